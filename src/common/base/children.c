@@ -1,0 +1,160 @@
+#include "common/base/children.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <uthash.h>
+
+#include "common/base/alloc.h"
+#include "common/base/clock.h"
+#include "common/base/signals.h"
+#include "common/base/text.h"
+
+struct child {
+    pid_t pid;
+    child_fn *callback;
+    void *arg;
+    UT_hash_handle hh;
+};
+
+struct children {
+    struct ev_loop *loop;
+    struct signals sigchld;
+    struct child *watched;
+    void (*strays_reaped)(void *arg);
+    void *strays_arg;
+};
+
+static struct child *find(struct children *children, pid_t pid)
+{
+    struct child *child;
+    HASH_FIND_INT(children->watched, &pid, child);
+    return child;
+}
+
+void children_watch(struct children *children, pid_t pid, child_fn *callback,
+                    void *arg)
+{
+    struct child *child = xmalloc(sizeof(*child));
+
+    *child = (struct child){.pid = pid, .callback = callback, .arg = arg};
+    HASH_ADD_INT(children->watched, pid, child);
+}
+
+void children_unwatch(struct children *children, pid_t pid)
+{
+    struct child *child = find(children, pid);
+
+    if (child)
+        HASH_DEL(children->watched, child);
+    free(child);
+}
+
+void children_watch_strays(struct children *children,
+                           void (*callback)(void *arg), void *arg)
+{
+    children->strays_reaped = callback;
+    children->strays_arg = arg;
+}
+
+static void on_sigchld(void *arg, int signum, bool from_terminal)
+{
+    struct children *children = arg;
+    bool stray = false;
+    int status;
+
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        struct child *child = find(children, pid);
+        if (!child) {
+            stray = true;
+            continue;
+        }
+        struct child ended = *child;
+        children_unwatch(children, pid);
+        ended.callback(ended.arg, status);
+    }
+    if (stray && children->strays_reaped)
+        children->strays_reaped(children->strays_arg);
+}
+
+struct children *children_create(struct ev_loop *loop, struct error *err)
+{
+    AUTO(free) struct children *children = xcalloc(1, sizeof(*children));
+
+    children->loop = loop;
+    signal(SIGCHLD, SIG_DFL); /* if it came ignored, statuses would be lost */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (signals_start(&children->sigchld, loop, (int[]){SIGCHLD, 0}, on_sigchld,
+                      children, err) < 0)
+        return NULL;
+    return STEAL(children);
+}
+
+void children_destroy(struct children *children)
+{
+    if (!children)
+        return;
+    while (children->watched)
+        children_unwatch(children, children->watched->pid);
+    signals_stop(&children->sigchld, children->loop);
+    free(children);
+}
+
+static pid_t parent_of(int64_t pid)
+{
+    AUTO(free) char *path = xasprintf("/proc/%d/stat", (int)pid);
+    AUTO(fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char line[256] = ""; /* "PID (NAME) STATE PARENT ..." */
+
+    if (fd < 0 || read(fd, line, sizeof(line) - 1) < 0)
+        return 0;
+    const char *name_end = strrchr(line, ')');
+    return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
+}
+
+size_t children_signal_strays(struct children *children, int signum)
+{
+    siginfo_t info;
+    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) < 0)
+        return 0; /* no children at all: the usual case needs no search */
+
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return 0;
+    size_t count = 0;
+    pid_t self = getpid();
+    for (struct dirent *entry; (entry = readdir(processes));) {
+        int64_t pid;
+        if (text_to_int(entry->d_name, 1, INT32_MAX, &pid, NULL) == 0 &&
+            parent_of(pid) == self && !find(children, (pid_t)pid) &&
+            kill((pid_t)pid, signum) == 0)
+            count++;
+    }
+    closedir(processes);
+    return count;
+}
+
+void children_end_strays(struct children *children)
+{
+    static const struct {
+        int signum;
+        double seconds;
+    } steps[] = {{0, 0.5}, {SIGTERM, 0.5}, {SIGKILL, 2}};
+    sigset_t sigchld;
+
+    sigemptyset(&sigchld);
+    sigaddset(&sigchld, SIGCHLD);
+    for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+        double end = clock_steady() + steps[i].seconds;
+        while (clock_steady() < end) {
+            while (waitpid(-1, NULL, WNOHANG) > 0)
+                continue;
+            if (children_signal_strays(children, steps[i].signum) == 0)
+                return;
+            sigtimedwait(&sigchld, NULL,
+                         &(struct timespec){.tv_nsec = 250000000});
+        }
+    }
+}

@@ -1,0 +1,16 @@
+/* files.h - files and folders. */
+#pragma once
+
+#include "common/base/error.h"
+
+/* Removes path and all below it, without following links or leaving its file
+ * system.  What cannot be removed stays. */
+void files_remove_tree(const char *path);
+
+/* Makes a private folder under $TMPDIR or /tmp, and returns its absolute
+ * path, which the caller frees. */
+char *files_make_temp_dir(struct error *err);
+
+/* Makes a private folder unless it exists, and returns its absolute path,
+ * which the caller frees. */
+char *files_ensure_dir(const char *path, struct error *err);

@@ -1,0 +1,50 @@
+#include "common/base/install.h"
+
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+
+static const struct {
+    const char *built; /* under the build folder, unless it is absolute */
+    const char *installed;
+} parts[] = {
+    [INSTALL_FLUX] = {"src/cmd/flux", BINDIR "/flux"},
+    [INSTALL_BROKER] = {"src/broker/flux-broker", HELPERDIR "/flux-broker"},
+    [INSTALL_SHELL] = {"src/shell/flux-shell", HELPERDIR "/flux-shell"},
+    [INSTALL_INITRC] = {SOURCEDIR "/etc/shell/initrc.lua",
+                        SHELLCONFDIR "/initrc.lua"},
+};
+
+/* If path is some folder followed by tail, cuts it down to that folder. */
+static bool cut_tail(char *path, const char *tail)
+{
+    size_t size = strlen(path), tail_size = strlen(tail);
+
+    if (size <= tail_size || !streq(path + size - tail_size, tail) ||
+        path[size - tail_size - 1] != '/')
+        return false;
+    path[size - tail_size - 1] = '\0';
+    return true;
+}
+
+/* The part of an installed path below the prefix; NULL if it lies outside. */
+static const char *below_prefix(const char *path)
+{
+    return text_after(path, PREFIX "/");
+}
+
+char *install_path(enum install_part part)
+{
+    AUTO(free) char *top = realpath("/proc/self/exe", NULL);
+    const char *built = parts[part].built;
+    const char *relative = below_prefix(parts[part].installed);
+
+    for (size_t self = 0; top && self < ARRAY_SIZE(parts); self++) {
+        const char *tail = below_prefix(parts[self].installed);
+        if (cut_tail(top, parts[self].built))
+            return *built == '/' ? xstrdup(built)
+                                 : xasprintf("%s/%s", top, built);
+        if (relative && tail && cut_tail(top, tail))
+            return xasprintf("%s/%s", top, relative);
+    }
+    return xstrdup(parts[part].installed);
+}

@@ -1,0 +1,18 @@
+/* install.h - where the other parts of Efflux are.
+ *
+ * They are found from the running program, so that it works in the build tree
+ * and in an installed tree that has been moved. */
+#pragma once
+
+/* The flux-core release whose commands and protocols we provide. */
+#define FLUX_COMPATIBLE_VERSION "0.88.0"
+
+enum install_part {
+    INSTALL_FLUX,
+    INSTALL_BROKER,
+    INSTALL_SHELL,
+    INSTALL_INITRC,
+};
+
+/* Returns an absolute path, which the caller frees. */
+char *install_path(enum install_part part);

@@ -1,0 +1,86 @@
+#include "common/base/json.h"
+
+#include <assert.h>
+
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+
+json_t *xpack(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    json_t *value = json_vpack_ex(NULL, 0, format, args);
+    va_end(args);
+    assert(value);
+    return value;
+}
+
+json_t *json_text(const char *text)
+{
+    json_t *value = json_string(text);
+    if (value)
+        return value;
+    AUTO(free) char *repaired = text_to_utf8(text);
+    return json_string(repaired);
+}
+
+int json_take_apart(json_t *value, const char *what, struct error *err,
+                    const char *format, ...)
+{
+    json_error_t why;
+    va_list args;
+    va_start(args, format);
+    int result = json_vunpack_ex(value, &why, 0, format, args);
+    va_end(args);
+    return result < 0 ? fail(err, "malformed %s: %s", what, why.text) : 0;
+}
+
+char *json_print(const json_t *value)
+{
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY |
+                                       JSON_REAL_PRECISION(16));
+    assert(text);
+    return text;
+}
+
+struct blob *json_print_blob(const json_t *value)
+{
+    AUTO(free) char *text = json_print(value);
+    return blob_create(text, strlen(text));
+}
+
+char *json_to_plain(const json_t *value)
+{
+    return json_is_string(value) ? xstrdup(json_string_value(value))
+                                 : json_print(value);
+}
+
+json_t *json_path_get(const json_t *object, const char *path)
+{
+    for (const char *dot; (dot = strchr(path, '.')); path = dot + 1)
+        object = json_object_getn(object, path, dot - path);
+    return json_object_get(object, path);
+}
+
+int json_path_set(json_t *object, const char *path, json_t *value,
+                  struct error *err)
+{
+    AUTO(json) json_t *taken = value;
+
+    if (!text_is_utf8(path, strlen(path)))
+        return fail(err, "the key '%s' is not UTF-8", path);
+    for (const char *key = path;;) {
+        size_t size = strcspn(key, ".");
+        if (size == 0)
+            return fail(err, "the key '%s' has an empty part", path);
+        if (!key[size])
+            return json_object_set(object, key, taken);
+        if (!json_object_getn(object, key, size))
+            json_object_setn_new(object, key, size, json_object());
+        object = json_object_getn(object, key, size);
+        if (!json_is_object(object))
+            return fail(err, "cannot set %s: %.*s already has a plain value",
+                        path, (int)(key + size - path), path);
+        key += size + 1;
+    }
+}

@@ -1,0 +1,33 @@
+/* json.h - the few things that we add to jansson. */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/base/blob.h"
+#include "common/base/error.h"
+
+DEFINE_AUTO(json, json_t *, json_decref)
+
+/* json_pack for values known to be good.  Pass users' strings as json_text. */
+json_t *xpack(const char *format, ...);
+
+/* A string with U+FFFD for each byte of text that is not UTF-8. */
+json_t *json_text(const char *text);
+
+/* json_unpack, whose error says that `what` is malformed and how. */
+int json_take_apart(json_t *value, const char *what, struct error *err,
+                    const char *format, ...);
+
+/* Compact text on one line.  Timestamps keep their microseconds. */
+char *json_print(const json_t *value);
+struct blob *json_print_blob(const json_t *value);
+
+/* A string as it is, and anything else printed.  The caller frees it. */
+char *json_to_plain(const json_t *value);
+
+/* Looks up "a.b.c"; NULL if it is not there. */
+json_t *json_path_get(const json_t *object, const char *path);
+
+/* Sets "a.b.c", making objects on the way.  Takes value, even on failure. */
+int json_path_set(json_t *object, const char *path, json_t *value,
+                  struct error *err);

@@ -1,0 +1,113 @@
+#include "common/base/lines.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+enum { READ_BYTES = 64 << 10 };
+
+static void hand_on(struct lines *lines, size_t size)
+{
+    if (size == 0)
+        return;
+    lines->callback(lines->arg, lines->held.data, size);
+    buffer_consume(&lines->held, size);
+}
+
+static void end(struct lines *lines)
+{
+    hand_on(lines, lines->held.size);
+    lines_close(lines);
+    lines->callback(lines->arg, NULL, 0);
+}
+
+static void restart_idle_timer(struct lines *lines)
+{
+    if (lines->held.size > 0 && ev_is_active(&lines->reader))
+        ev_timer_again(lines->loop, &lines->idle);
+    else
+        ev_timer_stop(lines->loop, &lines->idle);
+}
+
+/* Returns false if there was nothing to read for now. */
+static bool read_some(struct lines *lines)
+{
+    struct buffer *held = &lines->held;
+    ssize_t count = buffer_read(held, lines->reader.fd, READ_BYTES);
+
+    if (count < 0 && (errno == EAGAIN || errno == EINTR))
+        return false;
+    if (count <= 0) {
+        end(lines);
+        return true;
+    }
+    const char *last = memrchr(held->data + held->size - count, '\n', count);
+    size_t whole = last ? (size_t)(last + 1 - held->data) : 0;
+    hand_on(lines, held->size - whole > LINES_MAX_WHOLE ? held->size : whole);
+    restart_idle_timer(lines);
+    return true;
+}
+
+static void on_readable(struct ev_loop *loop, ev_io *reader, int events)
+{
+    read_some(reader->data);
+}
+
+static void on_idle(struct ev_loop *loop, ev_timer *idle, int events)
+{
+    struct lines *lines = idle->data;
+
+    if (read_some(lines)) /* the pause was ours, not the writer's */
+        return;
+    ev_timer_stop(loop, idle);
+    hand_on(lines, lines->held.size);
+}
+
+int lines_open(struct lines *lines, struct ev_loop *loop, double idle_seconds,
+               lines_fn *callback, void *arg)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return -1;
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+
+    *lines = (struct lines){.loop = loop, .callback = callback, .arg = arg};
+    ev_io_init(&lines->reader, on_readable, ends[0], EV_READ);
+    ev_timer_init(&lines->idle, on_idle, 0, idle_seconds);
+    lines->reader.data = lines->idle.data = lines;
+    ev_io_start(loop, &lines->reader);
+    return ends[1];
+}
+
+void lines_pause(struct lines *lines, bool paused)
+{
+    if (!lines->loop || paused == !ev_is_active(&lines->reader))
+        return;
+    if (paused)
+        ev_io_stop(lines->loop, &lines->reader);
+    else
+        ev_io_start(lines->loop, &lines->reader);
+    restart_idle_timer(lines);
+}
+
+void lines_finish(struct lines *lines)
+{
+    int waiting = 0;
+
+    if (!lines->loop)
+        return;
+    if (ioctl(lines->reader.fd, FIONREAD, &waiting) == 0 && waiting > 0)
+        buffer_read(&lines->held, lines->reader.fd, waiting);
+    end(lines);
+}
+
+void lines_close(struct lines *lines)
+{
+    if (!lines->loop)
+        return;
+    ev_io_stop(lines->loop, &lines->reader);
+    ev_timer_stop(lines->loop, &lines->idle);
+    close(lines->reader.fd);
+    buffer_clear(&lines->held);
+    lines->loop = NULL;
+}

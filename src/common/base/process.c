@@ -1,0 +1,152 @@
+#include "common/base/process.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "common/base/alloc.h"
+
+static struct rlimit original_fd_limit;
+
+void process_raise_fd_limit(void)
+{
+    if (getrlimit(RLIMIT_NOFILE, &original_fd_limit) < 0)
+        return;
+    rlim_t most = original_fd_limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+}
+
+void process_claim_stdio(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            abort();
+}
+
+char *process_find(const char *name, const struct env *env, const char *cwd)
+{
+    if (strchr(name, '/'))
+        return xstrdup(name);
+
+    const char *path = env_get(env, "PATH");
+    int reason = ENOENT;
+    for (path = path ? path : PROCESS_DEFAULT_PATH;; path++) {
+        int size = (int)strcspn(path, ":");
+        AUTO(free)
+        char *file =
+            *path == '/'
+                ? xasprintf("%.*s/%s", size, path, name)
+                : xasprintf("%s/%.*s/%s", cwd ? cwd : ".", size, path, name);
+        struct stat status;
+        if (stat(file, &status) == 0 && S_ISREG(status.st_mode)) {
+            if (access(file, X_OK) == 0)
+                return STEAL(file);
+            reason = EACCES;
+        }
+        if (!*(path += size))
+            break;
+    }
+    errno = reason;
+    return NULL;
+}
+
+/* What the child tells its parent, through the memory that they share. */
+struct outcome {
+    int code;
+    bool bad_cwd;
+};
+
+/* Runs between vfork and exec, so it makes system calls only. */
+static void become(const struct spawn *spawn, const char *file,
+                   volatile struct outcome *outcome)
+{
+    static char *const no_variables[] = {NULL};
+    sigset_t none;
+
+    if (spawn->new_session)
+        setsid();
+    else if (spawn->new_group)
+        setpgid(0, 0);
+    if (spawn->death_signal)
+        prctl(PR_SET_PDEATHSIG, spawn->death_signal);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (spawn->stdio[fd])
+            dup2(spawn->stdio[fd], fd);
+    if (spawn->inherit_fd)
+        fcntl(spawn->inherit_fd, F_SETFD, 0);
+    if (original_fd_limit.rlim_cur != original_fd_limit.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &original_fd_limit);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+
+    char *const *variables = spawn->env->vars.items;
+    if (spawn->cwd && chdir(spawn->cwd) < 0)
+        outcome->bad_cwd = true;
+    else /* unlike execve, it gives a script with no "#!" to sh */
+        execvpe(file, spawn->argv, variables ? variables : no_variables);
+    outcome->code = errno;
+}
+
+/* posix_spawn would do, but that it can neither restore a limit nor set a
+ * death signal, and makes two system calls for each of 64 signals. */
+static pid_t __attribute__((noinline))
+start(const struct spawn *spawn, const char *file,
+      volatile struct outcome *outcome)
+{
+    pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+
+    if (pid == 0) {
+        become(spawn, file, outcome); /* NOLINT(clang-analyzer-unix.Vfork) */
+        _exit(EXIT_FAILURE);
+    }
+    if (pid < 0)
+        outcome->code = errno;
+    return pid;
+}
+
+pid_t process_spawn(const struct spawn *spawn, struct error *err)
+{
+    const char *name = spawn->argv[0];
+    AUTO(free) char *file = process_find(name, spawn->env, spawn->cwd);
+    if (!file)
+        return fail_code(err, errno, "%s: %m", name);
+
+    volatile struct outcome outcome = {0};
+    pid_t pid = start(spawn, file, &outcome);
+    if (outcome.code == 0)
+        return pid;
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+    if (outcome.bad_cwd)
+        return fail_code(err, ENOTDIR, "cannot enter the directory %s: %s",
+                         spawn->cwd, strerror(outcome.code));
+    if (outcome.code == ENOENT && access(file, F_OK) == 0)
+        return fail_code(err, ENOENT,
+                         "%s: its interpreter is missing (check the #! line, "
+                         "and for CRLF line ends)",
+                         name);
+    return fail_code(err, outcome.code, "%s: %s", name, strerror(outcome.code));
+}
+
+int process_exit_code(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status)
+                                    : WEXITSTATUS(wait_status);
+}
+
+int process_spawn_exit_code(const struct error *err)
+{
+    return err->code == ENOENT ? 127 : 126;
+}
+
+char *process_describe_end(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return xasprintf("exited with status %d", WEXITSTATUS(wait_status));
+    return xasprintf("was killed by signal %d (%s)", WTERMSIG(wait_status),
+                     strsignal(WTERMSIG(wait_status)));
+}

@@ -1,0 +1,45 @@
+/* process.h - starting a program, and reading how it ended. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "common/base/env.h"
+#include "common/base/error.h"
+
+#define PROCESS_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+/* Zero in any optional field means "as in this process". */
+struct spawn {
+    char *const *argv;
+    const struct env *env; /* its PATH finds argv[0] */
+    const char *cwd;
+    int stdio[3];     /* descriptors to become 0, 1 and 2 */
+    int inherit_fd;   /* one more to stay open, under its own number */
+    bool new_group;   /* lead a process group */
+    bool new_session; /* and have no terminal */
+    int death_signal; /* to be sent to it when this process dies */
+};
+
+/* Returns once the program is running, with no signal blocked.  On failure
+ * nothing is left to reap, and err->code is the system's reason. */
+pid_t process_spawn(const struct spawn *spawn, struct error *err);
+
+/* The file that the name means to a shell with this environment and folder
+ * (NULL: ours).  The caller frees it.  NULL with errno set if there is none. */
+char *process_find(const char *name, const struct env *env, const char *cwd);
+
+/* What a shell would put in $? for this wait status, or this failed spawn. */
+int process_exit_code(int wait_status);
+int process_spawn_exit_code(const struct error *err);
+
+/* "exited with status 3" or "was killed by signal 11 (Segmentation fault)".
+ * The caller frees it. */
+char *process_describe_end(int wait_status);
+
+/* Opens /dev/null on any of 0, 1 and 2 that is closed, so that no socket or
+ * pipe of ours is ever taken for a standard stream. */
+void process_claim_stdio(void);
+
+/* Lifts this process's limit on descriptors.  Spawned ones get the old one. */
+void process_raise_fd_limit(void);
