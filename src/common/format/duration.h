@@ -1,0 +1,15 @@
+/* duration.h - lengths of time, written like "1.5h" (RFC 23). */
+#pragma once
+
+#include "common/base/error.h"
+
+/* A number with no unit is in seconds.  "inf" gives INFINITY. */
+int duration_decode(const char *text, double *seconds, struct error *err);
+
+/* The same, where a number with no unit counts this many seconds. */
+int duration_decode_in(const char *text, double unit, double *seconds,
+                       struct error *err);
+
+/* For people: four digits or so, in the largest unit that fits.  The caller
+ * frees it. */
+char *duration_encode(double seconds);

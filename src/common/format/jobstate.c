@@ -1,0 +1,60 @@
+#include "common/format/jobstate.h"
+
+#include <strings.h>
+
+static const struct job_label states[] = {
+    {JOB_NEW, "NEW", "N"},
+    {JOB_DEPEND, "DEPEND", "D"},
+    {JOB_PRIORITY, "PRIORITY", "P"},
+    {JOB_SCHED, "SCHED", "S"},
+    {JOB_RUN, "RUN", "R"},
+    {JOB_CLEANUP, "CLEANUP", "C"},
+    {JOB_INACTIVE, "INACTIVE", "I"},
+    {JOB_PENDING, "PENDING", "PD"},
+    {JOB_RUNNING, "RUNNING", "RU"},
+    {JOB_ACTIVE, "ACTIVE", "A"},
+    {0, "", ""},
+};
+
+static const struct job_label results[] = {
+    {JOB_COMPLETED, "COMPLETED", "CD"},
+    {JOB_FAILED, "FAILED", "F"},
+    {JOB_CANCELED, "CANCELED", "CA"},
+    {JOB_TIMEOUT, "TIMEOUT", "TO"},
+    {0, "", ""},
+};
+
+static const struct job_label *by_mask(const struct job_label *label, int mask)
+{
+    while (label->mask && label->mask != mask)
+        label++;
+    return label;
+}
+
+static int by_name(const struct job_label *label, const char *name)
+{
+    while (label->mask && strcasecmp(name, label->name) != 0 &&
+           strcasecmp(name, label->abbreviation) != 0)
+        label++;
+    return label->mask;
+}
+
+const struct job_label *job_state_label(int state)
+{
+    return by_mask(states, state);
+}
+
+const struct job_label *job_result_label(int result)
+{
+    return by_mask(results, result);
+}
+
+int job_states_decode(const char *name)
+{
+    return by_name(states, name);
+}
+
+int job_results_decode(const char *name)
+{
+    return by_name(results, name);
+}

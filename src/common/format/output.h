@@ -1,0 +1,38 @@
+/* output.h - a job's output as a sequence of records, in messages and on disk.
+ *
+ * A record is a header and then raw bytes.  The header is big-endian:
+ *
+ *     size     4 bytes  of the data that follows
+ *     source   4        the task's rank; for the log, the shell's
+ *     stream   1        1: stdout, 2: stderr, 3: the shell's log
+ *     level    1        for the log, a syslog level
+ *     time     8        microseconds since the epoch
+ *
+ * Shells write the records and clients read them; brokers only pass bytes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/json.h"
+
+enum output_stream { OUTPUT_STDOUT = 1, OUTPUT_STDERR, OUTPUT_LOG };
+
+struct output_record {
+    enum output_stream stream;
+    int source, level;
+    double timestamp;
+    const char *data;
+    size_t size;
+};
+
+struct blob *output_record_encode(const struct output_record *record);
+
+/* Reads the record that starts at data, borrowing its bytes.  Returns its
+ * whole size, or 0 if it is not all there yet. */
+size_t output_record_decode(struct output_record *record, const char *data,
+                            size_t size);
+
+/* Reads the shell option output.limit: a number of bytes, or a size as text. */
+int output_limit_decode(const json_t *option, int64_t *bytes,
+                        struct error *err);

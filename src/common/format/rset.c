@@ -1,0 +1,189 @@
+#include "common/format/rset.h"
+
+#include "common/base/alloc.h"
+#include "common/format/hostlist.h"
+
+static void clear_node(struct rset_node *node)
+{
+    free(node->host);
+    idset_clear(&node->cores);
+    idset_clear(&node->gpus);
+}
+
+void rset_clear(struct rset *rset)
+{
+    for (size_t i = 0; i < rset->count; i++)
+        clear_node(&rset->nodes[i]);
+    free(rset->nodes);
+    *rset = (struct rset){0};
+}
+
+struct rset_node *rset_add(struct rset *rset, int rank, const char *host)
+{
+    rset->nodes = xgrow(rset->nodes, rset->count, sizeof(*rset->nodes));
+    struct rset_node *node = &rset->nodes[rset->count++];
+    *node = (struct rset_node){.rank = rank, .host = xstrdup(host)};
+    return node;
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+    return ((const struct rset_node *)a)->rank -
+           ((const struct rset_node *)b)->rank;
+}
+
+struct rset_node *rset_find(const struct rset *rset, int rank)
+{
+    if (rset->count == 0)
+        return NULL;
+    return bsearch(&(struct rset_node){.rank = rank}, rset->nodes, rset->count,
+                   sizeof(*rset->nodes), compare_ranks);
+}
+
+int rset_count_cores(const struct rset *rset)
+{
+    int count = 0;
+
+    for (size_t i = 0; i < rset->count; i++)
+        count += idset_count(&rset->nodes[i].cores);
+    return count;
+}
+
+int rset_count_gpus(const struct rset *rset)
+{
+    int count = 0;
+
+    for (size_t i = 0; i < rset->count; i++)
+        count += idset_count(&rset->nodes[i].gpus);
+    return count;
+}
+
+void rset_get_ranks(const struct rset *rset, struct idset *ranks)
+{
+    for (size_t i = 0; i < rset->count; i++)
+        idset_add(ranks, rset->nodes[i].rank);
+}
+
+char *rset_hostlist(const struct rset *rset)
+{
+    AUTO(free) char **hosts = xcalloc(rset->count, sizeof(*hosts));
+
+    for (size_t i = 0; i < rset->count; i++)
+        hosts[i] = rset->nodes[i].host;
+    return hostlist_encode(hosts, rset->count);
+}
+
+/* One entry for all the ranks that have the same children. */
+static json_t *encode_r_lite(const struct rset *rset)
+{
+    json_t *entries = json_array();
+    AUTO(json) json_t *index_of = json_object();
+    AUTO(free) struct idset *ranks = xcalloc(rset->count, sizeof(*ranks));
+
+    for (size_t i = 0; i < rset->count; i++) {
+        const struct rset_node *node = &rset->nodes[i];
+        AUTO(free) char *cores = idset_encode(&node->cores);
+        AUTO(free) char *gpus = idset_encode(&node->gpus);
+        AUTO(free) char *key = xasprintf("%s/%s", cores, gpus);
+
+        if (!json_object_get(index_of, key)) {
+            json_int_t index = (json_int_t)json_array_size(entries);
+            json_object_set_new(index_of, key, json_integer(index));
+            json_array_append_new(entries, xpack("{s:n s:{s:s s:s*}}", "rank",
+                                                 "children", "core", cores,
+                                                 "gpu", *gpus ? gpus : NULL));
+        }
+        idset_add(&ranks[json_integer_value(json_object_get(index_of, key))],
+                  node->rank);
+    }
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        json_object_set_new(json_array_get(entries, i), "rank",
+                            idset_to_json(&ranks[i]));
+        idset_clear(&ranks[i]);
+    }
+    return entries;
+}
+
+json_t *rset_encode(const struct rset *rset)
+{
+    AUTO(free) char *hosts = rset_hostlist(rset);
+
+    return xpack("{s:i s:{s:o s:[s] s:o* s:f s:f}}", "version", 1, "execution",
+                 "R_lite", encode_r_lite(rset), "nodelist", hosts, "nslots",
+                 rset->nslots ? json_integer(rset->nslots) : NULL, "starttime",
+                 rset->starttime, "expiration", rset->expiration);
+}
+
+/* Adds the entry's nodes with no names, up to `most` nodes in all. */
+static int decode_entry(struct rset *rset, json_t *entry, size_t most,
+                        struct error *err)
+{
+    const char *rank_text, *core_text, *gpu_text = "";
+    AUTO(idset) struct idset ranks = {0}, cores = {0}, gpus = {0};
+
+    if (json_take_apart(entry, "R", err, "{s:s s:{s:s s?s}}", "rank",
+                        &rank_text, "children", "core", &core_text, "gpu",
+                        &gpu_text) < 0 ||
+        idset_decode(&ranks, rank_text, err) < 0 ||
+        idset_decode(&cores, core_text, err) < 0 ||
+        idset_decode(&gpus, gpu_text, err) < 0)
+        return -1;
+    if (rset->count + idset_count(&ranks) > most)
+        return fail(err, "malformed R: it has more ranks than hosts");
+    IDSET_FOREACH (rank, &ranks) {
+        struct rset_node *node = rset_add(rset, rank, "");
+        idset_assign(&node->cores, &cores);
+        idset_assign(&node->gpus, &gpus);
+    }
+    return 0;
+}
+
+static int decode_nodes(struct rset *rset, json_t *entries, json_t *nodelist,
+                        struct error *err)
+{
+    AUTO(strv) struct strv hosts = {0};
+    size_t index;
+    json_t *item;
+
+    json_array_foreach (nodelist, index, item) {
+        if (!json_is_string(item))
+            return fail(err, "malformed R: its nodelist must hold strings");
+        if (hostlist_decode(&hosts, json_string_value(item), err) < 0)
+            return -1;
+    }
+    json_array_foreach (entries, index, item)
+        if (decode_entry(rset, item, hosts.count, err) < 0)
+            return -1;
+    if (rset->count < hosts.count)
+        return fail(err, "malformed R: it has more hosts than ranks");
+    if (rset->count > 1)
+        qsort(rset->nodes, rset->count, sizeof(*rset->nodes), compare_ranks);
+    for (size_t i = 0; i < rset->count; i++) {
+        struct rset_node *node = &rset->nodes[i];
+        if (i > 0 && node->rank == node[-1].rank)
+            return fail(err, "malformed R: rank %d is there twice", node->rank);
+        free(node->host);
+        node->host = STEAL(hosts.items[i]);
+    }
+    return 0;
+}
+
+int rset_decode(struct rset *rset, json_t *json, struct error *err)
+{
+    json_t *entries, *nodelist;
+    int version;
+
+    if (json_take_apart(json, "R", err, "{s:i s:{s:o s:o s?i s?F s?F}}",
+                        "version", &version, "execution", "R_lite", &entries,
+                        "nodelist", &nodelist, "nslots", &rset->nslots,
+                        "starttime", &rset->starttime, "expiration",
+                        &rset->expiration) < 0)
+        return -1;
+    if (version != 1)
+        return fail(err, "R version %d is not supported (use 1)", version);
+    if (!json_is_array(entries) || !json_is_array(nodelist))
+        return fail(err, "malformed R: R_lite and nodelist must be arrays");
+    if (rset->expiration > 0 && rset->expiration < rset->starttime)
+        return fail(err, "malformed R: it expires before it starts");
+    return decode_nodes(rset, entries, nodelist, err);
+}
