@@ -1,0 +1,43 @@
+noinst_LIBRARIES += src/common/libcommon.a
+src_common_libcommon_a_SOURCES = \
+	src/common/base/alloc.c src/common/base/alloc.h \
+	src/common/base/auto.h \
+	src/common/base/blob.c src/common/base/blob.h \
+	src/common/base/buffer.c src/common/base/buffer.h \
+	src/common/base/children.c src/common/base/children.h \
+	src/common/base/clock.h \
+	src/common/base/env.c src/common/base/env.h \
+	src/common/base/error.c src/common/base/error.h \
+	src/common/base/files.c src/common/base/files.h \
+	src/common/base/install.c src/common/base/install.h \
+	src/common/base/json.c src/common/base/json.h \
+	src/common/base/lines.c src/common/base/lines.h \
+	src/common/base/process.c src/common/base/process.h \
+	src/common/base/signals.c src/common/base/signals.h \
+	src/common/base/strv.c src/common/base/strv.h \
+	src/common/base/text.c src/common/base/text.h \
+	src/common/format/duration.c src/common/format/duration.h \
+	src/common/format/eventlog.c src/common/format/eventlog.h \
+	src/common/format/hostfile.c src/common/format/hostfile.h \
+	src/common/format/hostlist.c src/common/format/hostlist.h \
+	src/common/format/idset.c src/common/format/idset.h \
+	src/common/format/invocation.c src/common/format/invocation.h \
+	src/common/format/jobid.c src/common/format/jobid.h \
+	src/common/format/jobspec.c src/common/format/jobspec.h \
+	src/common/format/jobstate.c src/common/format/jobstate.h \
+	src/common/format/logline.c src/common/format/logline.h \
+	src/common/format/output.c src/common/format/output.h \
+	src/common/format/rset.c src/common/format/rset.h \
+	src/common/format/stdio.c src/common/format/stdio.h \
+	src/common/format/taskmap.c src/common/format/taskmap.h \
+	src/common/message/channel.c src/common/message/channel.h \
+	src/common/message/client.c src/common/message/client.h \
+	src/common/message/exec.c src/common/message/exec.h \
+	src/common/message/msg.c src/common/message/msg.h \
+	src/common/message/wire.c src/common/message/wire.h \
+	src/common/pmi/client.c src/common/pmi/client.h \
+	src/common/pmi/line.c src/common/pmi/line.h \
+	src/common/pmi/server.c src/common/pmi/server.h \
+	src/common/topology/discover.c \
+	src/common/topology/graph.c src/common/topology/graph.h \
+	src/common/topology/mapper.c src/common/topology/mapper.h

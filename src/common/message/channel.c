@@ -1,0 +1,166 @@
+#include "common/message/channel.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "common/base/alloc.h"
+#include "common/message/wire.h"
+
+/* Most channels only ever carry small messages, so reads start small. */
+enum { FIRST_READ_BYTES = 8 << 10, MOST_READ_BYTES = 256 << 10 };
+
+struct channel {
+    struct ev_loop *loop;
+    int fd;
+    ev_io reader, writer;
+    struct buffer in, out;
+    size_t read_bytes;
+    const struct channel_ops *ops;
+    void *arg;
+    bool deaf; /* the peer takes no more, though it may have left us some */
+    bool overflown; /* past limit_bytes */
+    bool busy;      /* in the message callback */
+    bool destroyed; /* while busy */
+};
+
+static void report_closed(struct channel *channel, const struct error *why)
+{
+    channel->deaf = true;
+    ev_io_stop(channel->loop, &channel->reader);
+    ev_io_stop(channel->loop, &channel->writer);
+    channel->ops->closed(channel->arg, why);
+}
+
+static void release(struct channel *channel)
+{
+    buffer_clear(&channel->in);
+    buffer_clear(&channel->out);
+    free(channel);
+}
+
+static void deliver_all(struct channel *channel)
+{
+    struct error why;
+    struct msg *msg;
+    ssize_t size;
+
+    while ((size = wire_decode(&msg, channel->in.data, channel->in.size,
+                               &why)) > 0) {
+        buffer_consume(&channel->in, size);
+        channel->busy = true;
+        channel->ops->message(channel->arg, msg);
+        channel->busy = false;
+        msg_unref(msg);
+        if (channel->destroyed) {
+            release(channel);
+            return;
+        }
+    }
+    if (size < 0)
+        report_closed(channel, &why);
+}
+
+static void on_readable(struct ev_loop *loop, ev_io *reader, int events)
+{
+    struct channel *channel = reader->data;
+    ssize_t count = buffer_read(&channel->in, channel->fd, channel->read_bytes);
+
+    if (count > 0) {
+        if ((size_t)count == channel->read_bytes)
+            channel->read_bytes = MOST_READ_BYTES;
+        deliver_all(channel);
+    } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
+        report_closed(channel,
+                      &(struct error){ECONNRESET, "the connection was closed"});
+    }
+}
+
+static void write_some(struct channel *channel)
+{
+    struct buffer *out = &channel->out;
+    ssize_t count = send(channel->fd, out->data, out->size, MSG_NOSIGNAL);
+
+    if (count >= 0) {
+        buffer_consume(out, count);
+    } else if (errno != EAGAIN && errno != EINTR) {
+        channel->deaf = true; /* the reader reports it, after what is left */
+        buffer_clear(out);
+    }
+}
+
+static void on_writable(struct ev_loop *loop, ev_io *writer, int events)
+{
+    struct channel *channel = writer->data;
+    size_t pause_bytes = channel->ops->pause_bytes;
+
+    if (channel->overflown) {
+        report_closed(channel, &(struct error){ENOBUFS, "it does not read what "
+                                                        "it asked for"});
+        return;
+    }
+    if (channel->out.size > 0)
+        write_some(channel);
+    if (channel->out.size > 0)
+        ev_io_start(loop, writer);
+    else
+        ev_io_stop(loop, writer);
+    if (pause_bytes && channel->out.size > pause_bytes)
+        ev_io_stop(loop, &channel->reader);
+    else
+        ev_io_start(loop, &channel->reader);
+}
+
+struct channel *channel_create(struct ev_loop *loop, int fd,
+                               const struct channel_ops *ops, void *arg)
+{
+    struct channel *channel = xmalloc(sizeof(*channel));
+
+    *channel = (struct channel){.loop = loop,
+                                .fd = fd,
+                                .read_bytes = FIRST_READ_BYTES,
+                                .ops = ops,
+                                .arg = arg};
+    fcntl(fd, F_SETFL, O_NONBLOCK);
+    ev_io_init(&channel->reader, on_readable, fd, EV_READ);
+    ev_io_init(&channel->writer, on_writable, fd, EV_WRITE);
+    channel->reader.data = channel->writer.data = channel;
+    ev_io_start(loop, &channel->reader);
+    return channel;
+}
+
+void channel_destroy(struct channel *channel)
+{
+    if (!channel)
+        return;
+    ev_io_stop(channel->loop, &channel->reader);
+    ev_io_stop(channel->loop, &channel->writer);
+    close(channel->fd);
+    if (channel->busy)
+        channel->destroyed = true;
+    else
+        release(channel);
+}
+
+void channel_send(struct channel *channel, struct msg *msg)
+{
+    size_t limit_bytes = channel->ops->limit_bytes;
+
+    if (channel->deaf)
+        return;
+    wire_encode(&channel->out, msg);
+    if (limit_bytes && channel->out.size > limit_bytes) {
+        channel->deaf = channel->overflown = true;
+        buffer_clear(&channel->out);
+    }
+    ev_feed_event(channel->loop, &channel->writer, EV_WRITE);
+}
+
+void channel_flush(struct channel *channel)
+{
+    while (channel->out.size > 0) {
+        write_some(channel);
+        if (channel->out.size > 0)
+            poll(&(struct pollfd){.fd = channel->fd, .events = POLLOUT}, 1, -1);
+    }
+}

@@ -1,0 +1,178 @@
+/* discover.c - turns what hwloc finds into a graph. */
+#include <hwloc.h>
+
+#include "common/base/text.h"
+#include "common/topology/graph.h"
+
+DEFINE_AUTO(hwloc, hwloc_topology_t, hwloc_topology_destroy)
+
+/* hwloc's plugins and its PCI scan take ten times as long as all the rest, and
+ * only GPUs need them.  No program can use a GPU without its device file. */
+static bool may_have_gpus(void)
+{
+    static const char *const devices[] = {"/dev/nvidiactl", "/dev/kfd",
+                                          "/dev/dxg", "/dev/dri"};
+
+    for (size_t i = 0; i < ARRAY_SIZE(devices); i++)
+        if (access(devices[i], F_OK) == 0)
+            return true;
+    return getenv("HWLOC_XMLFILE") != NULL;
+}
+
+static int init(hwloc_topology_t *topology, bool with_plugins)
+{
+    bool hide = !with_plugins && !getenv("HWLOC_PLUGINS_PATH");
+
+    if (hide)
+        setenv("HWLOC_PLUGINS_PATH", "", 1);
+    int result = hwloc_topology_init(topology);
+    if (hide)
+        unsetenv("HWLOC_PLUGINS_PATH");
+    return result;
+}
+
+static hwloc_topology_t load(struct error *err)
+{
+    AUTO(hwloc) hwloc_topology_t topology = NULL;
+    bool gpus = may_have_gpus();
+
+    if (init(&topology, gpus) < 0)
+        return fail_null(err, "cannot start hwloc: %m");
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    if (gpus) {
+        hwloc_topology_set_io_types_filter(topology,
+                                           HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+        /* This component opens X displays, which can hang. */
+        hwloc_topology_set_components(
+            topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "gl");
+    }
+    if (hwloc_topology_load(topology) < 0)
+        return fail_null(err, "hwloc cannot discover this node: %m");
+    return STEAL(topology);
+}
+
+/* Some virtual machines show CPUs but no cores. */
+static int core_depth(hwloc_topology_t topology)
+{
+    return hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+}
+
+static void find_cores(hwloc_topology_t topology, hwloc_obj_t around,
+                       struct idset *cores)
+{
+    for (hwloc_obj_t core = NULL;
+         (core = hwloc_get_next_obj_inside_cpuset_by_depth(
+              topology, around->cpuset, core_depth(topology), core));)
+        idset_add(cores, (int)core->logical_index);
+}
+
+static json_t *list_cores(hwloc_topology_t topology)
+{
+    json_t *list = json_array();
+
+    for (hwloc_obj_t core = NULL;
+         (core = hwloc_get_next_obj_by_depth(topology, core_depth(topology),
+                                             core));) {
+        AUTO(free) char *cpus = NULL;
+        hwloc_bitmap_list_asprintf(&cpus, core->cpuset);
+        json_array_append_new(list, json_string(cpus));
+    }
+    return list;
+}
+
+/* Inserts before the first element whose "order" is greater. */
+static void insert_in_order(json_t *list, json_t *item, json_int_t order)
+{
+    size_t index = json_array_size(list);
+
+    while (index > 0 && json_integer_value(json_object_get(
+                            json_array_get(list, index - 1), "order")) > order)
+        index--;
+    json_object_set_new(item, "order", json_integer(order));
+    json_array_insert_new(list, index, item);
+}
+
+static json_t *list_domains(hwloc_topology_t topology)
+{
+    static const hwloc_obj_type_t types[] = {
+        HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_NUMANODE,
+        HWLOC_OBJ_PACKAGE};
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+        for (hwloc_obj_t object = NULL; (object = hwloc_get_next_obj_by_type(
+                                             topology, types[i], object));) {
+            AUTO(idset) struct idset cores = {0};
+            bool cache = hwloc_obj_type_is_cache(types[i]);
+            uint64_t bytes =
+                cache ? object->attr->cache.size : object->total_memory;
+            find_cores(topology, object, &cores);
+            if (cache && idset_count(&cores) < 2)
+                continue;
+            /* In whole GiB, or nodes that are built alike would differ by
+             * what their kernels reserve. */
+            if (!cache)
+                bytes = bytes >> 30 << 30;
+            insert_in_order(list,
+                            xpack("{s:s s:o s:I}", "type",
+                                  hwloc_obj_type_string(types[i]), "cores",
+                                  idset_to_json(&cores), "bytes",
+                                  (json_int_t)bytes),
+                            idset_count(&cores));
+        }
+    }
+    return list;
+}
+
+/* One GPU shows as several devices (CUDA, NVML, OpenCL) on one PCI device. */
+static bool is_gpu(hwloc_obj_t pci)
+{
+    for (hwloc_obj_t device = pci->io_first_child; device;
+         device = device->next_sibling) {
+        if (device->type != HWLOC_OBJ_OS_DEVICE || !device->name)
+            continue;
+        if (device->attr->osdev.type == HWLOC_OBJ_OSDEV_COPROC ||
+            text_after(device->name, "nvml") ||
+            text_after(device->name, "rsmi"))
+            return true;
+    }
+    /* A distribution's hwloc has no CUDA plugin; know NVIDIA's by their class.
+     */
+    return pci->attr->pcidev.vendor_id == 0x10de &&
+           pci->attr->pcidev.class_id >> 8 == 0x03 &&
+           access("/dev/nvidiactl", F_OK) == 0;
+}
+
+static json_t *list_gpus(hwloc_topology_t topology)
+{
+    json_t *list = json_array();
+
+    for (hwloc_obj_t pci = NULL;
+         (pci = hwloc_get_next_pcidev(topology, pci));) {
+        const struct hwloc_pcidev_attr_s *at = &pci->attr->pcidev;
+        AUTO(idset) struct idset cores = {0};
+        if (!is_gpu(pci))
+            continue;
+        find_cores(topology, hwloc_get_non_io_ancestor_obj(topology, pci),
+                   &cores);
+        insert_in_order(list,
+                        xpack("{s:o s:o}", "pci",
+                              json_sprintf("%04x:%02x:%02x.%x", at->domain,
+                                           at->bus, at->dev, at->func),
+                              "cores", idset_to_json(&cores)),
+                        (json_int_t)at->domain << 16 | at->bus << 8 |
+                            at->dev << 3 | at->func);
+    }
+    return list;
+}
+
+json_t *graph_discover(struct error *err)
+{
+    AUTO(hwloc) hwloc_topology_t topology = load(err);
+
+    if (!topology)
+        return NULL;
+    return xpack("{s:o s:o s:o s:b}", "cores", list_cores(topology), "domains",
+                 list_domains(topology), "gpus", list_gpus(topology),
+                 "simulated", !hwloc_topology_is_thissystem(topology));
+}

@@ -1,0 +1,172 @@
+#include "common/topology/graph.h"
+
+#include <sched.h>
+
+#include "common/base/alloc.h"
+#include "common/base/strv.h"
+#include "common/base/text.h"
+
+enum { MAX_CPUS = 8192 }; /* the most that Linux can be built for */
+
+struct cpu_mask {
+    cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
+};
+
+void graph_destroy(struct graph *graph)
+{
+    if (!graph)
+        return;
+    for (size_t i = 0; i < graph->ncores; i++)
+        idset_clear(&graph->cpus[i]);
+    for (size_t i = 0; i < graph->ndomains; i++) {
+        free(graph->domains[i].type);
+        idset_clear(&graph->domains[i].cores);
+    }
+    for (size_t i = 0; i < graph->ngpus; i++) {
+        free(graph->gpus[i].pci_address);
+        idset_clear(&graph->gpus[i].cores);
+    }
+    free(graph->cpus);
+    free(graph->domains);
+    free(graph->gpus);
+    free(graph);
+}
+
+static int decode_domain(struct graph_domain *domain, json_t *json,
+                         struct error *err)
+{
+    const char *type, *cores;
+
+    if (json_take_apart(json, "topology", err, "{s:s s:s s:I}", "type", &type,
+                        "cores", &cores, "bytes", &domain->bytes) < 0)
+        return -1;
+    domain->type = xstrdup(type);
+    return idset_decode(&domain->cores, cores, err);
+}
+
+static int decode_gpu(struct graph_gpu *gpu, json_t *json, struct error *err)
+{
+    const char *address, *cores;
+
+    if (json_take_apart(json, "topology", err, "{s:s s:s}", "pci", &address,
+                        "cores", &cores) < 0)
+        return -1;
+    gpu->pci_address = xstrdup(address);
+    return idset_decode(&gpu->cores, cores, err);
+}
+
+struct graph *graph_decode(json_t *json, struct error *err)
+{
+    json_t *cores, *domains, *gpus, *item;
+    int simulated;
+    size_t i;
+
+    if (json_take_apart(json, "topology", err, "{s:o s:o s:o s:b}", "cores",
+                        &cores, "domains", &domains, "gpus", &gpus, "simulated",
+                        &simulated) < 0)
+        return NULL;
+    AUTO(graph) struct graph *graph = xcalloc(1, sizeof(*graph));
+    graph->simulated = simulated;
+    graph->ncores = json_array_size(cores);
+    graph->cpus = xcalloc(graph->ncores, sizeof(*graph->cpus));
+    graph->ndomains = json_array_size(domains);
+    graph->domains = xcalloc(graph->ndomains, sizeof(*graph->domains));
+    graph->ngpus = json_array_size(gpus);
+    graph->gpus = xcalloc(graph->ngpus, sizeof(*graph->gpus));
+
+    json_array_foreach (cores, i, item) {
+        const char *cpus;
+        if (json_take_apart(item, "topology", err, "s", &cpus) < 0 ||
+            idset_decode(&graph->cpus[i], cpus, err) < 0)
+            return NULL;
+    }
+    json_array_foreach (domains, i, item)
+        if (decode_domain(&graph->domains[i], item, err) < 0)
+            return NULL;
+    json_array_foreach (gpus, i, item)
+        if (decode_gpu(&graph->gpus[i], item, err) < 0)
+            return NULL;
+    return STEAL(graph);
+}
+
+static int find_usable_gpus(const struct graph *graph, struct idset *gpus,
+                            struct error *err)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    AUTO(strv) struct strv entries = {0};
+
+    if (graph->ngpus == 0)
+        return 0;
+    if (!visible) {
+        idset_add_range(gpus, 0, (int)graph->ngpus - 1);
+        return 0;
+    }
+    strv_split(&entries, visible, ", ");
+    for (size_t i = 0; i < entries.count; i++) {
+        int64_t index;
+        if (text_after(entries.items[i], "GPU-") ||
+            text_after(entries.items[i], "MIG-"))
+            return fail(err, "CUDA_VISIBLE_DEVICES names GPUs by UUID; "
+                             "give their numbers instead");
+        /* Like CUDA, stop at the first entry that is not a device. */
+        if (text_to_int(entries.items[i], 0, (int64_t)graph->ngpus - 1, &index,
+                        NULL) < 0)
+            break;
+        idset_add(gpus, (int)index);
+    }
+    return 0;
+}
+
+int graph_find_usable(const struct graph *graph, struct idset *cores,
+                      struct idset *gpus, struct error *err)
+{
+    struct cpu_mask mask;
+
+    if (sched_getaffinity(0, sizeof(mask), mask.sets) < 0)
+        return fail(err, "cannot read this process's CPU binding: %m");
+    for (size_t core = 0; core < graph->ncores; core++)
+        IDSET_FOREACH (cpu, &graph->cpus[core])
+            if (graph->simulated || CPU_ISSET_S(cpu, sizeof(mask), mask.sets))
+                idset_add(cores, (int)core);
+    if (idset_empty(cores))
+        return fail(err, "hwloc found no core that this process may use");
+    return find_usable_gpus(graph, gpus, err);
+}
+
+void graph_choose_cores(const struct graph *graph, int count,
+                        struct idset *available, struct idset *chosen)
+{
+    AUTO(idset) struct idset near = {0};
+
+    for (size_t i = 0; i <= graph->ndomains; i++) {
+        idset_assign(&near, available);
+        if (i < graph->ndomains)
+            idset_intersect(&near, &graph->domains[i].cores);
+        if (idset_count(&near) >= count)
+            break;
+    }
+    IDSET_FOREACH (core, &near) {
+        if (count-- == 0)
+            break;
+        idset_remove(available, core);
+        idset_add(chosen, core);
+    }
+}
+
+int graph_bind(const struct graph *graph, const struct idset *cores,
+               struct error *err)
+{
+    struct cpu_mask mask = {0};
+
+    if (graph->simulated)
+        return 0;
+    IDSET_FOREACH (core, cores) {
+        if ((size_t)core >= graph->ncores)
+            return fail(err, "this node has no core %d", core);
+        IDSET_FOREACH (cpu, &graph->cpus[core])
+            CPU_SET_S(cpu, sizeof(mask), mask.sets);
+    }
+    if (sched_setaffinity(0, sizeof(mask), mask.sets) < 0)
+        return fail(err, "cannot bind to the job's cores: %m");
+    return 0;
+}

@@ -1,0 +1,29 @@
+/* mapper.h - decides which of a job's nodes each of its tasks runs on.
+ * It is a pure function, so every shell of a job comes to the same answer. */
+#pragma once
+
+#include "common/base/strv.h"
+#include "common/format/jobspec.h"
+#include "common/format/rset.h"
+#include "common/format/taskmap.h"
+
+/* A zeroed one is "block". */
+struct mapping {
+    enum { MAP_BLOCK, MAP_CYCLIC, MAP_MANUAL, MAP_HOSTS } scheme;
+    int stride;            /* MAP_CYCLIC */
+    struct taskmap manual; /* MAP_MANUAL */
+    struct strv hosts;     /* MAP_HOSTS: one a task, used again if too few */
+};
+
+void mapping_clear(struct mapping *mapping);
+#define auto_mapping mapping_clear
+
+/* Reads what --taskmap=SCHEME:VALUE says, where value may be "".  The scheme
+ * "hostfile" reads its file.  On failure mapping must still be cleared. */
+int mapping_decode(struct mapping *mapping, const char *scheme,
+                   const char *value, struct error *err);
+
+/* Fills an empty map, in which every node has a task. */
+int mapper_place(struct taskmap *map, const struct mapping *mapping,
+                 const struct jobspec *jobspec, const struct rset *rset,
+                 struct error *err);
