@@ -1,0 +1,215 @@
+#include "broker/attrs.h"
+
+#include <sys/utsname.h>
+
+#include "broker/log.h"
+#include "common/base/alloc.h"
+#include "common/base/clock.h"
+#include "common/base/install.h"
+#include "common/base/text.h"
+#include "common/format/duration.h"
+#include "common/format/hostlist.h"
+
+static int check_text(const char *value, struct error *err)
+{
+    return *value ? 0 : fail(err, "the value is empty");
+}
+
+static int check_flag(const char *value, struct error *err)
+{
+    return text_to_int(value, 0, 1, &(int64_t){0}, err);
+}
+
+static int check_level(const char *value, struct error *err)
+{
+    return text_to_int(value, -1, LOG_DEBUG, &(int64_t){0}, err);
+}
+
+static int check_count(const char *value, struct error *err)
+{
+    return text_to_int(value, 1, 1 << 20, &(int64_t){0}, err);
+}
+
+static int check_size(const char *value, struct error *err)
+{
+    return text_to_size(value, &(int64_t){0}, err);
+}
+
+static int check_timeout(const char *value, struct error *err)
+{
+    double seconds;
+
+    if (duration_decode(value, &seconds, err) < 0)
+        return -1;
+    return seconds > 0 ? 0 : fail(err, "the time must be more than zero");
+}
+
+static int check_host(const char *value, struct error *err)
+{
+    AUTO(strv) struct strv hosts = {0};
+
+    if (hostlist_decode(&hosts, value, err) < 0)
+        return -1;
+    if (hosts.count != 1 || !streq(hosts.items[0], value))
+        return fail(err, "'%s' is not one host name", value);
+    return 0;
+}
+
+static int check_uri(const char *value, struct error *err)
+{
+    return text_after(value, "local:///")
+               ? 0
+               : fail(err, "'%s' must be local:// and an absolute path", value);
+}
+
+static int check_topo(const char *value, struct error *err)
+{
+    const char *fanout = text_after(value, "kary:");
+
+    if (!fanout || text_to_int(fanout, 0, INT32_MAX, &(int64_t){0}, NULL) < 0)
+        return fail(err, "'%s' is not a tree shape (write it like kary:32)",
+                    value);
+    return 0;
+}
+
+static const struct attr {
+    const char *name;
+    int (*check)(const char *value, struct error *err); /* NULL: read-only */
+    const char *initial;
+} known[] = {
+    {"broker.boot-method"},
+    {"broker.mapping"},
+    {"broker.phase-timeout", check_timeout, "60s"},
+    {"broker.pid"},
+    {"broker.starttime"},
+    {"conf.shell_initrc", check_text},
+    {"hostlist"},
+    {"hostname", check_host},
+    {"instance-level", NULL, "0"},
+    {"jobid"},
+    {"local-uri", check_uri},
+    {"log-filename", check_text},
+    {"log-forward-level", check_level, "3"},
+    {"log-ring-size", check_count, "1024"},
+    {"log-stderr-level", check_level, "3"},
+    {"output.limit", check_size, "1G"},
+    {"parent-uri"},
+    {"rank"},
+    {"rundir", check_text},
+    {"rundir-cleanup", check_flag},
+    {"security.owner"},
+    {"size"},
+    {"statedir", check_text},
+    {"tbon.descendants"},
+    {"tbon.endpoint"},
+    {"tbon.level"},
+    {"tbon.maxlevel"},
+    {"tbon.parent-endpoint"},
+    {"tbon.parent-is-local"},
+    {"tbon.prefertcp", check_flag, "0"},
+    {"tbon.timeout", check_timeout, "15s"},
+    {"tbon.topo", check_topo, "kary:32"},
+    {"version", NULL, FLUX_COMPATIBLE_VERSION},
+};
+
+/* name ends at any '='. */
+static const struct attr *find(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+        const char *rest = text_after(name, known[i].name);
+        if (rest && (*rest == '=' || !*rest))
+            return &known[i];
+    }
+    return NULL;
+}
+
+void attrs_init(struct broker *broker)
+{
+    struct env *attrs = &broker->attrs;
+    AUTO(free) char *initrc = install_path(INSTALL_INITRC);
+    AUTO(free) char *now = xasprintf("%.2f", clock_wall());
+    struct utsname system;
+
+    for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+        if (known[i].initial)
+            env_set(attrs, known[i].name, known[i].initial);
+    uname(&system);
+    env_set(attrs, "hostname", system.nodename);
+    env_set(attrs, "conf.shell_initrc", initrc);
+    env_set(attrs, "broker.starttime", now);
+    env_set_number(attrs, "broker.pid", getpid());
+    env_set_number(attrs, "security.owner", broker->userid);
+}
+
+int attrs_assign(struct broker *broker, const char *assignment,
+                 struct error *err)
+{
+    const char *equals = strchr(assignment, '=');
+    if (!equals || equals == assignment)
+        return fail(err, "'%s' must be ATTRIBUTE=VALUE", assignment);
+
+    AUTO(free) char *name = xstrndup(assignment, equals - assignment);
+    const struct attr *attr = find(name);
+    if (attr && !attr->check)
+        return fail(err, "the attribute %s is read-only", name);
+    if (attr && attr->check(equals + 1, err) < 0)
+        return fail(err, "%s: %s", name, err->text);
+    env_set(&broker->attrs, name, equals + 1);
+    return 0;
+}
+
+void attrs_warn_of_unknown(struct broker *broker)
+{
+    static const char *const ours[] = {"broker.", "tbon.", "log-", "conf.",
+                                       "output."};
+
+    for (size_t i = 0; i < broker->attrs.vars.count; i++) {
+        const char *entry = broker->attrs.vars.items[i];
+        for (size_t j = 0; j < ARRAY_SIZE(ours); j++)
+            if (text_after(entry, ours[j]) && !find(entry))
+                log_printf(broker, LOG_ERR,
+                           "the attribute %.*s is unknown, and has no effect",
+                           (int)strcspn(entry, "="), entry);
+    }
+}
+
+int attrs_number(const struct broker *broker, const char *name)
+{
+    const char *value = env_get(&broker->attrs, name);
+    return value ? (int)strtol(value, NULL, 10) : 0;
+}
+
+double attrs_duration(const struct broker *broker, const char *name)
+{
+    double seconds = 0;
+
+    duration_decode(env_get(&broker->attrs, name), &seconds, NULL);
+    return seconds;
+}
+
+int attrs_fanout(const struct broker *broker)
+{
+    const char *shape = env_get(&broker->attrs, "tbon.topo");
+    int fanout = (int)strtol(text_after(shape, "kary:"), NULL, 10);
+
+    return fanout ? fanout : (int)broker->size; /* kary:0 is flat */
+}
+
+static int on_get(void *self, struct msg *request, struct error *err)
+{
+    const char *name, *value;
+
+    if (msg_unpack(request, err, "{s:s}", "name", &name) < 0)
+        return -1;
+    if (strchr(name, '=') || !(value = module_attr(self, name)))
+        return fail_code(err, ENOENT, "there is no attribute '%s'", name);
+    /* Flag 1 tells a client that the value will not change. */
+    return module_respond(
+        self, request,
+        xpack("{s:o s:i}", "value", json_text(value), "flags", 1));
+}
+
+const struct module_type attr_service = {
+    .name = "attr",
+    .handlers = (const struct handler[]){{"attr.get", on_get}, {0}},
+};

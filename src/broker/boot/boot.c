@@ -1,0 +1,29 @@
+#include "broker/boot/boot.h"
+
+#include "broker/attrs.h"
+
+static const struct boot_method *const methods[] = {&boot_pmi, &boot_alone};
+
+/* An instance is nested when its launcher is the shell of a job. */
+static void note_enclosing_job(struct broker *broker)
+{
+    const char *id = getenv("FLUX_JOB_ID"), *uri = getenv("FLUX_URI");
+
+    if (attrs_number(broker, "instance-level") > 0 && id && uri) {
+        env_set(&broker->attrs, "jobid", id);
+        env_set(&broker->attrs, "parent-uri", uri);
+    }
+}
+
+int boot_join(struct broker *broker, struct error *err)
+{
+    const struct boot_method *const *method = methods;
+
+    while (!(*method)->applies()) /* the last one always does */
+        method++;
+    env_set(&broker->attrs, "broker.boot-method", (*method)->name);
+    if ((*method)->join(broker, err) < 0)
+        return -1;
+    note_enclosing_job(broker);
+    return 0;
+}

@@ -1,0 +1,18 @@
+/* boot.h - how a broker learns its rank, and finds its parent and children. */
+#pragma once
+
+#include "broker/broker.h"
+
+struct boot_method {
+    const char *name;
+    /* Whether the environment says that we were started this way. */
+    bool (*applies)(void);
+    /* Makes broker->overlay with overlay_create, and links it up.  On rank 0 it
+     * also sets the attributes "hostlist" and "broker.mapping". */
+    int (*join)(struct broker *broker, struct error *err);
+};
+
+extern const struct boot_method boot_pmi, boot_alone;
+
+/* Joins by the first method that applies. */
+int boot_join(struct broker *broker, struct error *err);

@@ -1,0 +1,172 @@
+/* pmi.c - brokers meet through their launcher's PMI-1 server.
+ *
+ * First each publishes a card: its public key and its host.  A parent then
+ * knows whether its children are all on its own host, listens accordingly, and
+ * publishes where. */
+#include <signal.h>
+#include <sys/utsname.h>
+
+#include "broker/attrs.h"
+#include "broker/boot/boot.h"
+#include "broker/overlay/overlay.h"
+#include "common/base/alloc.h"
+#include "common/base/signals.h"
+#include "common/base/text.h"
+#include "common/format/hostlist.h"
+#include "common/format/taskmap.h"
+#include "common/pmi/client.h"
+
+/* The fields of a card.  A test instance may give a broker a made-up name. */
+enum { CARD_KEY, CARD_MACHINE, CARD_NAME, CARD_FIELDS };
+
+struct meeting {
+    struct broker *broker;
+    struct pmi_client *pmi;
+    struct utsname system;
+};
+
+static int put(struct meeting *meeting, const char *what, const char *value,
+               struct error *err)
+{
+    AUTO(free) char *key = xasprintf("flux.%s.%u", what, meeting->broker->rank);
+    return pmi_client_put(meeting->pmi, key, value, err);
+}
+
+static char *get(struct meeting *meeting, const char *what, uint32_t rank,
+                 struct error *err)
+{
+    AUTO(free) char *key = xasprintf("flux.%s.%u", what, rank);
+    return pmi_client_get(meeting->pmi, key, err);
+}
+
+static int put_card(struct meeting *meeting, struct error *err)
+{
+    struct broker *broker = meeting->broker;
+    AUTO(free)
+    char *card = xasprintf("%s,%s,%s", overlay_public_key(broker->overlay),
+                           meeting->system.nodename,
+                           env_get(&broker->attrs, "hostname"));
+
+    return put(meeting, "card", card, err);
+}
+
+static int get_card(struct meeting *meeting, uint32_t rank, struct strv *card,
+                    struct error *err)
+{
+    AUTO(free) char *text = get(meeting, "card", rank, err);
+
+    if (!text)
+        return -1;
+    strv_split(card, text, ",");
+    if (card->count != CARD_FIELDS)
+        return fail(err, "PMI: rank %u is not a broker like this one", rank);
+    return 0;
+}
+
+static bool is_here(const struct meeting *meeting, const struct strv *card)
+{
+    return streq(card->items[CARD_MACHINE], meeting->system.nodename);
+}
+
+static int await_children(struct meeting *meeting, struct error *err)
+{
+    struct overlay *overlay = meeting->broker->overlay;
+    const struct tree *tree = overlay_tree(overlay);
+    bool all_here = true;
+
+    if (tree_count_children(tree) == 0)
+        return 0;
+    for (size_t i = 0; i < tree_count_children(tree); i++) {
+        uint32_t rank = tree_child(tree, i)->peer.rank;
+        AUTO(strv) struct strv card = {0};
+        if (get_card(meeting, rank, &card, err) < 0 ||
+            overlay_authorize(overlay, rank, card.items[CARD_KEY], err) < 0)
+            return -1;
+        all_here = all_here && is_here(meeting, &card);
+    }
+    if (overlay_listen(overlay, all_here, err) < 0)
+        return -1;
+    return put(meeting, "endpoint",
+               env_get(&meeting->broker->attrs, "tbon.endpoint"), err);
+}
+
+static int call_parent(struct meeting *meeting, struct error *err)
+{
+    struct broker *broker = meeting->broker;
+    uint32_t rank = tree_parent(overlay_tree(broker->overlay))->peer.rank;
+    AUTO(free) char *endpoint = get(meeting, "endpoint", rank, err);
+    AUTO(strv) struct strv card = {0};
+
+    if (!endpoint || get_card(meeting, rank, &card, err) < 0)
+        return -1;
+    env_set_number(&broker->attrs, "tbon.parent-is-local",
+                   is_here(meeting, &card));
+    return overlay_connect(broker->overlay, endpoint, card.items[CARD_KEY],
+                           err);
+}
+
+/* Rank 0 alone reads every card; the tree hands the result down. */
+static int list_hosts(struct meeting *meeting, struct error *err)
+{
+    struct broker *broker = meeting->broker;
+    AUTO(strv) struct strv names = {0};
+    AUTO(taskmap) struct taskmap mapping = {0};
+    AUTO(env) struct env machines = {0}; /* each one's number */
+
+    for (uint32_t rank = 0; rank < broker->size; rank++) {
+        AUTO(strv) struct strv card = {0};
+        if (get_card(meeting, rank, &card, err) < 0)
+            return -1;
+        const char *machine = card.items[CARD_MACHINE];
+        if (!env_get(&machines, machine))
+            env_set_number(&machines, machine, mapping.nnodes);
+        taskmap_append(&mapping,
+                       (int)strtol(env_get(&machines, machine), NULL, 10), 1);
+        strv_add(&names, card.items[CARD_NAME]);
+    }
+    AUTO(free) char *hostlist = hostlist_encode(names.items, names.count);
+    AUTO(json) json_t *blocks = taskmap_encode(&mapping);
+    AUTO(free) char *text = json_print(blocks);
+    env_set(&broker->attrs, "hostlist", hostlist);
+    env_set(&broker->attrs, "broker.mapping", text);
+    return 0;
+}
+
+static int meet(struct meeting *meeting, struct error *err)
+{
+    struct broker *broker = meeting->broker;
+    struct pmi_client *pmi = meeting->pmi;
+    AUTO(free) char *level = pmi_client_get(pmi, "flux.instance-level", NULL);
+
+    if (level) /* only the shell of a Flux job serves it */
+        env_set(&broker->attrs, "instance-level", level);
+    if (overlay_create(broker, pmi_client_rank(pmi), pmi_client_size(pmi),
+                       err) < 0 ||
+        put_card(meeting, err) < 0 || pmi_client_barrier(pmi, err) < 0 ||
+        await_children(meeting, err) < 0 || pmi_client_barrier(pmi, err) < 0 ||
+        (broker->rank > 0 ? call_parent : list_hosts)(meeting, err) < 0)
+        return -1;
+    return pmi_client_finalize(pmi, err);
+}
+
+static bool applies(void)
+{
+    return getenv("PMI_FD") != NULL;
+}
+
+static int join(struct broker *broker, struct error *err)
+{
+    AUTO(fd)
+    int cancel = signals_open((int[]){SIGINT, SIGTERM, SIGHUP, 0}, err);
+    if (cancel < 0)
+        return -1;
+    AUTO(pmi_client) struct pmi_client *pmi = pmi_client_create(cancel, err);
+    if (!pmi)
+        return -1;
+
+    struct meeting meeting = {.broker = broker, .pmi = pmi};
+    uname(&meeting.system);
+    return meet(&meeting, err);
+}
+
+const struct boot_method boot_pmi = {"simple", applies, join};

@@ -1,0 +1,25 @@
+/* broker.h - the parts of a broker, for each other.  Modules do not see this.
+ */
+#pragma once
+
+#include "broker/module.h"
+#include "common/base/env.h"
+
+struct broker {
+    struct ev_loop *loop;
+    struct children *children;
+    uint32_t rank, size, userid;
+    struct env attrs;
+    char *const *command; /* the initial program; empty for a shell */
+
+    struct rundir *rundir;
+    struct router *router;
+    struct host *host;
+    struct log *log;
+    struct local *local;
+    struct overlay *overlay;
+    struct lifecycle *lifecycle;
+};
+
+/* For the broker's own services, which are modules too. */
+struct broker *module_broker(struct module *module);

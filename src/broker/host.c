@@ -1,0 +1,361 @@
+#include "broker/host.h"
+
+#include <uthash.h>
+
+#include "broker/attrs.h"
+#include "broker/lifecycle.h"
+#include "broker/local.h"
+#include "broker/log.h"
+#include "broker/overlay/overlay.h"
+#include "broker/requests.h"
+#include "broker/router.h"
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+
+/* In the order of loading: each may rely on those before it. */
+static const struct module_type *const types[] = {
+    &log_service,   &attr_service, &router_service,  &overlay_service,
+    &local_service, &store_module, &resource_module, &sched_module,
+    &jobs_module,   &exec_module,  &rexec_module,
+};
+
+struct module {
+    struct host *host;
+    const struct module_type *type;
+    void *self;
+};
+
+struct route {
+    struct module *module;
+    const struct handler *handler;
+    UT_hash_handle hh;
+};
+
+struct call {
+    struct host *host;
+    uint32_t matchtag;
+    reply_fn *callback;
+    void *arg;
+    UT_hash_handle hh;
+};
+
+struct host {
+    struct broker *broker;
+    struct module modules[ARRAY_SIZE(types)];
+    size_t count;
+    struct route *routes; /* by topic */
+    struct call *calls;   /* by matchtag */
+    uint32_t last_matchtag;
+    struct requests held;
+};
+
+#define FOREACH_HANDLER(handler, module)                                       \
+    for (const struct handler *handler = (module)->type->handlers;             \
+         handler->topic; handler++)
+
+struct host *host_create(struct broker *broker)
+{
+    struct host *host = xcalloc(1, sizeof(*host));
+
+    host->broker = broker;
+    return host;
+}
+
+static int load(struct host *host, const struct module_type *type,
+                struct error *err)
+{
+    struct module *module = &host->modules[host->count];
+
+    *module = (struct module){.host = host, .type = type, .self = module};
+    if (type->load && !(module->self = type->load(module, err)))
+        return -1;
+    host->count++;
+    FOREACH_HANDLER (handler, module) {
+        if (handler->flags & HANDLER_EVENT)
+            continue;
+        struct route *route = xmalloc(sizeof(*route));
+        *route = (struct route){module, handler};
+        HASH_ADD_KEYPTR(hh, host->routes, handler->topic,
+                        strlen(handler->topic), route);
+    }
+    return 0;
+}
+
+int host_load(struct host *host, struct error *err)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+        if ((host->broker->rank == 0 || !types[i]->leader_only) &&
+            load(host, types[i], err) < 0)
+            return -1;
+    return 0;
+}
+
+static void remove_route(struct host *host, struct route *route)
+{
+    HASH_DEL(host->routes, route);
+    free(route);
+}
+
+void host_destroy(struct host *host)
+{
+    if (!host)
+        return;
+    for (struct held *held; (held = requests_any(&host->held));)
+        held_abandon(held);
+    while (host->count > 0) {
+        struct module *module = &host->modules[--host->count];
+        if (module->type->unload)
+            module->type->unload(module->self);
+    }
+    while (host->calls)
+        call_cancel(host->calls);
+    while (host->routes)
+        remove_route(host, host->routes);
+    free(host);
+}
+
+const char *host_ask(struct host *host, enum host_question question)
+{
+    const char *holdout = NULL;
+
+    for (size_t i = 0; i < host->count; i++) {
+        const struct module_type *type = host->modules[i].type;
+        bool (*ask)(void *) = question == HOST_READY     ? type->ready
+                              : question == HOST_DRAINED ? type->drained
+                                                         : type->stopped;
+        if (ask && !ask(host->modules[i].self))
+            holdout = type->name;
+    }
+    return holdout;
+}
+
+static int admit(const struct handler *handler, const struct msg *msg,
+                 struct error *err)
+{
+    if ((handler->flags & HANDLER_INTERNAL) && !(msg->rolemask & ROLE_MODULE))
+        return fail_code(err, EPERM, "%s is for the broker's own use",
+                         msg->topic);
+    if ((handler->flags & HANDLER_STREAMING) && !(msg->flags & MSG_STREAMING))
+        return fail_code(err, EPROTO, "%s needs the streaming flag",
+                         msg->topic);
+    return 0;
+}
+
+static void invoke(struct module *module, const struct handler *handler,
+                   struct msg *msg)
+{
+    struct error err;
+
+    if (admit(handler, msg, &err) == 0 &&
+        handler->handle(module->self, msg, &err) == 0)
+        return;
+    if (msg->type == MSG_REQUEST && !(msg->flags & MSG_NORESPONSE))
+        module_respond_error(module, msg, &err);
+    else
+        module_log(module, msg->rolemask & ROLE_MODULE ? LOG_ERR : LOG_DEBUG,
+                   "%s: %s", msg->topic, err.text);
+}
+
+static struct held *find_named(struct host *host, struct msg *msg)
+{
+    json_int_t matchtag;
+
+    if (msg_unpack(msg, NULL, "{s:I}", "matchtag", &matchtag) < 0)
+        return NULL;
+    return requests_find(&host->held, msg_sender(msg), (uint32_t)matchtag);
+}
+
+/* Any held request TOPIC can be ended by TOPIC-cancel. */
+static bool cancel(struct host *host, struct msg *request)
+{
+    const char *suffix = strrchr(request->topic, '-');
+    struct held *held;
+
+    if (!suffix || !streq(suffix, "-cancel") ||
+        !(held = find_named(host, request)))
+        return false;
+    bool stream = held_request(held)->flags & MSG_STREAMING;
+    router_enqueue(
+        host->broker->router,
+        msg_error(held_request(held), stream ? ENODATA : ECANCELED, NULL));
+    held_abandon(held);
+    return true;
+}
+
+bool host_dispatch(struct host *host, struct msg *request)
+{
+    struct route *route;
+
+    HASH_FIND_STR(host->routes, request->topic, route);
+    if (!route)
+        return cancel(host, request);
+    invoke(route->module, route->handler, request);
+    return true;
+}
+
+bool host_notice_disconnect(struct host *host, struct msg *request)
+{
+    const char *method = strrchr(request->topic, '.');
+
+    if (!method || !streq(method, ".disconnect"))
+        return false;
+    requests_abandon_sender(&host->held, msg_sender(request));
+    return true;
+}
+
+void host_deliver_event(struct host *host, struct msg *event)
+{
+    AUTO(idset) struct idset online = {0};
+
+    if (overlay_is_online_event(event, &online))
+        requests_abandon_unreachable(&host->held, &online);
+    for (size_t i = 0; i < host->count; i++)
+        FOREACH_HANDLER (handler, &host->modules[i])
+            if ((handler->flags & HANDLER_EVENT) &&
+                streq(handler->topic, event->topic))
+                invoke(&host->modules[i], handler, event);
+}
+
+void host_deliver_response(struct host *host, struct msg *response)
+{
+    struct call *call;
+
+    HASH_FIND(hh, host->calls, &response->matchtag, sizeof(uint32_t), call);
+    if (!call)
+        return;
+    struct call answered = *call;
+    call_cancel(call);
+    answered.callback(answered.arg, response);
+}
+
+struct broker *module_broker(struct module *module)
+{
+    return module->host->broker;
+}
+
+struct ev_loop *module_loop(struct module *module)
+{
+    return module_broker(module)->loop;
+}
+
+struct children *module_children(struct module *module)
+{
+    return module_broker(module)->children;
+}
+
+uint32_t module_rank(struct module *module)
+{
+    return module_broker(module)->rank;
+}
+
+uint32_t module_size(struct module *module)
+{
+    return module_broker(module)->size;
+}
+
+const char *module_attr(struct module *module, const char *name)
+{
+    return env_get(&module_broker(module)->attrs, name);
+}
+
+void module_log(struct module *module, int level, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO(free) char *text = xvasprintf(format, args);
+    va_end(args);
+    log_append(module_broker(module), level, module->type->name, text);
+}
+
+void module_fail(struct module *module, const struct error *why)
+{
+    lifecycle_fail(module_broker(module)->lifecycle, "%s", why->text);
+}
+
+void module_send(struct module *module, struct msg *msg)
+{
+    struct broker *broker = module_broker(module);
+
+    msg->userid = broker->userid;
+    msg->rolemask = ROLE_OWNER | ROLE_MODULE;
+    if (msg->type == MSG_REQUEST) {
+        msg->nhops = 0;
+        msg_push_hop(msg, HOP_MODULE, broker->rank);
+    }
+    router_enqueue(broker->router, msg);
+}
+
+int module_respond(struct module *module, struct msg *request, json_t *json)
+{
+    if (request->flags & MSG_NORESPONSE)
+        json_decref(json);
+    else
+        module_send(module, msg_response(request, json));
+    return 0;
+}
+
+void module_respond_error(struct module *module, struct msg *request,
+                          const struct error *err)
+{
+    if (!(request->flags & MSG_NORESPONSE))
+        module_send(module, msg_error(request, err->code ? err->code : EINVAL,
+                                      err->text));
+}
+
+void module_end_stream(struct module *module, struct msg *request)
+{
+    module_send(module, msg_error(request, ENODATA, NULL));
+}
+
+void module_fan_out(struct module *module, struct msg *notice,
+                    const struct idset *ranks)
+{
+    const struct tree *tree = overlay_tree(module_broker(module)->overlay);
+
+    for (size_t i = 0; i < tree_count_children(tree); i++) {
+        const struct link *child = tree_child(tree, i);
+        AUTO(idset) struct idset branch = {0};
+
+        idset_assign(&branch, &child->reach);
+        idset_intersect(&branch, ranks);
+        if (idset_empty(&branch))
+            continue;
+        json_t *json = json_copy(msg_json(notice));
+        json_object_set_new(json, "ranks", idset_to_json(&branch));
+        module_send(module, msg_with_bulk(msg_notice(child->peer.rank,
+                                                     notice->topic, json),
+                                          blob_ref(notice->bulk)));
+    }
+}
+
+struct call *module_call(struct module *module, struct msg *request,
+                         reply_fn *callback, void *arg)
+{
+    struct host *host = module->host;
+    struct call *call = xmalloc(sizeof(*call));
+
+    request->matchtag = ++host->last_matchtag;
+    *call = (struct call){host, request->matchtag, callback, arg};
+    HASH_ADD(hh, host->calls, matchtag, sizeof(call->matchtag), call);
+    module_send(module, request);
+    return call;
+}
+
+void call_cancel(struct call *call)
+{
+    if (call)
+        HASH_DEL(call->host->calls, call);
+    free(call);
+}
+
+struct held *module_hold(struct module *module, struct msg *request,
+                         void (*abandon)(void *arg), void *arg)
+{
+    return requests_add(&module->host->held, request, abandon, arg);
+}
+
+void *module_find_held(struct module *module, struct msg *msg,
+                       void (*abandon)(void *arg))
+{
+    return held_arg(find_named(module->host, msg), abandon);
+}

@@ -1,0 +1,308 @@
+#include "broker/lifecycle.h"
+
+#include <signal.h>
+
+#include "broker/attrs.h"
+#include "broker/host.h"
+#include "broker/log.h"
+#include "broker/overlay/overlay.h"
+#include "broker/program.h"
+#include "broker/router.h"
+#include "common/base/alloc.h"
+#include "common/base/process.h"
+#include "common/base/signals.h"
+#include "common/base/text.h"
+
+enum phase { INIT, QUORUM, RUN, CLEANUP, SHUTDOWN, FINALIZE, EXIT };
+
+struct lifecycle {
+    struct broker *broker;
+    enum phase phase;
+    bool stopping;
+    int exit_code;
+    struct program program;
+    struct signals signals;
+    ev_prepare each_turn;
+    ev_timer deadline;
+    char awaited[256]; /* what the phase is waiting for */
+};
+
+static const int handled[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                              SIGUSR1, SIGUSR2, SIGALRM, 0};
+
+static struct tree *tree_of(struct lifecycle *lifecycle)
+{
+    return overlay_tree(lifecycle->broker->overlay);
+}
+
+void lifecycle_say(const struct broker *broker, const char *text)
+{
+    AUTO(free) char *line = text_printable(text);
+
+    if (broker->rank == 0)
+        fprintf(stderr, "flux-broker: %s\n", line);
+    else
+        fprintf(stderr, "flux-broker[%u]: %s\n", broker->rank, line);
+}
+
+static void stop(struct lifecycle *lifecycle, int exit_code)
+{
+    if (lifecycle->exit_code == 0)
+        lifecycle->exit_code = exit_code;
+    if (!lifecycle->stopping)
+        program_signal(&lifecycle->program, SIGTERM);
+    lifecycle->stopping = true;
+}
+
+void lifecycle_stop(struct lifecycle *lifecycle)
+{
+    stop(lifecycle, 0);
+}
+
+void lifecycle_fail(struct lifecycle *lifecycle, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO(free) char *why = xvasprintf(format, args);
+    va_end(args);
+
+    if (!lifecycle->stopping) {
+        lifecycle_say(lifecycle->broker, why);
+        stop(lifecycle, EXIT_FAILURE);
+    }
+}
+
+/* Notes what is awaited, and returns false: the phase is not over. */
+static PRINTF(2) bool await(struct lifecycle *lifecycle, const char *format,
+                            ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(lifecycle->awaited, sizeof(lifecycle->awaited), format, args);
+    va_end(args);
+    return false;
+}
+
+static bool modules_agree(struct lifecycle *lifecycle,
+                          enum host_question question)
+{
+    const char *name = host_ask(lifecycle->broker->host, question);
+    return !name || await(lifecycle, "the module %s", name);
+}
+
+static bool init_is_over(struct lifecycle *lifecycle)
+{
+    if (!overlay_has_joined(lifecycle->broker->overlay))
+        return await(
+            lifecycle, "an answer from the parent at %s",
+            env_get(&lifecycle->broker->attrs, "tbon.parent-endpoint"));
+    return modules_agree(lifecycle, HOST_READY);
+}
+
+static void begin_quorum(struct lifecycle *lifecycle)
+{
+    tree_set_ready(tree_of(lifecycle));
+}
+
+static bool quorum_is_over(struct lifecycle *lifecycle)
+{
+    AUTO(idset) struct idset missing = {0};
+    enum health health = tree_health(tree_of(lifecycle));
+
+    if (lifecycle->broker->rank > 0 || health == HEALTH_FULL)
+        return true;
+    idset_add_range(&missing, 0, (int)lifecycle->broker->size - 1);
+    idset_subtract(&missing, tree_online(tree_of(lifecycle)));
+    AUTO(free) char *ranks = idset_encode(&missing);
+    if (health != HEALTH_DEGRADED)
+        return await(lifecycle, "the brokers of rank %s", ranks);
+    lifecycle_fail(lifecycle, "a broker was lost during start-up");
+    return true;
+}
+
+static void on_program_ended(void *arg, int exit_code)
+{
+    struct lifecycle *lifecycle = arg;
+
+    log_printf(lifecycle->broker, LOG_INFO,
+               "the initial program ended with status %d", exit_code);
+    stop(lifecycle, exit_code);
+}
+
+static void begin_run(struct lifecycle *lifecycle)
+{
+    struct error err;
+
+    if (lifecycle->broker->rank > 0)
+        return;
+    lifecycle->program =
+        (struct program){.ended = on_program_ended, .arg = lifecycle};
+    if (program_start(&lifecycle->program, lifecycle->broker, &err) < 0) {
+        lifecycle_say(lifecycle->broker, err.text);
+        stop(lifecycle, process_spawn_exit_code(&err));
+    }
+}
+
+static bool run_is_over(struct lifecycle *lifecycle)
+{
+    return lifecycle->stopping;
+}
+
+static bool cleanup_is_over(struct lifecycle *lifecycle)
+{
+    return modules_agree(lifecycle, HOST_DRAINED);
+}
+
+static void begin_shutdown(struct lifecycle *lifecycle)
+{
+    tree_dismiss_children(tree_of(lifecycle));
+}
+
+static bool shutdown_is_over(struct lifecycle *lifecycle)
+{
+    return !tree_has_live_children(tree_of(lifecycle)) ||
+           await(lifecycle, "the brokers below this one");
+}
+
+static bool finalize_is_over(struct lifecycle *lifecycle)
+{
+    return modules_agree(lifecycle, HOST_STOPPED);
+}
+
+static void begin_exit(struct lifecycle *lifecycle)
+{
+    ev_break(lifecycle->broker->loop, EVBREAK_ALL);
+}
+
+/* Every phase but RUN has a deadline.  A shutdown that is asked for before RUN
+ * goes straight to CLEANUP. */
+static const struct {
+    const char *name;
+    void (*begin)(struct lifecycle *lifecycle);
+    bool (*is_over)(struct lifecycle *lifecycle);
+} phases[] = {
+    [INIT] = {"init", NULL, init_is_over},
+    [QUORUM] = {"quorum", begin_quorum, quorum_is_over},
+    [RUN] = {"run", begin_run, run_is_over},
+    [CLEANUP] = {"cleanup", NULL, cleanup_is_over},
+    [SHUTDOWN] = {"shutdown", begin_shutdown, shutdown_is_over},
+    [FINALIZE] = {"finalize", NULL, finalize_is_over},
+    [EXIT] = {"exit", begin_exit, NULL},
+};
+
+static void enter(struct lifecycle *lifecycle, enum phase phase)
+{
+    struct broker *broker = lifecycle->broker;
+
+    lifecycle->phase = phase;
+    log_printf(broker, LOG_INFO, "entering the phase %s", phases[phase].name);
+    ev_now_update(broker->loop);
+    if (phase == RUN)
+        ev_timer_stop(broker->loop, &lifecycle->deadline);
+    else
+        ev_timer_again(broker->loop, &lifecycle->deadline);
+    if (phases[phase].begin)
+        phases[phase].begin(lifecycle);
+}
+
+static bool advance(struct lifecycle *lifecycle)
+{
+    enum phase phase = lifecycle->phase;
+
+    if (phase == EXIT)
+        return false;
+    bool over = phases[phase].is_over(lifecycle);
+    if (lifecycle->stopping && phase < RUN)
+        enter(lifecycle, CLEANUP);
+    else if (over)
+        enter(lifecycle, phase + 1);
+    return lifecycle->phase != phase;
+}
+
+static void on_turn(struct ev_loop *loop, ev_prepare *each_turn, int events)
+{
+    struct lifecycle *lifecycle = each_turn->data;
+    struct broker *broker = lifecycle->broker;
+
+    do {
+        router_drain(broker->router);
+        overlay_announce(broker->overlay);
+    } while (router_drain(broker->router) || advance(lifecycle) ||
+             router_drain(broker->router));
+}
+
+static void on_deadline(struct ev_loop *loop, ev_timer *deadline, int events)
+{
+    struct lifecycle *lifecycle = deadline->data;
+    AUTO(free)
+    char *why =
+        xasprintf("%s: gave up waiting for %s after %s (broker.phase-timeout)",
+                  phases[lifecycle->phase].name, lifecycle->awaited,
+                  env_get(&lifecycle->broker->attrs, "broker.phase-timeout"));
+
+    lifecycle_say(lifecycle->broker, why);
+    stop(lifecycle, EXIT_FAILURE);
+    if (lifecycle->phase > RUN)
+        enter(lifecycle, lifecycle->phase + 1);
+}
+
+static void on_signal(void *arg, int signum, bool from_terminal)
+{
+    struct lifecycle *lifecycle = arg;
+
+    if (lifecycle->broker->rank > 0) {
+        /* What goes to the whole group is for rank 0 to act on. */
+        if (signum == SIGTERM)
+            stop(lifecycle, 0);
+    } else if (lifecycle->program.pid == 0) {
+        if (!lifecycle->stopping)
+            stop(lifecycle, 128 + signum);
+    } else if (!from_terminal || signum == SIGHUP) {
+        /* A key reaches the program itself; a hangup may reach only us. */
+        program_signal(&lifecycle->program, signum);
+    }
+}
+
+void lifecycle_block_signals(void)
+{
+    signals_block(handled);
+    signals_block((int[]){SIGCHLD, SIGPIPE, SIGTTOU, SIGXFSZ, 0});
+}
+
+struct lifecycle *lifecycle_create(struct broker *broker, struct error *err)
+{
+    AUTO(free) struct lifecycle *lifecycle = xcalloc(1, sizeof(*lifecycle));
+
+    lifecycle->broker = broker;
+    ev_prepare_init(&lifecycle->each_turn, on_turn);
+    ev_timer_init(&lifecycle->deadline, on_deadline, 0,
+                  attrs_duration(broker, "broker.phase-timeout"));
+    lifecycle->each_turn.data = lifecycle->deadline.data = lifecycle;
+    if (signals_start(&lifecycle->signals, broker->loop, handled, on_signal,
+                      lifecycle, err) < 0)
+        return NULL;
+    return STEAL(lifecycle);
+}
+
+int lifecycle_run(struct lifecycle *lifecycle)
+{
+    struct broker *broker = lifecycle->broker;
+
+    enter(lifecycle, INIT);
+    ev_prepare_start(broker->loop, &lifecycle->each_turn);
+    ev_run(broker->loop, 0);
+    if (lifecycle->program.pid > 0) /* it outlasted a failure; it is a stray */
+        children_unwatch(broker->children, lifecycle->program.pid);
+    return lifecycle->exit_code;
+}
+
+void lifecycle_destroy(struct lifecycle *lifecycle)
+{
+    if (!lifecycle)
+        return;
+    struct ev_loop *loop = lifecycle->broker->loop;
+    ev_prepare_stop(loop, &lifecycle->each_turn);
+    ev_timer_stop(loop, &lifecycle->deadline);
+    signals_stop(&lifecycle->signals, loop);
+    free(lifecycle);
+}

@@ -1,0 +1,22 @@
+/* lifecycle.h - takes a broker from start-up to exit, one phase at a time. */
+#pragma once
+
+#include "broker/broker.h"
+
+/* Blocks the signals that a broker handles.  Call it before any thread starts.
+ */
+void lifecycle_block_signals(void);
+
+struct lifecycle *lifecycle_create(struct broker *broker, struct error *err);
+void lifecycle_destroy(struct lifecycle *lifecycle); /* accepts NULL */
+
+/* Runs the loop to the end of the last phase, and returns the exit code. */
+int lifecycle_run(struct lifecycle *lifecycle);
+
+/* Each begins an orderly shutdown.  The second says why, and exits with 1. */
+void lifecycle_stop(struct lifecycle *lifecycle);
+void lifecycle_fail(struct lifecycle *lifecycle, const char *format, ...)
+    PRINTF(2);
+
+/* One line on stderr, for a failure that the log may never deliver. */
+void lifecycle_say(const struct broker *broker, const char *text);

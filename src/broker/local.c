@@ -1,0 +1,310 @@
+#include "broker/local.h"
+
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <uthash.h>
+
+#include "broker/router.h"
+#include "broker/rundir.h"
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+#include "common/message/channel.h"
+
+/* What to send for a client when it goes, to a service that it has used. */
+struct farewell {
+    struct msg *notice;
+    UT_hash_handle hh;
+    char key[];
+};
+
+struct client {
+    struct local *local;
+    struct hop hop;
+    struct channel *channel;
+    struct farewell *farewells;
+    struct strv subscriptions;
+    UT_hash_handle hh;
+};
+
+struct local {
+    struct module *module;
+    struct broker *broker;
+    char *path;
+    ev_io listener;
+    ev_timer retry; /* after running out of descriptors */
+    struct client *clients;
+    unsigned long long count;
+};
+
+static struct client *find_client(struct local *local, const char *hop)
+{
+    struct client *client;
+    HASH_FIND_STR(local->clients, hop, client);
+    return client;
+}
+
+static void plan_farewell(struct client *client, const struct msg *request)
+{
+    int service_size = (int)strcspn(request->topic, ".");
+    AUTO(free)
+    char *key =
+        xasprintf("%s %u %d %.*s", msg_sender(request), request->rank,
+                  request->flags & MSG_UPSTREAM, service_size, request->topic);
+    struct farewell *farewell;
+
+    HASH_FIND_STR(client->farewells, key, farewell);
+    if (farewell)
+        return;
+    AUTO(free)
+    char *topic = xasprintf("%.*s.disconnect", service_size, request->topic);
+    struct msg *notice = msg_notice(request->rank, topic, NULL);
+    notice->flags |= request->flags & MSG_UPSTREAM;
+    msg_push_hop(notice, "%s", msg_sender(request));
+
+    farewell = xmalloc(sizeof(*farewell) + strlen(key) + 1);
+    farewell->notice = notice;
+    memcpy(farewell->key, key, strlen(key) + 1);
+    HASH_ADD_STR(client->farewells, key, farewell);
+}
+
+static void send_farewell(struct client *client, struct farewell *farewell)
+{
+    router_enqueue(client->local->broker->router, farewell->notice);
+    HASH_DEL(client->farewells, farewell);
+    free(farewell);
+}
+
+static void drop_client(struct client *client)
+{
+    while (client->farewells)
+        send_farewell(client, client->farewells);
+    HASH_DEL(client->local->clients, client);
+    channel_destroy(client->channel);
+    strv_clear(&client->subscriptions);
+    free(client);
+}
+
+static void on_message(void *arg, struct msg *msg)
+{
+    struct client *client = arg;
+    struct broker *broker = client->local->broker;
+
+    /* Whatever it claims, a client is the owner and no more. */
+    msg->userid = broker->userid;
+    msg->rolemask = ROLE_OWNER | ROLE_LOCAL;
+    if (msg->type == MSG_REQUEST) {
+        msg_push_hop(msg, "%s", client->hop.id);
+        if (!(msg->flags & MSG_NORESPONSE))
+            plan_farewell(client, msg);
+    } else if (msg->type == MSG_EVENT) {
+        msg->sequence = 0;
+    } else {
+        return; /* clients offer no services, so they have nothing to answer */
+    }
+    router_receive(broker->router, msg_ref(msg));
+}
+
+static void on_closed(void *arg, const struct error *why)
+{
+    struct client *client = arg;
+
+    if (why->code != ECONNRESET)
+        module_log(client->local->module, LOG_WARNING, "dropped a client: %s",
+                   why->text);
+    drop_client(client);
+}
+
+static void add_client(struct local *local, int fd)
+{
+    static const struct channel_ops ops = {.message = on_message,
+                                           .closed = on_closed,
+                                           .pause_bytes = 4 << 20,
+                                           .limit_bytes = 256 << 20};
+    struct client *client = xcalloc(1, sizeof(*client));
+
+    client->local = local;
+    snprintf(client->hop.id, sizeof(client->hop.id), HOP_CLIENT,
+             local->broker->rank, ++local->count);
+    client->channel = channel_create(local->broker->loop, fd, &ops, client);
+    HASH_ADD_STR(local->clients, hop.id, client);
+}
+
+static void on_connection(struct ev_loop *loop, ev_io *listener, int events)
+{
+    struct local *local = listener->data;
+    int fd = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC);
+
+    if (fd < 0) {
+        if (errno == EAGAIN || errno == EINTR || errno == ECONNABORTED)
+            return;
+        module_log(local->module, LOG_WARNING, "cannot take a client: %m");
+        ev_io_stop(loop, listener);
+        ev_timer_again(loop, &local->retry);
+        return;
+    }
+    struct ucred peer;
+    socklen_t size = sizeof(peer);
+    bool owner = getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+                 peer.uid == local->broker->userid;
+    uint8_t verdict = owner ? 0 : EPERM;
+    if (send(fd, &verdict, 1, MSG_NOSIGNAL) == 1 && owner)
+        add_client(local, fd);
+    else
+        close(fd);
+}
+
+static void on_retry(struct ev_loop *loop, ev_timer *retry, int events)
+{
+    struct local *local = retry->data;
+
+    ev_timer_stop(loop, retry);
+    ev_io_start(loop, &local->listener);
+}
+
+void local_respond(struct local *local, struct msg *response, const char *hop)
+{
+    struct client *client = local ? find_client(local, hop) : NULL;
+
+    if (client)
+        channel_send(client->channel, response);
+}
+
+void local_publish(struct local *local, struct msg *event)
+{
+    for (struct client *client = local->clients; client;
+         client = client->hh.next) {
+        for (size_t i = 0; i < client->subscriptions.count; i++) {
+            if (text_after(event->topic, client->subscriptions.items[i])) {
+                channel_send(client->channel, event);
+                break;
+            }
+        }
+    }
+}
+
+static struct strv *subscriptions_of(struct local *local, struct msg *request,
+                                     const char **prefix, struct error *err)
+{
+    struct client *client =
+        find_client(local, request->hops[request->nhops - 1].id);
+
+    if (!client)
+        return fail_null(err, "%s goes to the client's own broker",
+                         request->topic);
+    if (msg_unpack(request, err, "{s:s}", "topic", prefix) < 0)
+        return NULL;
+    return &client->subscriptions;
+}
+
+static int on_subscribe(void *self, struct msg *request, struct error *err)
+{
+    struct local *local = self;
+    const char *prefix;
+    struct strv *list = subscriptions_of(local, request, &prefix, err);
+
+    if (!list)
+        return -1;
+    strv_add(list, prefix);
+    return module_respond(local->module, request, NULL);
+}
+
+static int on_unsubscribe(void *self, struct msg *request, struct error *err)
+{
+    struct local *local = self;
+    const char *prefix;
+    struct strv *list = subscriptions_of(local, request, &prefix, err);
+
+    if (!list)
+        return -1;
+    for (size_t i = 0; i < list->count; i++) {
+        if (streq(list->items[i], prefix)) {
+            strv_remove(list, i);
+            return module_respond(local->module, request, NULL);
+        }
+    }
+    return fail_code(err, ENOENT, "there is no subscription to '%s'", prefix);
+}
+
+/* A broker that was killed leaves a socket that nobody listens on. */
+static void remove_if_stale(const struct sockaddr_un *address)
+{
+    AUTO(fd) int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    struct stat status;
+
+    if (lstat(address->sun_path, &status) == 0 && S_ISSOCK(status.st_mode) &&
+        connect(probe, (const struct sockaddr *)address, sizeof(*address)) <
+            0 &&
+        errno == ECONNREFUSED)
+        unlink(address->sun_path);
+}
+
+static int listen_on(const char *path, struct error *err)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    if (strlen(path) >= sizeof(address.sun_path))
+        return fail(err, "the path %s is too long for a socket", path);
+    memcpy(address.sun_path, path, strlen(path));
+    remove_if_stale(&address);
+
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+        listen(fd, SOMAXCONN) < 0) {
+        auto_fd(&fd);
+        return fail(err, "cannot listen on %s: %m", path);
+    }
+    return fd;
+}
+
+static void *load(struct module *module, struct error *err)
+{
+    struct broker *broker = module_broker(module);
+    const char *given = module_attr(module, "local-uri");
+    AUTO(free)
+    char *uri =
+        given ? xstrdup(given)
+              : rundir_uri(broker->rundir, "local", "local", broker->rank);
+    const char *path = text_after(uri, "local://");
+    int fd = listen_on(path, err);
+    if (fd < 0)
+        return NULL;
+
+    struct local *local = xcalloc(1, sizeof(*local));
+    local->module = module;
+    local->broker = broker;
+    local->path = xstrdup(path);
+    ev_io_init(&local->listener, on_connection, fd, EV_READ);
+    ev_timer_init(&local->retry, on_retry, 0, 0.25);
+    local->listener.data = local->retry.data = local;
+    ev_io_start(broker->loop, &local->listener);
+    env_set(&broker->attrs, "local-uri", uri);
+    return broker->local = local;
+}
+
+static void unload(void *self)
+{
+    struct local *local = self;
+
+    while (local->clients)
+        drop_client(local->clients);
+    ev_io_stop(local->broker->loop, &local->listener);
+    ev_timer_stop(local->broker->loop, &local->retry);
+    close(local->listener.fd);
+    unlink(local->path);
+    local->broker->local = NULL;
+    free(local->path);
+    free(local);
+}
+
+const struct module_type local_service = {
+    .name = "local",
+    .load = load,
+    .unload = unload,
+    .handlers =
+        (const struct handler[]){
+            {"event.subscribe", on_subscribe},
+            {"event.unsubscribe", on_unsubscribe},
+            {0},
+        },
+};

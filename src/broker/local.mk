@@ -1,0 +1,53 @@
+# All but main() is a library, so that unit tests can link its logic.
+noinst_LIBRARIES += src/broker/libbroker.a
+src_broker_libbroker_a_SOURCES = \
+	src/broker/attrs.c src/broker/attrs.h \
+	src/broker/boot/alone.c \
+	src/broker/boot/boot.c src/broker/boot/boot.h \
+	src/broker/boot/pmi.c \
+	src/broker/broker.h \
+	src/broker/host.c src/broker/host.h \
+	src/broker/lifecycle.c src/broker/lifecycle.h \
+	src/broker/local.c src/broker/local.h \
+	src/broker/log.c src/broker/log.h \
+	src/broker/module.h \
+	src/broker/overlay/address.c src/broker/overlay/address.h \
+	src/broker/overlay/overlay.c src/broker/overlay/overlay.h \
+	src/broker/overlay/peer.h \
+	src/broker/overlay/transport.c src/broker/overlay/transport.h \
+	src/broker/overlay/tree.c src/broker/overlay/tree.h \
+	src/broker/program.c src/broker/program.h \
+	src/broker/requests.c src/broker/requests.h \
+	src/broker/router.c src/broker/router.h \
+	src/broker/rundir.c src/broker/rundir.h \
+	src/modules/exec/exec.c \
+	src/modules/exec/warm.c src/modules/exec/warm.h \
+	src/modules/jobs/attrs.c \
+	src/modules/jobs/control.c \
+	src/modules/jobs/errand.c \
+	src/modules/jobs/filter.c src/modules/jobs/filter.h \
+	src/modules/jobs/history.c src/modules/jobs/history.h \
+	src/modules/jobs/input.c \
+	src/modules/jobs/jobs.c src/modules/jobs/jobs.h \
+	src/modules/jobs/list.c \
+	src/modules/jobs/output.c \
+	src/modules/jobs/record.c \
+	src/modules/jobs/restore.c \
+	src/modules/jobs/run.c \
+	src/modules/jobs/spec.c src/modules/jobs/spec.h \
+	src/modules/jobs/submit.c \
+	src/modules/jobs/watch.c \
+	src/modules/resource/resource.c \
+	src/modules/rexec/rexec.c \
+	src/modules/sched/pool.c src/modules/sched/pool.h \
+	src/modules/sched/sched.c \
+	src/modules/store/database.c src/modules/store/database.h \
+	src/modules/store/store.c \
+	src/modules/store/worker.c src/modules/store/worker.h
+
+BROKER_LIBS = src/broker/libbroker.a $(COMMON_LIBS) \
+	$(ZMQ_LIBS) $(HWLOC_LIBS) $(SQLITE_LIBS)
+
+helper_PROGRAMS += src/broker/flux-broker
+src_broker_flux_broker_SOURCES = src/broker/main.c
+src_broker_flux_broker_LDADD = $(BROKER_LIBS)

@@ -1,0 +1,97 @@
+/* flux-broker [-S ATTRIBUTE=VALUE]... [--] [COMMAND...]
+ *
+ * One node of an instance.  `flux start` runs it. */
+#include <getopt.h>
+
+#include "broker/attrs.h"
+#include "broker/boot/boot.h"
+#include "broker/host.h"
+#include "broker/lifecycle.h"
+#include "broker/overlay/overlay.h"
+#include "broker/program.h"
+#include "broker/router.h"
+#include "broker/rundir.h"
+#include "common/base/alloc.h"
+#include "common/base/process.h"
+#include "common/base/text.h"
+
+static int parse_arguments(struct broker *broker, int argc, char **argv,
+                           struct error *err)
+{
+    static const struct option options[] = {
+        {"setattr", required_argument, NULL, 'S'},
+        {"verbose", optional_argument, NULL, 'v'},
+        {0}};
+
+    opterr = 0;
+    for (int at = optind, key;
+         (key = getopt_long(argc, argv, "+:S:v", options, NULL)) != -1;
+         at = optind) {
+        if (key == ':')
+            return fail(err, "the broker option %s needs a value", argv[at]);
+        if (key == '?')
+            return fail(err, "unknown broker option '%s'", argv[at]);
+        if (attrs_assign(broker, key == 'S' ? optarg : "log-stderr-level=6",
+                         err) < 0)
+            return -1;
+    }
+    broker->command = argv + optind;
+    return 0;
+}
+
+static int set_up(struct broker *broker, struct error *err)
+{
+    if (!(broker->loop = ev_loop_new(EVBACKEND_EPOLL | EVFLAG_NOENV)))
+        return fail(err, "cannot make an event loop: %m");
+    broker->router = router_create(broker);
+    broker->host = host_create(broker);
+    if (!(broker->children = children_create(broker->loop, err)) ||
+        !(broker->lifecycle = lifecycle_create(broker, err)) ||
+        !(broker->rundir = rundir_create(broker, err)) ||
+        boot_join(broker, err) < 0 || program_check(broker, err) < 0 ||
+        host_load(broker->host, err) < 0)
+        return -1;
+    if (broker->rank == 0)
+        attrs_warn_of_unknown(broker);
+    return 0;
+}
+
+static void tear_down(struct broker *broker)
+{
+    host_destroy(broker->host);
+    if (broker->children)
+        children_end_strays(broker->children);
+    /* Only now say goodbye: rank 0 may then remove a folder that we share. */
+    overlay_destroy(broker->overlay);
+    rundir_destroy(broker->rundir);
+    lifecycle_destroy(broker->lifecycle);
+    children_destroy(broker->children);
+    router_destroy(broker->router);
+    env_clear(&broker->attrs);
+    if (broker->loop)
+        ev_loop_destroy(broker->loop);
+}
+
+int main(int argc, char **argv)
+{
+    struct broker broker = {.userid = getuid()};
+    struct error err;
+    int exit_code = EXIT_FAILURE;
+
+    process_claim_stdio();
+    process_raise_fd_limit();
+    alloc_tune_for_streaming();
+    lifecycle_block_signals();
+    attrs_init(&broker);
+    if (parse_arguments(&broker, argc, argv, &err) < 0) {
+        /* All have the same arguments, so one complaint will do. */
+        if (!getenv("PMI_RANK") || streq(getenv("PMI_RANK"), "0"))
+            lifecycle_say(&broker, err.text);
+    } else if (set_up(&broker, &err) == 0) {
+        exit_code = lifecycle_run(broker.lifecycle);
+    } else if (err.code != EINTR) {
+        lifecycle_say(&broker, err.text);
+    }
+    tear_down(&broker);
+    return exit_code;
+}

@@ -1,0 +1,103 @@
+/* module.h - all that a module may know of the broker.
+ *
+ * A module is a table of topics and handlers.  It runs on the broker's loop and
+ * never blocks.  What it sends is queued, so a handler is never entered from
+ * inside another, and the queue is emptied before any more is read from a
+ * socket: whatever a client asks after a reply sees that reply's effects. */
+#pragma once
+
+#include <ev.h>
+#include <syslog.h>
+
+#include "common/base/children.h"
+#include "common/format/idset.h"
+#include "common/message/msg.h"
+
+struct module;
+
+enum {
+    HANDLER_STREAMING = 1, /* refuse a request that is not for a stream */
+    HANDLER_INTERNAL = 2,  /* refuse what does not come from a module */
+    HANDLER_EVENT = 4,     /* the topic is an event's, not a request's */
+};
+
+struct handler {
+    const char *topic;
+    /* Borrows msg.  Returning -1 sends err as the response. */
+    int (*handle)(void *self, struct msg *msg, struct error *err);
+    int flags;
+};
+
+/* Every function is optional. */
+struct module_type {
+    const char *name;
+    bool leader_only;               /* runs on rank 0 alone */
+    const struct handler *handlers; /* ends with a zeroed one */
+
+    /* Returns `self` for all the others, or NULL to fail the start-up. */
+    void *(*load)(struct module *module, struct error *err);
+    void (*unload)(void *self);
+
+    /* Each is asked at every turn of the loop, for as long as its phase lasts,
+     * and the phase ends when all say true. */
+    bool (*ready)(void *self);   /* may the broker count as online? */
+    bool (*drained)(void *self); /* rank 0: end the work, with the tree up */
+    bool (*stopped)(void *self); /* the children are gone; prepare to unload */
+};
+
+/* Rank 0 publishes {"ranks": IDSET} once all are online, and at each loss. */
+#define EVENT_ONLINE "overlay.online"
+
+struct ev_loop *module_loop(struct module *module);
+struct children *module_children(struct module *module);
+uint32_t module_rank(struct module *module);
+uint32_t module_size(struct module *module);
+
+/* Borrowed; NULL if the attribute is not set. */
+const char *module_attr(struct module *module, const char *name);
+
+void module_log(struct module *module, int level, const char *format, ...)
+    PRINTF(3);
+
+/* Shuts the broker down, with this as the reason. */
+void module_fail(struct module *module, const struct error *why);
+
+/* Takes a notice, a response or an event. */
+void module_send(struct module *module, struct msg *msg);
+
+/* Takes json, which may be NULL.  Returns 0, for a handler to return. */
+int module_respond(struct module *module, struct msg *request, json_t *json);
+
+/* err->code ENODATA is the good end of a stream. */
+void module_respond_error(struct module *module, struct msg *request,
+                          const struct error *err);
+void module_end_stream(struct module *module, struct msg *request);
+
+/* Sends a copy of a notice towards each child that leads to any of the ranks,
+ * with "ranks" set to those.  Ranks that cannot be reached are left out. */
+void module_fan_out(struct module *module, struct msg *notice,
+                    const struct idset *ranks);
+
+/* Takes request, and calls back once with the response, unless cancelled. */
+struct call;
+typedef void reply_fn(void *arg, struct msg *response);
+struct call *module_call(struct module *module, struct msg *request,
+                         reply_fn *callback, void *arg);
+void call_cancel(struct call *call); /* accepts NULL */
+
+/* Keeps a request that will be answered later.  If its sender cancels it or
+ * goes away, abandon is called, and must release it. */
+struct held;
+struct held *module_hold(struct module *module, struct msg *request,
+                         void (*abandon)(void *arg), void *arg);
+struct msg *held_request(const struct held *held);
+void held_release(struct held *held); /* accepts NULL */
+
+/* The arg of the request that msg names by its "matchtag", if that was held
+ * with this abandon function; otherwise NULL. */
+void *module_find_held(struct module *module, struct msg *msg,
+                       void (*abandon)(void *arg));
+
+/* The modules that there are; host.c lists the order in which they load. */
+extern const struct module_type store_module, resource_module, sched_module,
+    jobs_module, exec_module, rexec_module;

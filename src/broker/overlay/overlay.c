@@ -1,0 +1,339 @@
+#include "broker/overlay/overlay.h"
+
+#include <sys/param.h>
+
+#include "broker/attrs.h"
+#include "broker/lifecycle.h"
+#include "broker/log.h"
+#include "broker/overlay/address.h"
+#include "broker/overlay/transport.h"
+#include "broker/router.h"
+#include "broker/rundir.h"
+#include "common/base/alloc.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+
+/* ZeroMQ reports a closed connection a little before sends to it fail. */
+#define PROBE_DELAY_S 0.01
+
+/* The attributes that rank 0 hands down to all. */
+static const char *const shared_attrs[] = {"hostlist", "broker.mapping"};
+
+struct overlay {
+    struct broker *broker;
+    struct module *module;
+    struct tree_shape shape;
+    struct tree *tree;
+    struct transport *transport;
+    ev_timer tick, probe;
+    bool joined;
+};
+
+static bool send_to_peer(void *arg, struct peer peer, struct msg *msg)
+{
+    struct overlay *overlay = arg;
+    return transport_send(overlay->transport, peer, msg);
+}
+
+static void deliver(void *arg, struct msg *msg)
+{
+    struct overlay *overlay = arg;
+    router_enqueue(overlay->broker->router, msg);
+}
+
+static void on_welcomed(void *arg, json_t *facts)
+{
+    struct overlay *overlay = arg;
+
+    for (size_t i = 0; i < ARRAY_SIZE(shared_attrs); i++) {
+        const char *value =
+            json_string_value(json_object_get(facts, shared_attrs[i]));
+        if (value)
+            env_set(&overlay->broker->attrs, shared_attrs[i], value);
+    }
+    overlay->joined = true;
+}
+
+static void on_dismissed(void *arg)
+{
+    struct overlay *overlay = arg;
+    lifecycle_stop(overlay->broker->lifecycle);
+}
+
+static void on_lost(void *arg, uint32_t rank, const char *why)
+{
+    struct overlay *overlay = arg;
+    struct broker *broker = overlay->broker;
+    const struct link *parent = tree_parent(overlay->tree);
+
+    if (!overlay->joined && parent->peer.rank == rank)
+        lifecycle_stop(
+            broker->lifecycle); /* it could not start, and says why */
+    else if (parent && parent->peer.rank == rank)
+        lifecycle_fail(broker->lifecycle, "lost the parent, rank %u: %s", rank,
+                       why);
+    else if (why)
+        log_printf(broker, LOG_ERR, "lost the broker of rank %u: %s", rank,
+                   why);
+    else
+        log_printf(broker, LOG_INFO, "the broker of rank %u shut down", rank);
+}
+
+static void on_message(void *arg, struct peer from, struct msg *msg)
+{
+    struct overlay *overlay = arg;
+
+    tree_receive(overlay->tree, from, msg);
+    router_drain(overlay->broker->router);
+}
+
+static void on_parent_closed(void *arg)
+{
+    struct overlay *overlay = arg;
+    tree_lose_parent(overlay->tree);
+}
+
+static void on_some_child_closed(void *arg)
+{
+    struct overlay *overlay = arg;
+    ev_timer_again(overlay->broker->loop, &overlay->probe);
+}
+
+static void on_trouble(void *arg, const char *text)
+{
+    struct overlay *overlay = arg;
+    log_printf(overlay->broker, LOG_ERR, "%s", text);
+}
+
+static void on_probe(struct ev_loop *loop, ev_timer *probe, int events)
+{
+    struct overlay *overlay = probe->data;
+
+    ev_timer_stop(loop, probe);
+    transport_drain(overlay->transport);
+    tree_probe(overlay->tree);
+}
+
+static void on_tick(struct ev_loop *loop, ev_timer *tick, int events)
+{
+    struct overlay *overlay = tick->data;
+
+    ev_timer_again(loop, tick); /* after a stop, do not catch up in a burst */
+    transport_drain(overlay->transport);
+    tree_tick(overlay->tree);
+}
+
+static void set_attrs(struct overlay *overlay)
+{
+    struct broker *broker = overlay->broker;
+    struct tree_shape shape = overlay->shape;
+
+    env_set_number(&broker->attrs, "rank", broker->rank);
+    env_set_number(&broker->attrs, "size", broker->size);
+    env_set_number(&broker->attrs, "tbon.level",
+                   tree_shape_level(shape, broker->rank));
+    env_set_number(&broker->attrs, "tbon.maxlevel",
+                   tree_shape_level(shape, broker->size - 1));
+    env_set_number(&broker->attrs, "tbon.descendants",
+                   tree_shape_descendants(shape, broker->rank));
+}
+
+int overlay_create(struct broker *broker, uint32_t rank, uint32_t size,
+                   struct error *err)
+{
+    static const struct tree_ops tree_ops = {send_to_peer, deliver, on_welcomed,
+                                             on_dismissed, on_lost};
+    static const struct transport_ops transport_ops = {
+        on_message, on_parent_closed, on_some_child_closed, on_trouble};
+    struct overlay *overlay = xcalloc(1, sizeof(*overlay));
+    double timeout = MIN(attrs_duration(broker, "tbon.timeout"), 1e9);
+
+    broker->overlay = overlay;
+    broker->rank = rank;
+    broker->size = size;
+    overlay->broker = broker;
+    overlay->shape = (struct tree_shape){size, attrs_fanout(broker)};
+    overlay->tree = tree_create(overlay->shape, rank, &tree_ops, overlay);
+    overlay->joined = rank == 0;
+    ev_timer_init(&overlay->tick, on_tick, 0, timeout / TREE_SILENT_TICKS);
+    ev_timer_init(&overlay->probe, on_probe, 0, PROBE_DELAY_S);
+    overlay->tick.data = overlay->probe.data = overlay;
+    set_attrs(overlay);
+    if (size == 1)
+        return 0;
+    overlay->transport =
+        transport_create(broker->loop, &transport_ops, overlay, err);
+    return overlay->transport ? 0 : -1;
+}
+
+void overlay_destroy(struct overlay *overlay)
+{
+    if (!overlay)
+        return;
+    const char *endpoint = env_get(&overlay->broker->attrs, "tbon.endpoint");
+    const char *path = endpoint ? text_after(endpoint, "ipc://") : NULL;
+    if (path)
+        unlink(path);
+    ev_timer_stop(overlay->broker->loop, &overlay->tick);
+    ev_timer_stop(overlay->broker->loop, &overlay->probe);
+    tree_say_goodbye(overlay->tree);
+    transport_destroy(overlay->transport);
+    tree_destroy(overlay->tree);
+    free(overlay);
+}
+
+struct tree *overlay_tree(struct overlay *overlay)
+{
+    return overlay->tree;
+}
+
+bool overlay_has_joined(const struct overlay *overlay)
+{
+    return overlay->joined;
+}
+
+const char *overlay_public_key(const struct overlay *overlay)
+{
+    return overlay->transport ? transport_public_key(overlay->transport) : "-";
+}
+
+int overlay_authorize(struct overlay *overlay, uint32_t rank, const char *key,
+                      struct error *err)
+{
+    return transport_authorize(overlay->transport, rank, key, err);
+}
+
+int overlay_listen(struct overlay *overlay, bool children_are_local,
+                   struct error *err)
+{
+    struct broker *broker = overlay->broker;
+    AUTO(free)
+    char *wanted =
+        !children_are_local ? address_choose_endpoint(err)
+        : attrs_number(broker, "tbon.prefertcp")
+            ? xstrdup("tcp://127.0.0.1:*")
+            : rundir_uri(broker->rundir, "ipc", "tbon", broker->rank);
+    if (!wanted)
+        return -1;
+    AUTO(free)
+    char *endpoint = transport_listen(overlay->transport, wanted, err);
+    if (!endpoint)
+        return -1;
+    env_set(&broker->attrs, "tbon.endpoint", endpoint);
+    return 0;
+}
+
+int overlay_connect(struct overlay *overlay, const char *endpoint,
+                    const char *key, struct error *err)
+{
+    struct broker *broker = overlay->broker;
+    struct peer self = {broker->rank, (uint32_t)(uint64_t)(clock_wall() * 1e3)};
+
+    env_set(&broker->attrs, "tbon.parent-endpoint", endpoint);
+    if (transport_connect(overlay->transport, self,
+                          tree_parent(overlay->tree)->peer.rank, endpoint, key,
+                          err) < 0)
+        return -1;
+    tree_say_hello(overlay->tree);
+    return 0;
+}
+
+void overlay_announce(struct overlay *overlay)
+{
+    if (tree_report(overlay->tree) && overlay->broker->rank == 0)
+        module_send(
+            overlay->module,
+            msg_create(MSG_EVENT, EVENT_ONLINE,
+                       xpack("{s:o}", "ranks",
+                             idset_to_json(tree_online(overlay->tree)))));
+}
+
+bool overlay_is_online_event(struct msg *event, struct idset *online)
+{
+    return streq(event->topic, EVENT_ONLINE) &&
+           (event->rolemask & ROLE_MODULE) &&
+           msg_unpack_idset(event, "ranks", online, NULL) == 0;
+}
+
+static int on_online(void *self, struct msg *event, struct error *err)
+{
+    struct overlay *overlay = self;
+    AUTO(idset) struct idset online = {0};
+
+    if (overlay_is_online_event(event, &online))
+        tree_forget_unreachable(overlay->tree, &online);
+    return 0;
+}
+
+static int on_health(void *self, struct msg *request, struct error *err)
+{
+    struct overlay *overlay = self;
+    json_t *children = json_array();
+
+    for (size_t i = 0; i < tree_count_children(overlay->tree); i++) {
+        const struct link *child = tree_child(overlay->tree, i);
+        json_array_append_new(children,
+                              xpack("{s:i s:s}", "rank", child->peer.rank,
+                                    "status", health_name(child->health)));
+    }
+    return module_respond(
+        overlay->module, request,
+        xpack("{s:i s:s s:o}", "rank", overlay->broker->rank, "status",
+              health_name(tree_health(overlay->tree)), "children", children));
+}
+
+static json_t *describe_subtree(struct tree_shape shape, uint32_t rank)
+{
+    json_t *children = json_array();
+    uint32_t first, count = tree_shape_children(shape, rank, &first);
+
+    for (uint32_t i = 0; i < count; i++)
+        json_array_append_new(children, describe_subtree(shape, first + i));
+    return xpack("{s:i s:i s:o}", "rank", rank, "size",
+                 tree_shape_descendants(shape, rank) + 1, "children", children);
+}
+
+static int on_topology(void *self, struct msg *request, struct error *err)
+{
+    struct overlay *overlay = self;
+    json_int_t rank;
+
+    if (msg_unpack(request, err, "{s:I}", "rank", &rank) < 0)
+        return -1;
+    if (rank < 0 || rank >= overlay->shape.size)
+        return fail_code(err, ENOENT, "there is no rank %lld", rank);
+    return module_respond(overlay->module, request,
+                          describe_subtree(overlay->shape, rank));
+}
+
+static void *load(struct module *module, struct error *err)
+{
+    struct overlay *overlay = module_broker(module)->overlay;
+    AUTO(json) json_t *facts = json_object();
+
+    overlay->module = module;
+    if (overlay->transport) {
+        ev_now_update(module_loop(module));
+        ev_timer_again(module_loop(module), &overlay->tick);
+    }
+    if (module_rank(module) == 0) {
+        for (size_t i = 0; i < ARRAY_SIZE(shared_attrs); i++)
+            json_object_set_new(
+                facts, shared_attrs[i],
+                json_text(module_attr(module, shared_attrs[i])));
+        tree_set_facts(overlay->tree, facts);
+    }
+    return overlay;
+}
+
+const struct module_type overlay_service = {
+    .name = "overlay",
+    .load = load,
+    .handlers =
+        (const struct handler[]){
+            {"overlay.health", on_health},
+            {"overlay.topology", on_topology},
+            {EVENT_ONLINE, on_online, HANDLER_EVENT | HANDLER_INTERNAL},
+            {0},
+        },
+};

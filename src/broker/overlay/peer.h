@@ -1,0 +1,11 @@
+/* peer.h - the broker at the other end of a link. */
+#pragma once
+
+#include <stdint.h>
+
+struct peer {
+    uint32_t rank;
+    /* A child picks a new one each time that it connects, so that messages
+     * from an earlier connection can be told apart and dropped. */
+    uint32_t epoch;
+};

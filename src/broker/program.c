@@ -1,0 +1,100 @@
+#include "broker/program.h"
+
+#include <libgen.h>
+#include <signal.h>
+
+#include "common/base/alloc.h"
+#include "common/base/install.h"
+#include "common/base/process.h"
+#include "common/base/text.h"
+
+int program_check(const struct broker *broker, struct error *err)
+{
+    if (broker->rank == 0 && !broker->command[0] && !isatty(STDIN_FILENO))
+        return fail(err, "cannot start an interactive shell: standard input is "
+                         "not a terminal (give a command to run)");
+    return 0;
+}
+
+/* "flux" must mean this one, wherever it is installed. */
+static void put_flux_on_path(struct env *env)
+{
+    AUTO(free) char *ours = install_path(INSTALL_FLUX);
+    AUTO(free) char *found = process_find("flux", env, NULL);
+    AUTO(free) char *real = found ? realpath(found, NULL) : NULL;
+    const char *path = env_get(env, "PATH");
+
+    if (real && streq(real, ours))
+        return;
+    AUTO(free)
+    char *longer =
+        xasprintf("%s:%s", dirname(ours), path ? path : PROCESS_DEFAULT_PATH);
+    env_set(env, "PATH", longer);
+}
+
+static void build_environment(struct env *env, const struct broker *broker)
+{
+    static const char *const not_ours[] = {
+        "PMI_FD",         "PMI_RANK",          "PMI_SIZE",
+        "FLUX_JOB_ID",    "FLUX_JOB_SIZE",     "FLUX_JOB_NNODES",
+        "FLUX_TASK_RANK", "FLUX_TASK_LOCAL_ID"};
+
+    env_load_user(env);
+    for (size_t i = 0; i < ARRAY_SIZE(not_ours); i++)
+        env_unset(env, not_ours[i]);
+    env_set(env, "FLUX_URI", env_get(&broker->attrs, "local-uri"));
+    put_flux_on_path(env);
+}
+
+/* As with ssh, a command given as one word may be a line for the shell. */
+static bool is_shell_line(char *const *command)
+{
+    return !command[1] && strpbrk(command[0], " \t\n;&|<>()$`*?") &&
+           access(command[0], X_OK) < 0;
+}
+
+static void on_exit_of_program(void *arg, int wait_status)
+{
+    struct program *program = arg;
+
+    program->pid = 0;
+    if (program->had_terminal) /* a shell that was killed cannot give it back */
+        tcsetpgrp(STDIN_FILENO, getpgrp());
+    program->ended(program->arg, process_exit_code(wait_status));
+}
+
+int program_start(struct program *program, struct broker *broker,
+                  struct error *err)
+{
+    AUTO(env) struct env env = {0};
+    AUTO(strv) struct strv argv = {0};
+
+    build_environment(&env, broker);
+    program->interactive = !broker->command[0];
+    program->had_terminal =
+        program->interactive && tcgetpgrp(STDIN_FILENO) == getpgrp();
+    if (program->interactive || is_shell_line(broker->command)) {
+        const char *shell = env_get(&env, "SHELL");
+        strv_add(&argv, shell && *shell ? shell : "/bin/sh");
+        if (!program->interactive)
+            strv_add(&argv, "-c");
+    }
+    strv_extend(&argv, broker->command);
+
+    struct spawn spawn = {
+        .argv = argv.items, .env = &env, .death_signal = SIGHUP};
+    pid_t pid = process_spawn(&spawn, err);
+    if (pid < 0)
+        return -1;
+    program->pid = pid;
+    children_watch(broker->children, pid, on_exit_of_program, program);
+    return 0;
+}
+
+void program_signal(const struct program *program, int signum)
+{
+    /* An interactive shell ignores SIGTERM, and leaves on SIGHUP. */
+    if (program->pid > 0)
+        kill(program->pid,
+             program->interactive && signum == SIGTERM ? SIGHUP : signum);
+}

@@ -1,0 +1,23 @@
+/* program.h - the initial program, which rank 0 runs once the tree is up.
+ *
+ * It stays in the broker's process group, so that a terminal treats it like any
+ * command.  An interactive shell makes its own, and takes the terminal. */
+#pragma once
+
+#include "broker/broker.h"
+
+/* A zeroed one is not running. */
+struct program {
+    pid_t pid;
+    bool interactive;
+    bool had_terminal; /* we were its foreground group */
+    void (*ended)(void *arg, int exit_code);
+    void *arg;
+};
+
+/* Whether the command can be started at all, before the work of booting. */
+int program_check(const struct broker *broker, struct error *err);
+
+int program_start(struct program *program, struct broker *broker,
+                  struct error *err);
+void program_signal(const struct program *program, int signum);
