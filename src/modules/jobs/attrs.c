@@ -1,0 +1,226 @@
+/* attrs.c - the attributes of a job (RFC 43), each derived from its spec, its
+ * log or its R.  One that a job does not have is left out. */
+#include <sys/param.h>
+
+#include "common/base/text.h"
+#include "common/format/rset.h"
+#include "modules/jobs/jobs.h"
+
+struct attr;
+
+/* One job, with its R decoded at most once. */
+struct subject {
+    const struct job *job;
+    struct rset rset;
+};
+
+struct attr {
+    const char *name;
+    json_t *(*get)(struct subject *subject, const struct attr *attr);
+    enum job_event event;
+    const char *key;
+};
+
+static const struct rset *resources(struct subject *subject)
+{
+    if (subject->job->R && subject->rset.count == 0)
+        rset_decode(&subject->rset, subject->job->R, NULL);
+    return subject->rset.count ? &subject->rset : NULL;
+}
+
+static json_t *get_time(struct subject *subject, const struct attr *attr)
+{
+    double time = history_time(&subject->job->history, attr->event);
+    return time > 0 ? json_real(time) : NULL;
+}
+
+static json_t *get_context(struct subject *subject, const struct attr *attr)
+{
+    return json_incref(
+        history_value(&subject->job->history, attr->event, attr->key));
+}
+
+static json_t *get_system(struct subject *subject, const struct attr *attr)
+{
+    return json_incref(
+        json_object_get(subject->job->spec->parsed.system, attr->name));
+}
+
+static json_t *get_t_cleanup(struct subject *subject, const struct attr *attr)
+{
+    double finish = history_time(&subject->job->history, EVENT_FINISH);
+    double fatal = history_time(&subject->job->history, EVENT_FATAL);
+    double time = fatal > 0 ? fatal : finish;
+
+    return time > 0 ? json_real(time) : NULL;
+}
+
+static json_t *get_state(struct subject *subject, const struct attr *attr)
+{
+    return json_integer(subject->job->history.state);
+}
+
+static json_t *get_result(struct subject *subject, const struct attr *attr)
+{
+    int result = history_result(&subject->job->history);
+    return result ? json_integer(result) : NULL;
+}
+
+static json_t *get_success(struct subject *subject, const struct attr *attr)
+{
+    int result = history_result(&subject->job->history);
+    return result ? json_boolean(result == JOB_COMPLETED) : NULL;
+}
+
+/* Of the first fatal exception, or else of the first of any kind. */
+static json_t *get_exception(struct subject *subject, const struct attr *attr)
+{
+    const struct history *history = &subject->job->history;
+    const struct history_entry *entry = history_find(history, EVENT_FATAL);
+
+    entry = entry ? entry : history_find(history, EVENT_WARNING);
+    if (attr->key)
+        return entry ? json_incref(json_object_get(entry->context, attr->key))
+                     : NULL;
+    return entry || history->state == JOB_INACTIVE ? json_boolean(entry) : NULL;
+}
+
+static json_t *get_name(struct subject *subject, const struct attr *attr)
+{
+    AUTO(free)
+    char *name = jobspec_name(&subject->job->spec->parsed, subject->job->cc);
+    return json_string(name);
+}
+
+static json_t *get_duration(struct subject *subject, const struct attr *attr)
+{
+    return json_real(subject->job->spec->parsed.demand.duration);
+}
+
+static json_t *get_ntasks(struct subject *subject, const struct attr *attr)
+{
+    return json_integer(subject->job->spec->parsed.ntasks);
+}
+
+static json_t *get_ncores(struct subject *subject, const struct attr *attr)
+{
+    const struct demand *demand = &subject->job->spec->parsed.demand;
+
+    if (resources(subject))
+        return json_integer(rset_count_cores(&subject->rset));
+    return demand->exclusive
+               ? NULL
+               : json_integer((json_int_t)demand_total_slots(demand) *
+                              demand->cores);
+}
+
+static json_t *get_nnodes(struct subject *subject, const struct attr *attr)
+{
+    json_int_t nnodes = resources(subject)
+                            ? (json_int_t)subject->rset.count
+                            : subject->job->spec->parsed.demand.nodes;
+    return nnodes ? json_integer(nnodes) : NULL;
+}
+
+static json_t *get_ranks(struct subject *subject, const struct attr *attr)
+{
+    AUTO(idset) struct idset ranks = {0};
+
+    if (!resources(subject))
+        return NULL;
+    rset_get_ranks(&subject->rset, &ranks);
+    AUTO(free) char *text = idset_encode(&ranks);
+    return json_sprintf(subject->rset.count > 1 ? "[%s]" : "%s", text);
+}
+
+static json_t *get_nodelist(struct subject *subject, const struct attr *attr)
+{
+    if (!resources(subject))
+        return NULL;
+    AUTO(free) char *hosts = rset_hostlist(&subject->rset);
+    return json_string(hosts);
+}
+
+static json_t *get_expiration(struct subject *subject, const struct attr *attr)
+{
+    return resources(subject) ? json_real(subject->rset.expiration) : NULL;
+}
+
+/* The first few say how a job ended. */
+enum { OUTCOME_ATTRS = (1 << 5) - 1 };
+
+static const struct attr attrs[] = {
+    {"result", get_result},
+    {"waitstatus", get_context, EVENT_FINISH, "status"},
+    {"exception_type", get_exception, .key = "type"},
+    {"exception_severity", get_exception, .key = "severity"},
+    {"exception_note", get_exception, .key = "note"},
+    {"exception_occurred", get_exception},
+    {"success", get_success},
+    {"state", get_state},
+    {"userid", get_context, EVENT_SUBMIT, "userid"},
+    {"urgency", get_context, EVENT_SUBMIT, "urgency"},
+    {"priority", get_context, EVENT_PRIORITY, "priority"},
+    {"t_submit", get_time, EVENT_SUBMIT},
+    {"t_depend", get_time, EVENT_VALIDATE},
+    {"t_priority", get_time, EVENT_DEPEND},
+    {"t_sched", get_time, EVENT_PRIORITY},
+    {"t_run", get_time, EVENT_ALLOC},
+    {"t_cleanup", get_t_cleanup},
+    {"t_inactive", get_time, EVENT_CLEAN},
+    {"name", get_name},
+    {"cwd", get_system},
+    {"queue", get_system},
+    {"project", get_system},
+    {"bank", get_system},
+    {"duration", get_duration},
+    {"ntasks", get_ntasks},
+    {"ncores", get_ncores},
+    {"nnodes", get_nnodes},
+    {"ranks", get_ranks},
+    {"nodelist", get_nodelist},
+    {"expiration", get_expiration},
+    {"annotations"},
+    {"dependencies"},
+};
+
+int job_attrs_decode(json_t *names, uint64_t *wanted, struct error *err)
+{
+    size_t index;
+    json_t *item;
+
+    *wanted = 0;
+    json_array_foreach (names, index, item) {
+        const char *name;
+        uint64_t found = 0;
+        if (json_take_apart(item, "attribute", err, "s", &name) < 0)
+            return -1;
+        for (size_t i = 0; i < ARRAY_SIZE(attrs); i++)
+            if (streq(name, attrs[i].name) || streq(name, "all"))
+                found |= 1ULL << i;
+        if (!found && !streq(name, "id"))
+            return fail(err, "%s is not a valid attribute", name);
+        *wanted |= found;
+    }
+    return 0;
+}
+
+json_t *job_describe(const struct job *job, uint64_t wanted)
+{
+    json_t *json = xpack("{s:I}", "id", job->id);
+    struct subject subject = {.job = job};
+
+    for (size_t i = 0; i < ARRAY_SIZE(attrs); i++) {
+        bool has = (wanted >> i & 1) && attrs[i].get;
+        json_t *value = has ? attrs[i].get(&subject, &attrs[i]) : NULL;
+        if (value)
+            json_object_set_new_nocheck(json, attrs[i].name, value);
+    }
+    rset_clear(&subject.rset);
+    return json;
+}
+
+json_t *job_describe_outcome(const struct job *job)
+{
+    return job_describe(job, OUTCOME_ATTRS);
+}

@@ -1,0 +1,100 @@
+/* control.c - what users do to jobs: raise exceptions, and send signals. */
+#include <signal.h>
+
+#include "common/base/alloc.h"
+#include "common/format/jobid.h"
+#include "modules/jobs/jobs.h"
+
+enum { SEVERITY_MAX = 7 };
+
+static int unpack_exception(struct msg *request, struct exception *exception,
+                            struct error *err)
+{
+    *exception = (struct exception){0};
+    if (msg_unpack(request, err, "{s:s s:i s?s}", "type", &exception->type,
+                   "severity", &exception->severity, "note",
+                   &exception->note) < 0)
+        return -1;
+    if (!*exception->type)
+        return fail(err, "an exception needs a type");
+    if (exception->severity < 0 || exception->severity > SEVERITY_MAX)
+        return fail(err, "the severity must be from 0 to %d", SEVERITY_MAX);
+    return 0;
+}
+
+static int check_active(const struct job *job, struct error *err)
+{
+    if (job->history.state == JOB_INACTIVE)
+        return fail_code(err, ENOENT, "%s: job is inactive", JOBID(job->id));
+    return 0;
+}
+
+static int raise_one(struct jobs *jobs, struct job *job, struct msg *request,
+                     struct error *err)
+{
+    struct exception exception;
+
+    if (unpack_exception(request, &exception, err) < 0 ||
+        check_active(job, err) < 0)
+        return -1;
+    job_raise(jobs, job, exception);
+    return module_respond(jobs->module, request, NULL);
+}
+
+int on_raise(void *self, struct msg *request, struct error *err)
+{
+    return with_job(self, request, raise_one, err);
+}
+
+int on_raise_all(void *self, struct msg *request, struct error *err)
+{
+    struct jobs *jobs = self;
+    struct exception exception;
+    json_int_t userid, count = 0;
+    int dry_run, states;
+
+    if (unpack_exception(request, &exception, err) < 0 ||
+        msg_unpack(request, err, "{s:b s:I s:i}", "dry_run", &dry_run, "userid",
+                   &userid, "states", &states) < 0)
+        return -1;
+    /* Every job is the owner's. */
+    if ((uint32_t)userid != USERID_UNKNOWN && userid != request->userid)
+        states = 0;
+
+    /* The newest first: were the head of the queue to go before those behind
+     * it, the scheduler would start them just as they are cancelled. */
+    struct job *job = jobs->active ? ELMT_FROM_HH(jobs->active->hh.tbl,
+                                                  jobs->active->hh.tbl->tail)
+                                   : NULL;
+    for (struct job *earlier; job; job = earlier) {
+        earlier = job->hh.prev;
+        if (!(job->history.state & states))
+            continue;
+        count++;
+        if (!dry_run)
+            job_raise(jobs, job, exception);
+    }
+    return module_respond(jobs->module, request,
+                          xpack("{s:I s:i}", "count", count, "errors", 0));
+}
+
+static int kill_one(struct jobs *jobs, struct job *job, struct msg *request,
+                    struct error *err)
+{
+    int signum;
+
+    if (msg_unpack(request, err, "{s:i}", "signum", &signum) < 0 ||
+        check_active(job, err) < 0)
+        return -1;
+    if (signum < 1 || signum >= NSIG)
+        return fail(err, "%d is not a signal", signum);
+    if (!job->run || !job->run->launched)
+        return fail(err, "%s: job is not running", JOBID(job->id));
+    run_order(job->run, "exec.signal", xpack("{s:i}", "signum", signum), NULL);
+    return module_respond(jobs->module, request, NULL);
+}
+
+int on_kill(void *self, struct msg *request, struct error *err)
+{
+    return with_job(self, request, kill_one, err);
+}

@@ -1,0 +1,184 @@
+#include "modules/jobs/history.h"
+
+#include <strings.h>
+
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+#include "common/format/eventlog.h"
+
+/* A state is a bit; its row is that bit's position, with 0 for "not yet". */
+enum {
+    ROW_NONE,
+    ROW_NEW,
+    ROW_DEPEND,
+    ROW_PRIORITY,
+    ROW_SCHED,
+    ROW_RUN,
+    ROW_CLEANUP,
+    ROW_INACTIVE,
+    ROW_COUNT
+};
+
+/* Whatever is not listed is refused. */
+static const enum job_state next_state[ROW_COUNT][EVENT_COUNT] = {
+    [ROW_NONE] = {[EVENT_SUBMIT] = JOB_NEW},
+    [ROW_NEW] = {[EVENT_VALIDATE] = JOB_DEPEND, [EVENT_FATAL] = JOB_CLEANUP},
+    [ROW_DEPEND] = {[EVENT_DEPEND] = JOB_PRIORITY,
+                    [EVENT_WARNING] = JOB_DEPEND,
+                    [EVENT_FATAL] = JOB_CLEANUP},
+    [ROW_PRIORITY] = {[EVENT_PRIORITY] = JOB_SCHED,
+                      [EVENT_WARNING] = JOB_PRIORITY,
+                      [EVENT_FATAL] = JOB_CLEANUP},
+    [ROW_SCHED] = {[EVENT_ALLOC] = JOB_RUN,
+                   [EVENT_WARNING] = JOB_SCHED,
+                   [EVENT_FATAL] = JOB_CLEANUP},
+    [ROW_RUN] = {[EVENT_START] = JOB_RUN,
+                 [EVENT_FINISH] = JOB_CLEANUP,
+                 [EVENT_WARNING] = JOB_RUN,
+                 [EVENT_FATAL] = JOB_CLEANUP},
+    [ROW_CLEANUP] = {[EVENT_START] = JOB_CLEANUP,
+                     [EVENT_FINISH] = JOB_CLEANUP,
+                     [EVENT_RELEASE] = JOB_CLEANUP,
+                     [EVENT_FREE] = JOB_CLEANUP,
+                     [EVENT_WARNING] = JOB_CLEANUP,
+                     [EVENT_FATAL] = JOB_CLEANUP,
+                     [EVENT_CLEAN] = JOB_INACTIVE},
+};
+
+static const struct {
+    const char *stored;
+    const char *lines[2][2]; /* by view */
+} names[EVENT_COUNT] = {
+    [EVENT_SUBMIT] = {"submit", {{"submit"}}},
+    [EVENT_VALIDATE] = {"validate", {{"validate"}}},
+    [EVENT_DEPEND] = {"depend", {{"depend"}}},
+    [EVENT_PRIORITY] = {"priority", {{"priority"}}},
+    [EVENT_ALLOC] = {"alloc", {{"alloc"}, {"init", "starting"}}},
+    [EVENT_START] = {"start", {{"start"}, {"shell.init", "shell.start"}}},
+    [EVENT_FINISH] = {"finish", {{"finish"}, {"complete"}}},
+    [EVENT_RELEASE] = {"release", {{"release"}}},
+    [EVENT_FREE] = {"free", {{"free"}, {"done"}}},
+    [EVENT_CLEAN] = {"clean", {{"clean"}}},
+    [EVENT_FATAL] = {"fatal", {{"exception"}}},
+    [EVENT_WARNING] = {"warning", {{"exception"}}},
+};
+
+void history_clear(struct history *history)
+{
+    for (size_t i = 0; i < history->count; i++)
+        json_decref(history->entries[i].context);
+    free(history->entries);
+    *history = (struct history){0};
+}
+
+int history_apply(struct history *history, enum job_event event,
+                  double timestamp, json_t *context, struct error *err)
+{
+    enum job_state next = next_state[ffs((int)history->state)][event];
+
+    if (!next) {
+        json_decref(context);
+        return fail(err, "the event %s cannot happen in the state %s",
+                    names[event].stored, job_state_label(history->state)->name);
+    }
+    history->state = next;
+    history->entries =
+        xgrow(history->entries, history->count, sizeof(*history->entries));
+    history->entries[history->count++] =
+        (struct history_entry){timestamp, event, history->attempt, context};
+    return 0;
+}
+
+const struct history_entry *history_find(const struct history *history,
+                                         enum job_event event)
+{
+    for (size_t i = 0; i < history->count; i++)
+        if (history->entries[i].event == event)
+            return &history->entries[i];
+    return NULL;
+}
+
+double history_time(const struct history *history, enum job_event event)
+{
+    const struct history_entry *entry = history_find(history, event);
+    return entry ? entry->timestamp : 0;
+}
+
+json_t *history_value(const struct history *history, enum job_event event,
+                      const char *key)
+{
+    const struct history_entry *entry = history_find(history, event);
+    return entry ? json_object_get(entry->context, key) : NULL;
+}
+
+int history_result(const struct history *history)
+{
+    const char *cause =
+        json_string_value(history_value(history, EVENT_FATAL, "type"));
+
+    if (history->state != JOB_INACTIVE)
+        return 0;
+    if (cause)
+        return streq(cause, "cancel")    ? JOB_CANCELED
+               : streq(cause, "timeout") ? JOB_TIMEOUT
+                                         : JOB_FAILED;
+    return json_integer_value(history_value(history, EVENT_FINISH, "status"))
+               ? JOB_FAILED
+               : JOB_COMPLETED;
+}
+
+json_t *history_encode(const struct history *history)
+{
+    json_t *json = json_array();
+
+    for (size_t i = 0; i < history->count; i++) {
+        const struct history_entry *entry = &history->entries[i];
+        json_array_append_new(json, xpack("[f s i O*]", entry->timestamp,
+                                          names[entry->event].stored,
+                                          entry->attempt, entry->context));
+    }
+    return json;
+}
+
+int history_replay(struct history *history, json_t *json, struct error *err)
+{
+    size_t index;
+    json_t *item;
+
+    json_array_foreach (json, index, item) {
+        enum job_event event = 0;
+        const char *name;
+        double timestamp;
+
+        if (json_take_apart(item, "job log", err, "[F s i]", &timestamp, &name,
+                            &history->attempt) < 0)
+            return -1;
+        while (event < EVENT_COUNT && !streq(name, names[event].stored))
+            event++;
+        if (event == EVENT_COUNT)
+            return fail(err, "a job log has the unknown event '%s'", name);
+        if (history_apply(history, event, timestamp,
+                          json_incref(json_array_get(item, 3)), err) < 0)
+            return -1;
+    }
+    return history->state ? 0 : fail(err, "a job log is empty");
+}
+
+void history_view(struct buffer *log, const struct history_entry *entry,
+                  enum history_view view)
+{
+    const char *const *lines = names[entry->event].lines[view];
+
+    for (size_t i = 0; i < ARRAY_SIZE(names[0].lines[0]) && lines[i]; i++)
+        event_encode(
+            log, &(struct event){entry->timestamp, lines[i], entry->context});
+}
+
+bool history_shows(const struct history_entry *entry, enum history_view view,
+                   const char *name)
+{
+    const char *const *lines = names[entry->event].lines[view];
+
+    return (lines[0] && streq(lines[0], name)) ||
+           (lines[1] && streq(lines[1], name));
+}

@@ -1,0 +1,171 @@
+/* jobs.h - the parts of the jobs module, for each other.
+ *
+ * Active jobs are in memory.  A job that becomes inactive leaves for the store,
+ * and is loaded for as long as one request needs it. */
+#pragma once
+
+#include <uthash.h>
+
+#include "broker/module.h"
+#include "common/message/exec.h"
+#include "modules/jobs/history.h"
+#include "modules/jobs/spec.h"
+
+struct job {
+    json_int_t id;
+    int cc; /* its number in an ensemble, or JOBSPEC_NO_CC */
+    struct spec *spec;
+    struct history history;
+    json_t *R;
+    struct run *run; /* from alloc to free */
+    struct watcher *watchers;
+    /* Its output, once it is inactive: one or the other. */
+    struct blob *short_output;
+    json_int_t spooled;
+    UT_hash_handle hh;
+};
+
+struct jobs {
+    struct module *module;
+    struct job *active; /* by id, and in order of submission */
+    size_t running;     /* those with a run */
+    struct environment *environments;
+    struct output *outputs;
+    struct errand *errands;
+
+    json_int_t last_id;
+    double id_epoch; /* when, on the steady clock, the id clock was zero */
+    json_int_t last_sequence;
+    int store_failures;
+    bool durable;  /* there is a statedir */
+    bool restored; /* its active jobs have been loaded */
+    bool closing;
+};
+
+typedef int handler_fn(void *self, struct msg *msg, struct error *err);
+
+/* jobs.c */
+
+struct job *job_create(json_int_t id, struct spec *spec, int cc);
+void job_destroy(struct job *job); /* accepts NULL */
+DEFINE_AUTO(job, struct job *, job_destroy)
+
+struct job *jobs_find(struct jobs *jobs, json_int_t id);
+struct exec_key job_key(const struct job *job);
+int job_urgency(const struct job *job);
+
+/* Logs an event that the state allows, and tells the watchers.  Takes context.
+ */
+void job_post(struct jobs *jobs, struct job *job, enum job_event event,
+              json_t *context);
+
+/* errand.c: work that waits for another module's answer. */
+
+struct errand {
+    struct jobs *jobs;
+    void (*resume)(struct errand *errand, struct msg *response);
+    void (*clear)(struct errand *errand); /* optional */
+    struct call *call;
+    struct errand *prev, *next;
+};
+
+/* Takes request, and errand, which is the start of an allocated struct.  After
+ * resume it is freed, unless resume has sent it on another. */
+void errand_send(struct jobs *jobs, struct errand *errand, struct msg *request);
+void errand_destroy(struct errand *errand);
+
+/* Takes args, which may be NULL. */
+struct msg *store_query(const char *statement, json_t *args);
+
+/* record.c: jobs in the store. */
+
+/* The request that writes the job as it is now. */
+struct msg *record_put(struct jobs *jobs, struct job *job);
+
+/* A job that the caller owns.  With no spec, the row must carry its own. */
+struct job *record_decode(struct jobs *jobs, json_t *row, struct spec *spec,
+                          struct error *err);
+
+/* Notes and logs a failed write.  Returns -1, with err set, if it was one. */
+int record_check(struct jobs *jobs, struct msg *response, struct error *err);
+
+/* Calls fn, now or later, with the job whose "id" is in the request.  If the
+ * job is inactive, it lasts only as long as the call. */
+typedef int job_fn(struct jobs *jobs, struct job *job, struct msg *request,
+                   struct error *err);
+int with_job(struct jobs *jobs, struct msg *request, job_fn *fn,
+             struct error *err);
+
+/* restore.c: loads what an earlier instance left in the statedir. */
+
+void jobs_restore(struct jobs *jobs);
+
+/* submit.c */
+
+handler_fn on_submit, on_submit_ensemble;
+
+/* Hands jobs that have the same spec and urgency to the scheduler. */
+void jobs_enqueue(struct jobs *jobs, const struct job *first, json_t *ids);
+
+/* run.c: from the allocation to the end. */
+
+struct run {
+    struct jobs *jobs;
+    struct job *job;
+    struct idset ranks;
+    bool launched; /* exec has been told to start it */
+    ev_timer time_limit;
+    ev_timer doom;        /* a task has failed */
+    struct msg *sentence; /* the exception that follows */
+    struct input *input;
+};
+
+void run_destroy(struct run *run); /* accepts NULL */
+
+/* Sends an order to all of the job's shells.  Takes json and bulk. */
+void run_order(struct run *run, const char *topic, json_t *json,
+               struct blob *bulk);
+
+struct exception {
+    const char *type, *note;
+    int severity;
+    int code; /* the job's exit code, or 0 to leave that to its tasks */
+};
+
+/* A fatal one stops the job, and destroys it at once if it has no shells. */
+void job_raise(struct jobs *jobs, struct job *job, struct exception exception);
+
+/* Sets *job to the launched job and attempt that msg is about, or to NULL. */
+int jobs_find_launched(struct jobs *jobs, struct msg *msg, struct job **job,
+                       struct error *err);
+
+handler_fn on_alloc, on_deny, on_started, on_exited, on_shell_exception;
+
+/* control.c */
+
+handler_fn on_raise, on_raise_all, on_kill;
+
+/* watch.c: eventlogs, and the other documents of a job. */
+
+void watchers_notify(struct jobs *jobs, struct job *job);
+handler_fn on_lookup, on_eventlog_watch, on_await;
+
+/* attrs.c and list.c: what RFC 43 says of jobs. */
+
+/* Each of the names is one bit; "all" is all of them. */
+int job_attrs_decode(json_t *names, uint64_t *attrs, struct error *err);
+json_t *job_describe(const struct job *job, uint64_t attrs);
+json_t *job_describe_outcome(const struct job *job);
+handler_fn on_list, on_list_id;
+
+/* output.c */
+
+/* Moves a short output into the job, and ends the streams that are through. */
+void output_finish(struct jobs *jobs, struct job *job);
+void outputs_destroy(struct jobs *jobs);
+handler_fn on_shell_output, on_output_watch, on_output_credit;
+
+/* input.c */
+
+void input_destroy(struct input *input); /* accepts NULL */
+handler_fn on_input_write, on_shell_consumed;

@@ -1,0 +1,418 @@
+/* output.c - a job's output on its way from the shells to readers and the
+ * spool.
+ *
+ *     job-io.watch   id, window  ->  a stream of output records, as the bulk
+ *     job-io.credit  matchtag, bytes: the reader has dealt with this many
+ *
+ * A chunk stays in memory until it is spooled and every reader has been sent
+ * it. Only then does its shell get credit for more, so a slow reader slows its
+ * job, and memory stays flat.  A reader that comes late first reads the spool,
+ * up to where memory begins.  An output that stays short is never spooled: it
+ * goes into the job's record. */
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "common/base/alloc.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/format/jobid.h"
+#include "common/format/output.h"
+#include "modules/jobs/jobs.h"
+
+enum { SHORT_BYTES = 4 << 10, REPLAY_BYTES = 256 << 10, WINDOW_MAX = 16 << 20 };
+
+struct chunk {
+    struct output *output;
+    struct blob *bytes;
+    int shell;
+    struct call *spooling; /* while the store has it */
+    int64_t spool_end;     /* the size of the spool with this chunk in it */
+    int unread;            /* by how many readers */
+    struct chunk *prev, *next;
+};
+
+/* What one shell has sent, and how much of that has left memory. */
+struct source {
+    int rank;
+    int64_t received, released, credited;
+};
+
+struct reader {
+    struct output *output;
+    struct held *held;
+    json_int_t window;
+    int64_t replayed, replay_end;
+    struct call *replaying;
+    struct chunk *next_chunk; /* NULL if it has had them all */
+    struct reader *prev, *next;
+};
+
+struct output {
+    json_int_t id;
+    struct jobs *jobs;
+    struct exec_key key;
+    struct chunk *chunks;
+    struct reader *readers;
+    struct source *sources;
+    int nsources;
+    int64_t size, limit;
+    int64_t spooled;    /* bytes sent to the store */
+    int64_t replayable; /* of those, how many are no longer in memory */
+    bool full;          /* the spool takes no more */
+    bool finished;
+    UT_hash_handle hh;
+};
+
+static void settle(struct output *output);
+
+static struct output *find_output(struct jobs *jobs, json_int_t id)
+{
+    struct output *output;
+    HASH_FIND(hh, jobs->outputs, &id, sizeof(id), output);
+    return output;
+}
+
+static struct chunk *add_chunk(struct output *output, struct blob *bytes,
+                               int shell)
+{
+    struct chunk *chunk = xmalloc(sizeof(*chunk));
+    struct reader *reader;
+
+    *chunk = (struct chunk){output, blob_ref(bytes), shell};
+    DL_APPEND(output->chunks, chunk);
+    output->size += (int64_t)bytes->size;
+    DL_FOREACH (output->readers, reader) {
+        chunk->unread++;
+        if (!reader->next_chunk)
+            reader->next_chunk = chunk;
+    }
+    return chunk;
+}
+
+static void drop_first_chunk(struct output *output)
+{
+    struct chunk *chunk = output->chunks;
+
+    DL_DELETE(output->chunks, chunk);
+    call_cancel(chunk->spooling);
+    blob_unref(chunk->bytes);
+    free(chunk);
+}
+
+/* The limit that the job asked for, or else the instance's. */
+static int64_t find_limit(struct jobs *jobs, const struct job *job)
+{
+    json_t *asked =
+        json_path_get(job->spec->parsed.system, "shell.options.output.limit");
+    int64_t limit;
+
+    if (!asked || output_limit_decode(asked, &limit, NULL) < 0)
+        text_to_size(module_attr(jobs->module, "output.limit"), &limit, NULL);
+    return limit > 0 ? limit : INT64_MAX;
+}
+
+static struct output *get_output(struct jobs *jobs, const struct job *job)
+{
+    struct output *output = find_output(jobs, job->id);
+
+    if (output)
+        return output;
+    output = xmalloc(sizeof(*output));
+    *output = (struct output){
+        .id = job->id,
+        .jobs = jobs,
+        .limit = find_limit(jobs, job),
+        .replayable = job->spooled,
+        .finished = job->history.state == JOB_INACTIVE,
+    };
+    HASH_ADD(hh, jobs->outputs, id, sizeof(output->id), output);
+    if (job->short_output)
+        add_chunk(output, job->short_output, 0);
+    return output;
+}
+
+static void destroy_output(struct output *output)
+{
+    while (output->chunks)
+        drop_first_chunk(output);
+    HASH_DEL(output->jobs->outputs, output);
+    free(output->sources);
+    free(output);
+}
+
+void outputs_destroy(struct jobs *jobs)
+{
+    while (jobs->outputs)
+        destroy_output(jobs->outputs);
+}
+
+/* The spool */
+
+static void on_spooled(void *arg, struct msg *response)
+{
+    struct chunk *chunk = arg;
+    struct output *output = chunk->output;
+    struct error err;
+
+    chunk->spooling = NULL;
+    if (msg_check(response, &err) < 0 && !output->full) {
+        output->full = true;
+        module_log(output->jobs->module, LOG_ERR,
+                   "the rest of the output of %s is not stored: %s",
+                   JOBID(output->id), err.text);
+    }
+    settle(output);
+}
+
+static struct blob *announce_limit(struct output *output)
+{
+    AUTO(free)
+    char *text =
+        xasprintf("the stored output stops here, at its limit of %lld bytes "
+                  "(raise it with -o output.limit=SIZE)",
+                  (long long)output->limit);
+
+    module_log(output->jobs->module, LOG_WARNING, "%s: %s", JOBID(output->id),
+               text);
+    return output_record_encode(&(struct output_record){
+        OUTPUT_LOG, 0, LOG_WARNING, clock_wall(), text, strlen(text)});
+}
+
+static void spool(struct output *output, struct chunk *chunk)
+{
+    if (!output->full) {
+        output->full =
+            (int64_t)chunk->bytes->size > output->limit - output->spooled;
+        struct blob *bytes =
+            output->full ? announce_limit(output) : blob_ref(chunk->bytes);
+        json_t *place = xpack("{s:I s:I}", "spool", output->id, "offset",
+                              (json_int_t)output->spooled);
+        output->spooled += (int64_t)bytes->size;
+        chunk->spooling = module_call(
+            output->jobs->module,
+            msg_with_bulk(msg_request(0, "store.append", place), bytes),
+            on_spooled, chunk);
+    }
+    chunk->spool_end = output->spooled;
+}
+
+/* Readers */
+
+static void pass_chunk(struct reader *reader)
+{
+    reader->next_chunk->unread--;
+    reader->next_chunk = reader->next_chunk->next;
+}
+
+static void remove_reader(struct reader *reader)
+{
+    while (reader->next_chunk)
+        pass_chunk(reader);
+    call_cancel(reader->replaying);
+    held_release(reader->held);
+    DL_DELETE(reader->output->readers, reader);
+    free(reader);
+}
+
+static void abandon_reader(void *arg)
+{
+    struct output *output = ((struct reader *)arg)->output;
+
+    remove_reader(arg);
+    settle(output);
+}
+
+static void send_bytes(struct reader *reader, struct blob *bytes)
+{
+    reader->window -= (json_int_t)bytes->size;
+    module_send(reader->output->jobs->module,
+                msg_with_bulk(msg_response(held_request(reader->held), NULL),
+                              blob_ref(bytes)));
+}
+
+static void on_replayed(void *arg, struct msg *response)
+{
+    struct reader *reader = arg;
+    struct output *output = reader->output;
+    struct error err;
+
+    reader->replaying = NULL;
+    if (msg_check(response, &err) < 0) {
+        module_respond_error(output->jobs->module, held_request(reader->held),
+                             &err);
+        remove_reader(reader);
+    } else {
+        reader->replayed += (int64_t)response->bulk->size;
+        send_bytes(reader, response->bulk);
+    }
+    settle(output);
+}
+
+/* Sends what its window allows, and removes it if it is through. */
+static void serve(struct reader *reader)
+{
+    struct output *output = reader->output;
+    int64_t behind = reader->replay_end - reader->replayed;
+
+    if (behind > 0) {
+        if (!reader->replaying && reader->window > 0)
+            reader->replaying = module_call(
+                output->jobs->module,
+                msg_request(0, "store.read",
+                            xpack("{s:I s:I s:I}", "spool", output->id,
+                                  "offset", (json_int_t)reader->replayed,
+                                  "size",
+                                  (json_int_t)MIN(behind, REPLAY_BYTES))),
+                on_replayed, reader);
+        return;
+    }
+    for (; reader->next_chunk && reader->window > 0; pass_chunk(reader))
+        send_bytes(reader, reader->next_chunk->bytes);
+    if (!reader->next_chunk && output->finished) {
+        module_end_stream(output->jobs->module, held_request(reader->held));
+        remove_reader(reader);
+    }
+}
+
+/* The shells */
+
+static void credit(struct output *output, const struct chunk *chunk)
+{
+    struct source *source = &output->sources[chunk->shell];
+
+    source->released += (int64_t)chunk->bytes->size;
+    if (source->released - source->credited <
+        exec_output_window(output->nsources) / 4)
+        return;
+    source->credited = source->released;
+    module_send(output->jobs->module,
+                exec_notice(0, "exec.credit", output->key,
+                            xpack("{s:o s:I}", "ranks",
+                                  json_sprintf("%d", source->rank), "offset",
+                                  (json_int_t)source->credited)));
+}
+
+/* Does all that has become possible.  May destroy output. */
+static void settle(struct output *output)
+{
+    struct reader *reader, *next;
+    const struct chunk *chunk;
+
+    DL_FOREACH_SAFE (output->readers, reader, next)
+        serve(reader);
+    while ((chunk = output->chunks) && chunk->spool_end > 0 &&
+           !chunk->spooling && chunk->unread == 0) {
+        if (!output->finished)
+            credit(output, chunk);
+        output->replayable = chunk->spool_end;
+        drop_first_chunk(output);
+    }
+    if (output->finished && !output->readers && !(chunk && chunk->spooling))
+        destroy_output(output);
+}
+
+static void add_sources(struct output *output, const struct job *job)
+{
+    output->key = job_key(job);
+    output->sources =
+        xcalloc(idset_count(&job->run->ranks), sizeof(*output->sources));
+    IDSET_FOREACH (rank, &job->run->ranks)
+        output->sources[output->nsources++].rank = rank;
+}
+
+int on_shell_output(void *self, struct msg *msg, struct error *err)
+{
+    json_int_t offset;
+    struct job *job;
+    int shell;
+
+    if (jobs_find_launched(self, msg, &job, err) < 0 ||
+        msg_unpack(msg, err, "{s:i s:I}", "shell", &shell, "offset", &offset) <
+            0)
+        return -1;
+    if (!job || !msg->bulk)
+        return 0;
+    struct output *output = get_output(self, job);
+    if (!output->sources)
+        add_sources(output, job);
+    if (shell < 0 || shell >= output->nsources ||
+        offset > output->sources[shell].received)
+        return fail(err, "some output of %s is missing", JOBID(job->id));
+    if (offset < output->sources[shell].received)
+        return 0;
+    output->sources[shell].received += (int64_t)msg->bulk->size;
+
+    struct chunk *chunk = add_chunk(output, msg->bulk, shell);
+    if (output->size > MIN(SHORT_BYTES, output->limit))
+        for (chunk = output->spooled ? chunk : output->chunks; chunk;
+             chunk = chunk->next)
+            spool(output, chunk);
+    settle(output);
+    return 0;
+}
+
+void output_finish(struct jobs *jobs, struct job *job)
+{
+    struct output *output = find_output(jobs, job->id);
+    AUTO(buffer) struct buffer all = {0};
+    const struct chunk *chunk;
+
+    if (!output)
+        return;
+    job->spooled = output->spooled;
+    if (!output->spooled && output->chunks) {
+        DL_FOREACH (output->chunks, chunk)
+            buffer_append(&all, chunk->bytes->data, chunk->bytes->size);
+        job->short_output = blob_create(all.data, all.size);
+    }
+    output->finished = true;
+    settle(output);
+}
+
+static int watch(struct jobs *jobs, struct job *job, struct msg *request,
+                 struct error *err)
+{
+    json_int_t window;
+    struct chunk *chunk;
+
+    if (msg_unpack(request, err, "{s:I}", "window", &window) < 0)
+        return -1;
+    if (window < 1 || window > WINDOW_MAX)
+        return fail(err, "the window must be from 1 to %d bytes", WINDOW_MAX);
+
+    struct output *output = get_output(jobs, job);
+    struct reader *reader = xmalloc(sizeof(*reader));
+    *reader = (struct reader){
+        .output = output,
+        .held = module_hold(jobs->module, request, abandon_reader, reader),
+        .window = window,
+        .replay_end = output->replayable,
+        .next_chunk = output->chunks,
+    };
+    DL_APPEND(output->readers, reader);
+    DL_FOREACH (output->chunks, chunk)
+        chunk->unread++;
+    settle(output);
+    return 0;
+}
+
+int on_output_watch(void *self, struct msg *request, struct error *err)
+{
+    return with_job(self, request, watch, err);
+}
+
+int on_output_credit(void *self, struct msg *request, struct error *err)
+{
+    struct jobs *jobs = self;
+    struct reader *reader =
+        module_find_held(jobs->module, request, abandon_reader);
+    json_int_t bytes;
+
+    if (msg_unpack(request, err, "{s:I}", "bytes", &bytes) < 0)
+        return -1;
+    if (reader && bytes > 0) {
+        reader->window += MIN(bytes, WINDOW_MAX - reader->window);
+        settle(reader->output);
+    }
+    return 0;
+}

@@ -1,0 +1,121 @@
+/* record.c - a job as a row of the store, and back. */
+#include "common/base/alloc.h"
+#include "common/format/jobid.h"
+#include "modules/jobs/jobs.h"
+
+struct msg *record_put(struct jobs *jobs, struct job *job)
+{
+    double ended = history_time(&job->history, EVENT_CLEAN);
+    const char *spec, *environment;
+
+    spec_store(jobs, job->spec, &spec, &environment);
+    json_t *row = xpack("[I s s? o? o O? o? I]", job->id, spec, environment,
+                        job->cc == JOBSPEC_NO_CC ? NULL : json_integer(job->cc),
+                        history_encode(&job->history), job->R,
+                        ended > 0 ? json_real(ended) : NULL, job->spooled);
+    return msg_with_bulk(store_query("job.put", row),
+                         blob_ref(job->short_output));
+}
+
+int record_check(struct jobs *jobs, struct msg *response, struct error *err)
+{
+    if (msg_check(response, err) == 0)
+        return 0;
+    jobs->store_failures++;
+    error_set(err, err->code, "cannot store the job: %s", err->text);
+    module_log(jobs->module, LOG_ERR, "%s", err->text);
+    return -1;
+}
+
+struct job *record_decode(struct jobs *jobs, json_t *row, struct spec *spec,
+                          struct error *err)
+{
+    json_t *log, *R = NULL, *body = NULL, *environment = NULL;
+    json_int_t id, spooled = 0;
+    int cc = JOBSPEC_NO_CC;
+
+    if (json_take_apart(row, "job record", err, "{s:I s?i s:o s?o s?I s?o s?o}",
+                        "id", &id, "cc", &cc, "log", &log, "R", &R, "spooled",
+                        &spooled, "spec_body", &body, "environment_body",
+                        &environment) < 0)
+        return NULL;
+    AUTO(spec)
+    struct spec *own =
+        spec ? spec_ref(spec) : spec_load(jobs, body, environment, err);
+    if (!own)
+        return NULL;
+    AUTO(job) struct job *job = job_create(id, own, cc);
+    job->R = json_incref(R);
+    job->spooled = spooled;
+    return history_replay(&job->history, log, err) < 0 ? NULL : STEAL(job);
+}
+
+struct fetch {
+    struct errand errand;
+    struct held *held;
+    json_int_t id;
+    job_fn *fn;
+};
+
+static int use_record(struct fetch *fetch, struct msg *request,
+                      struct msg *response, struct error *err)
+{
+    json_t *rows;
+
+    if (msg_unpack(response, err, "{s:o}", "rows", &rows) < 0)
+        return -1;
+    AUTO(job) struct job *job = NULL;
+    if (json_array_size(rows) == 0)
+        return fail_code(err, ENOENT, "%s: no such job", JOBID(fetch->id));
+    if (!(job = record_decode(fetch->errand.jobs, json_array_get(rows, 0), NULL,
+                              err)))
+        return -1;
+    if (job->history.state != JOB_INACTIVE)
+        return fail_code(err, EIO, "%s: its end could not be stored",
+                         JOBID(job->id));
+    job->short_output = blob_ref(response->bulk);
+    return fetch->fn(fetch->errand.jobs, job, request, err);
+}
+
+static void on_fetched(struct errand *errand, struct msg *response)
+{
+    struct fetch *fetch = (struct fetch *)errand;
+    AUTO(msg) struct msg *request = msg_ref(held_request(fetch->held));
+    struct error err;
+
+    held_release(STEAL(fetch->held)); /* fn may want to hold it itself */
+    if (use_record(fetch, request, response, &err) < 0)
+        module_respond_error(errand->jobs->module, request, &err);
+}
+
+static void clear_fetch(struct errand *errand)
+{
+    held_release(((struct fetch *)errand)->held);
+}
+
+static void abandon_fetch(void *errand)
+{
+    errand_destroy(errand);
+}
+
+int with_job(struct jobs *jobs, struct msg *request, job_fn *fn,
+             struct error *err)
+{
+    json_int_t id;
+
+    if (msg_unpack(request, err, "{s:I}", "id", &id) < 0)
+        return -1;
+    struct job *job = jobs_find(jobs, id);
+    if (job)
+        return fn(jobs, job, request, err);
+
+    struct fetch *fetch = xmalloc(sizeof(*fetch));
+    *fetch = (struct fetch){
+        .errand = {.resume = on_fetched, .clear = clear_fetch},
+        .held = module_hold(jobs->module, request, abandon_fetch, fetch),
+        .id = id,
+        .fn = fn,
+    };
+    errand_send(jobs, &fetch->errand, store_query("job.get", xpack("[I]", id)));
+    return 0;
+}

@@ -1,0 +1,144 @@
+#include "modules/jobs/spec.h"
+
+#include <sodium/crypto_generichash.h>
+#include <sodium/utils.h>
+
+#include "common/base/alloc.h"
+#include "modules/jobs/jobs.h"
+
+struct environment {
+    struct jobs *jobs;
+    int references;
+    struct digest digest;
+    json_t *json;
+    UT_hash_handle hh;
+};
+
+static struct digest digest_of(const json_t *json)
+{
+    AUTO(blob) struct blob *text = json_print_blob(json);
+    unsigned char hash[sizeof(struct digest) / 2];
+    struct digest digest;
+
+    crypto_generichash(hash, sizeof(hash), (unsigned char *)text->data,
+                       text->size, NULL, 0);
+    sodium_bin2hex(digest.hex, sizeof(digest.hex), hash, sizeof(hash));
+    return digest;
+}
+
+static struct environment *share_environment(struct jobs *jobs, json_t *json)
+{
+    struct digest digest = digest_of(json);
+    struct environment *environment;
+
+    HASH_FIND_STR(jobs->environments, digest.hex, environment);
+    if (!environment) {
+        environment = xmalloc(sizeof(*environment));
+        *environment = (struct environment){jobs, 0, digest, json_incref(json)};
+        HASH_ADD_STR(jobs->environments, digest.hex, environment);
+    }
+    environment->references++;
+    return environment;
+}
+
+static void unref_environment(struct environment *environment)
+{
+    if (!environment || --environment->references > 0)
+        return;
+    HASH_DEL(environment->jobs->environments, environment);
+    json_decref(environment->json);
+    free(environment);
+}
+
+struct spec *spec_create(struct jobs *jobs, json_t *json, struct error *err)
+{
+    AUTO(free) struct spec *spec = xcalloc(1, sizeof(*spec));
+    struct invocation_json *invocation = &spec->parsed.invocation;
+
+    if (jobspec_decode(&spec->parsed, json, err) < 0)
+        return NULL;
+    spec->references = 1;
+    spec->json = json_incref(json);
+    if (json_is_object(invocation->environment)) {
+        spec->environment = share_environment(jobs, invocation->environment);
+        invocation->environment = spec->environment->json;
+        json_object_set(spec->parsed.system, "environment",
+                        invocation->environment);
+    }
+    return STEAL(spec);
+}
+
+struct spec *spec_load(struct jobs *jobs, json_t *body, json_t *environment,
+                       struct error *err)
+{
+    AUTO(json)
+    json_t *json = environment ? json_deep_copy(body) : json_incref(body);
+
+    if (environment)
+        json_object_set(json_path_get(json, "attributes.system"), "environment",
+                        environment);
+    return spec_create(jobs, json, err);
+}
+
+struct spec *spec_ref(struct spec *spec)
+{
+    spec->references++;
+    return spec;
+}
+
+void spec_unref(struct spec *spec)
+{
+    if (!spec || --spec->references > 0)
+        return;
+    unref_environment(spec->environment);
+    blob_unref(spec->text);
+    json_decref(spec->json);
+    free(spec);
+}
+
+struct blob *spec_text(struct spec *spec)
+{
+    if (!spec->text)
+        spec->text = json_print_blob(spec->json);
+    return spec->text;
+}
+
+static json_t *without_environment(const struct spec *spec)
+{
+    json_t *json = json_copy(spec->json);
+    json_t *attributes = json_copy(json_object_get(json, "attributes"));
+    json_t *system = json_copy(spec->parsed.system);
+
+    json_object_del(system, "environment");
+    json_object_set_new(attributes, "system", system);
+    json_object_set_new(json, "attributes", attributes);
+    return json;
+}
+
+static void put_document(struct jobs *jobs, const struct digest *digest,
+                         json_t *body)
+{
+    struct msg *notice =
+        store_query("document.put", xpack("[s O]", digest->hex, body));
+
+    notice->flags |= MSG_NORESPONSE;
+    module_send(jobs->module, notice);
+}
+
+void spec_store(struct jobs *jobs, struct spec *spec, const char **hash,
+                const char **environment_hash)
+{
+    const struct environment *environment = spec->environment;
+
+    /* A failed commit may have taken what we sent before with it. */
+    if (!*spec->digest.hex || spec->stored_after != jobs->store_failures) {
+        AUTO(json) json_t *body = without_environment(spec);
+        spec->digest = digest_of(body);
+        spec->stored_after = jobs->store_failures;
+        put_document(jobs, &spec->digest, body);
+        if (environment)
+            put_document(jobs, &environment->digest, environment->json);
+    }
+    *hash = spec->digest.hex;
+    *environment_hash = environment ? environment->digest.hex : NULL;
+}

@@ -1,0 +1,41 @@
+/* spec.h - a checked jobspec, which the jobs of an ensemble share.
+ * Jobspecs with equal environments share that too, in memory and in the store.
+ */
+#pragma once
+
+#include "common/format/jobspec.h"
+
+struct jobs;
+
+struct digest {
+    char hex[33];
+};
+
+struct spec {
+    int references;
+    json_t *json;
+    struct jobspec parsed;
+    struct environment *environment; /* NULL if it has none */
+    struct blob *text;               /* use spec_text */
+    struct digest digest; /* of all but the environment, once stored */
+    int stored_after;     /* how many failures of the store */
+};
+
+/* Keeps json, and may change it, so nobody else may go on using it. */
+struct spec *spec_create(struct jobs *jobs, json_t *json, struct error *err);
+
+/* From the two documents in the store; environment may be NULL. */
+struct spec *spec_load(struct jobs *jobs, json_t *body, json_t *environment,
+                       struct error *err);
+
+struct spec *spec_ref(struct spec *spec);
+void spec_unref(struct spec *spec); /* accepts NULL */
+DEFINE_AUTO(spec, struct spec *, spec_unref)
+
+/* Printed once, for all the starts.  Borrowed. */
+struct blob *spec_text(struct spec *spec);
+
+/* Sends the store what it lacks of the spec, and gives the hashes that a job's
+ * record refers to.  Both are borrowed; the second may be NULL. */
+void spec_store(struct jobs *jobs, struct spec *spec, const char **hash,
+                const char **environment_hash);

@@ -1,0 +1,245 @@
+/* submit.c - checks a request, and turns it into queued jobs.
+ *
+ *     job-ingest.submit    J, urgency, flags  ->  id
+ *     job-ingest.ensemble  jobspec, cc        ->  ids
+ *
+ * An ensemble has one job for each number in the idset cc, or just one job if
+ * there is no cc.  With a statedir, the answer waits for the commit. */
+#include "common/base/alloc.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/format/jobid.h"
+#include "modules/jobs/jobs.h"
+
+struct submission {
+    struct errand errand;
+    struct msg *request;
+    struct spec *spec;
+    struct idset copies;
+    int urgency, flags;
+    json_t *ids;
+};
+
+static void clear(struct errand *errand)
+{
+    struct submission *submission = (struct submission *)errand;
+
+    msg_unref(submission->request);
+    spec_unref(submission->spec);
+    idset_clear(&submission->copies);
+    json_decref(submission->ids);
+}
+
+void jobs_enqueue(struct jobs *jobs, const struct job *first, json_t *ids)
+{
+    module_send(jobs->module,
+                msg_notice(0, "sched.enqueue",
+                           xpack("{s:o s:i s:o}", "ids", ids, "urgency",
+                                 job_urgency(first), "demand",
+                                 demand_encode(&first->spec->parsed.demand))));
+}
+
+/* Queues those of its jobs that nobody has cancelled meanwhile, and answers. */
+static void accept_jobs(struct submission *submission)
+{
+    struct jobs *jobs = submission->errand.jobs;
+    AUTO(json) json_t *waiting = json_array();
+    const struct job *any = NULL;
+    size_t index;
+    json_t *id;
+
+    json_array_foreach (submission->ids, index, id) {
+        const struct job *job = jobs_find(jobs, json_integer_value(id));
+        if (job) {
+            any = job;
+            json_array_append(waiting, id);
+        }
+    }
+    if (any)
+        jobs_enqueue(jobs, any, STEAL(waiting));
+    module_respond(
+        jobs->module, submission->request,
+        streq(submission->request->topic, "job-ingest.submit")
+            ? xpack("{s:O}", "id", json_array_get(submission->ids, 0))
+            : xpack("{s:O}", "ids", submission->ids));
+}
+
+static void on_committed(struct errand *errand, struct msg *response)
+{
+    struct submission *submission = (struct submission *)errand;
+    struct jobs *jobs = errand->jobs;
+    struct error err;
+    size_t index;
+    json_t *id;
+
+    if (record_check(jobs, response, &err) == 0) {
+        accept_jobs(submission);
+        return;
+    }
+    json_array_foreach (submission->ids, index, id) {
+        struct job *job = jobs_find(jobs, json_integer_value(id));
+        if (job)
+            job_raise(jobs, job, (struct exception){"store", err.text});
+    }
+    module_respond_error(jobs->module, submission->request, &err);
+}
+
+static struct job *add_job(struct submission *submission, int cc,
+                           json_t *submit_context, json_t *priority_context)
+{
+    struct jobs *jobs = submission->errand.jobs;
+    uint64_t elapsed_ms = (uint64_t)((clock_steady() - jobs->id_epoch) * 1e3);
+
+    jobs->last_id = (json_int_t)jobid_next(jobs->last_id, elapsed_ms);
+    struct job *job = job_create(jobs->last_id, submission->spec, cc);
+    HASH_ADD(hh, jobs->active, id, sizeof(job->id), job);
+    job_post(jobs, job, EVENT_SUBMIT, json_incref(submit_context));
+    job_post(jobs, job, EVENT_VALIDATE, NULL);
+    job_post(jobs, job, EVENT_DEPEND, NULL);
+    job_post(jobs, job, EVENT_PRIORITY, json_incref(priority_context));
+    json_array_append_new(submission->ids, json_integer(job->id));
+    return job;
+}
+
+static void add_jobs(struct submission *submission)
+{
+    struct jobs *jobs = submission->errand.jobs;
+    int urgency = submission->urgency;
+    AUTO(json)
+    json_t *submit = xpack("{s:I s:i s:i s:i}", "userid",
+                           (json_int_t)submission->request->userid, "urgency",
+                           urgency, "flags", submission->flags, "version", 1);
+    AUTO(json)
+    json_t *priority = xpack(
+        "{s:I}", "priority",
+        (json_int_t)(urgency == URGENCY_MAX ? UINT32_MAX : (uint32_t)urgency));
+
+    /* With no copies the first is IDSET_NONE, which is JOBSPEC_NO_CC too. */
+    for (int cc = idset_next(&submission->copies, IDSET_NONE);;) {
+        struct job *job = add_job(submission, cc, submit, priority);
+        bool last = (cc = idset_next(&submission->copies, cc)) == IDSET_NONE;
+        struct msg *put = jobs->durable ? record_put(jobs, job) : NULL;
+
+        if (put && last) { /* they are one transaction, so one answer will do */
+            submission->errand.resume = on_committed;
+            errand_send(jobs, &submission->errand, put);
+        } else if (put) {
+            put->flags |= MSG_NORESPONSE;
+            module_send(jobs->module, put);
+        }
+        if (last)
+            return;
+    }
+}
+
+static void on_checked(struct errand *errand, struct msg *response)
+{
+    struct submission *submission = (struct submission *)errand;
+    struct error err;
+
+    if (msg_check(response, &err) < 0) {
+        module_respond_error(errand->jobs->module, submission->request, &err);
+        return;
+    }
+    add_jobs(submission);
+    if (!errand->jobs->durable)
+        accept_jobs(submission);
+}
+
+/* Running a job while ignoring one of these would be running it wrongly. */
+static int check_supported(const struct jobspec *jobspec, struct error *err)
+{
+    static const char *const unsupported[] = {"dependencies", "constraints",
+                                              "queue", "files"};
+
+    for (size_t i = 0; i < ARRAY_SIZE(unsupported); i++) {
+        json_t *value = json_object_get(jobspec->system, unsupported[i]);
+        if (json_array_size(value) || json_object_size(value) ||
+            json_string_length(value))
+            return fail_code(err, ENOTSUP,
+                             "attributes.system.%s is not supported",
+                             unsupported[i]);
+    }
+    return 0;
+}
+
+static int check(struct jobs *jobs, struct submission *submission,
+                 json_t *jobspec, const char *copies, struct error *err)
+{
+    AUTO(invocation) struct invocation invocation = {0};
+
+    if (jobs->closing || !jobs->restored)
+        return fail_code(err, ESHUTDOWN, "the instance is %s",
+                         jobs->closing ? "shutting down" : "still starting");
+    if (submission->urgency < URGENCY_HOLD || submission->urgency > URGENCY_MAX)
+        return fail(err, "the urgency must be from %d to %d", URGENCY_HOLD,
+                    URGENCY_MAX);
+    if (copies && jobspec_decode_copies(&submission->copies, copies, err) < 0)
+        return -1;
+    if (!(submission->spec = spec_create(jobs, jobspec, err)) ||
+        check_supported(&submission->spec->parsed, err) < 0 ||
+        invocation_decode(&invocation, submission->spec->parsed.invocation,
+                          err) < 0)
+        return -1;
+    if (spec_text(submission->spec)->size > JOBSPEC_MAX_BYTES)
+        return fail_code(err, E2BIG,
+                         "the jobspec is too large (the limit is %d "
+                         "bytes)",
+                         JOBSPEC_MAX_BYTES);
+    blob_unref(STEAL(submission->spec->text)); /* it may wait a long time */
+    return 0;
+}
+
+static int submit(struct jobs *jobs, struct msg *request, json_t *jobspec,
+                  const char *copies, struct error *err)
+{
+    AUTO(free) struct submission *submission = xmalloc(sizeof(*submission));
+
+    *submission = (struct submission){
+        .errand = {.resume = on_checked, .clear = clear},
+        .request = msg_ref(request),
+        .urgency = URGENCY_DEFAULT,
+        .ids = json_array(),
+    };
+    if (msg_unpack(request, err, "{s?i s?i}", "urgency", &submission->urgency,
+                   "flags", &submission->flags) < 0 ||
+        check(jobs, submission, jobspec, copies, err) < 0) {
+        clear(&submission->errand);
+        return -1;
+    }
+    json_t *demand = demand_encode(&submission->spec->parsed.demand);
+    errand_send(
+        jobs, &STEAL(submission)->errand,
+        msg_request(0, "sched.check", xpack("{s:o}", "demand", demand)));
+    return 0;
+}
+
+int on_submit_ensemble(void *self, struct msg *request, struct error *err)
+{
+    const char *copies = NULL;
+    json_t *jobspec;
+
+    if (msg_unpack(request, err, "{s:o s?s}", "jobspec", &jobspec, "cc",
+                   &copies) < 0)
+        return -1;
+    return submit(self, request, jobspec, copies, err);
+}
+
+/* J is HEADER.JOBSPEC.SIGNATURE in base64 (RFC 39).  The socket has already
+ * proved who sent it, so only the middle matters. */
+int on_submit(void *self, struct msg *request, struct error *err)
+{
+    const char *signed_text, *start, *end;
+    AUTO(blob) struct blob *text = NULL;
+    json_error_t why;
+
+    if (msg_unpack(request, err, "{s:s}", "J", &signed_text) < 0)
+        return -1;
+    if (!(start = strchr(signed_text, '.')) || !(end = strchr(++start, '.')) ||
+        !(text = text_from_base64(start, end - start)))
+        return fail(err, "J is not a signed jobspec");
+    AUTO(json) json_t *jobspec = json_loads(text->data, 0, &why);
+    if (!jobspec)
+        return fail(err, "the jobspec is not JSON: %s", why.text);
+    return submit(self, request, jobspec, NULL, err);
+}

@@ -1,0 +1,28 @@
+/* database.h - the SQLite file: its schema, and the statements that run on it.
+ * One thread at a time may use it. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/base/json.h"
+
+struct database;
+
+/* Creates the file if it is missing, and locks it.  Commits to a durable one
+ * are synced.  One that is damaged or too new is refused, and not changed. */
+struct database *database_open(const char *path, bool durable,
+                               struct error *err);
+void database_close(struct database *db); /* accepts NULL */
+
+/* Runs a named statement, inside a transaction that the first one begins.
+ *
+ * args are its parameters, where an object or array stands for its text, and
+ * bulk is the parameter ":bulk".  Returns the rows as objects, without their
+ * NULL columns; a BLOB column goes to *bulk_out instead. */
+json_t *database_run(struct database *db, const char *name, const json_t *args,
+                     const struct blob *bulk, struct blob **bulk_out,
+                     struct error *err);
+
+/* Ends the transaction.  If it or any statement in it failed, all are undone.
+ */
+int database_commit(struct database *db, struct error *err);

@@ -1,0 +1,125 @@
+/* store.c - the module that keeps job records and output.
+ *
+ *     store.query   statement, args; the bulk  ->  rows; a BLOB as the bulk
+ *     store.append  spool, offset; the bulk
+ *     store.read    spool, offset, size        ->  up to that many bytes
+ *
+ * Requests take effect in order, and are answered after their commit.  With a
+ * statedir that is synced to disk; without one it is all in a scratch folder.
+ */
+#include "broker/module.h"
+#include "common/base/alloc.h"
+#include "common/base/files.h"
+#include "modules/store/worker.h"
+
+struct store {
+    struct module *module;
+    struct worker *worker;
+    char *scratch; /* NULL if there is a statedir */
+};
+
+static void on_done(void *arg, struct work *work)
+{
+    struct store *store = arg;
+    struct msg *request = work->request;
+
+    if (work->failure && (request->flags & MSG_NORESPONSE))
+        module_log(store->module, LOG_ERR, "%s", work->failure->text);
+    else if (work->failure)
+        module_respond_error(store->module, request, work->failure);
+    else if (!(request->flags & MSG_NORESPONSE))
+        module_send(store->module,
+                    msg_with_bulk(msg_response(request, xpack("{s:O*}", "rows",
+                                                              work->rows)),
+                                  blob_ref(work->bytes)));
+    json_decref(work->rows);
+    blob_unref(work->bytes);
+    free(work->failure);
+    msg_unref(request);
+    free(work);
+}
+
+static int add_work(struct store *store, struct msg *request, struct work work)
+{
+    struct work *copy = xmalloc(sizeof(*copy));
+
+    *copy = work;
+    copy->request = msg_ref(request);
+    worker_add(store->worker, copy);
+    return 0;
+}
+
+static int on_query(void *self, struct msg *request, struct error *err)
+{
+    struct work work = {.kind = WORK_QUERY};
+
+    if (msg_unpack(request, err, "{s:s s?o}", "statement", &work.statement,
+                   "args", &work.args) < 0)
+        return -1;
+    return add_work(self, request, work);
+}
+
+static int on_append(void *self, struct msg *request, struct error *err)
+{
+    struct work work = {.kind = WORK_APPEND};
+
+    if (msg_unpack(request, err, "{s:I s:I}", "spool", &work.spool, "offset",
+                   &work.offset) < 0)
+        return -1;
+    return add_work(self, request, work);
+}
+
+static int on_read(void *self, struct msg *request, struct error *err)
+{
+    struct work work = {.kind = WORK_READ};
+
+    if (msg_unpack(request, err, "{s:I s:I s:I}", "spool", &work.spool,
+                   "offset", &work.offset, "size", &work.size) < 0)
+        return -1;
+    return add_work(self, request, work);
+}
+
+static void unload(void *self)
+{
+    struct store *store = self;
+
+    if (store->worker)
+        worker_destroy(store->worker);
+    if (store->scratch)
+        files_remove_tree(store->scratch);
+    free(store->scratch);
+    free(store);
+}
+
+static void *load(struct module *module, struct error *err)
+{
+    const char *statedir = module_attr(module, "statedir");
+    struct store *store = xcalloc(1, sizeof(*store));
+
+    store->module = module;
+    if (!statedir) {
+        store->scratch = xasprintf("%s/store", module_attr(module, "rundir"));
+        files_remove_tree(store->scratch); /* what a killed broker left */
+    }
+    AUTO(free)
+    char *dir = files_ensure_dir(statedir ? statedir : store->scratch, err);
+    if (dir && (store->worker = worker_create(module_loop(module), dir,
+                                              statedir, on_done, store, err)))
+        return store;
+    unload(store);
+    return NULL;
+}
+
+const struct module_type store_module = {
+    .name = "store",
+    .leader_only = true,
+    .load = load,
+    .unload = unload,
+    .handlers =
+        (const struct handler[]){
+            {"store.query", on_query, HANDLER_INTERNAL},
+            {"store.append", on_append, HANDLER_INTERNAL},
+            {"store.read", on_read, HANDLER_INTERNAL},
+            {0},
+        },
+};
