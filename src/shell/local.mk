@@ -1,0 +1,25 @@
+helper_PROGRAMS += src/shell/flux-shell
+src_shell_flux_shell_SOURCES = \
+	src/shell/main.c \
+	src/shell/plugin.c src/shell/plugin.h \
+	src/shell/plugins/affinity.c \
+	src/shell/plugins/environment.c \
+	src/shell/plugins/failure.c \
+	src/shell/plugins/input.c \
+	src/shell/plugins/lua.c \
+	src/shell/plugins/luajson.c src/shell/plugins/luajson.h \
+	src/shell/plugins/options.c \
+	src/shell/plugins/output.c \
+	src/shell/plugins/pmi.c \
+	src/shell/plugins/tmpdir.c \
+	src/shell/shell.c src/shell/shell.h
+src_shell_flux_shell_LDADD = $(COMMON_LIBS) $(LUA_LIBS)
+# Bind symbols once, in the warm shell, and not again in every fork of it.
+src_shell_flux_shell_LDFLAGS = $(AM_LDFLAGS) -Wl,-z,now
+
+EXTRA_DIST += src/shell/plugins/api.lua
+BUILT_SOURCES += src/shell/plugins/api.inc
+CLEANFILES += src/shell/plugins/api.inc
+src/shell/plugins/api.inc: src/shell/plugins/api.lua
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(SED) -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n"/' $< >$@

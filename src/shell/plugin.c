@@ -1,0 +1,70 @@
+#include "shell/plugin.h"
+
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+
+/* In the order in which they run, so Lua sees what all the others have done.
+ * STAGE_EXIT goes backwards. */
+static const struct plugin *const stack[] = {
+    &environment_plugin, &options_plugin, &affinity_plugin,
+    &input_plugin,       &output_plugin,  &pmi_plugin,
+    &failure_plugin,     &tmpdir_plugin,  &lua_plugin,
+};
+
+struct plugins {
+    struct shell *shell;
+    void *states[ARRAY_SIZE(stack)];
+};
+
+int plugins_warm_up(struct error *err)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(stack); i++)
+        if (stack[i]->warm_up && stack[i]->warm_up(err) < 0)
+            return -1;
+    return 0;
+}
+
+struct plugins *plugins_create(struct shell *shell)
+{
+    struct plugins *plugins = xcalloc(1, sizeof(*plugins));
+
+    plugins->shell = shell;
+    for (size_t i = 0; i < ARRAY_SIZE(stack); i++)
+        if (stack[i]->state_size)
+            plugins->states[i] = xcalloc(1, stack[i]->state_size);
+    return plugins;
+}
+
+static int invoke(hook_fn *hook, const struct hook_call *call)
+{
+    struct error err;
+
+    if (!hook || hook(call, &err) == 0)
+        return 0;
+    shell_fail(call->shell, 1, "%s", err.text);
+    return -1;
+}
+
+int plugins_run(struct plugins *plugins, enum stage stage, struct task *task)
+{
+    int result = 0;
+
+    for (size_t n = 0; n < ARRAY_SIZE(stack); n++) {
+        size_t i = stage == STAGE_EXIT ? ARRAY_SIZE(stack) - 1 - n : n;
+        struct hook_call call = {plugins->shell, plugins->states[i], stage,
+                                 task};
+        result |= invoke(stack[i]->hooks[stage], &call);
+        if (result < 0 && stage < STAGE_TASK_EXIT)
+            break;
+    }
+    return result;
+}
+
+void plugins_deliver(struct plugins *plugins, struct msg *order)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(stack); i++)
+        if (stack[i]->topic && streq(stack[i]->topic, order->topic))
+            invoke(stack[i]->receive,
+                   &(struct hook_call){plugins->shell, plugins->states[i],
+                                       .msg = order});
+}

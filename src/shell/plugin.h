@@ -1,0 +1,54 @@
+/* plugin.h - the stack of plugins that make up a job shell.
+ *
+ * A plugin has one concern, and hooks for the stages that bear on it.  A hook
+ * that returns -1 fails the job with its error. */
+#pragma once
+
+#include "shell/shell.h"
+
+enum stage {
+    STAGE_PREPARE, /* initrc.lua runs last here, and may change the options */
+    STAGE_INIT,
+    STAGE_POST_INIT,
+    STAGE_TASK_INIT,
+    STAGE_TASK_EXEC, /* the last chance to change the task */
+    STAGE_TASK_FORK, /* it has a pid */
+    STAGE_START,     /* all have */
+    STAGE_TASK_EXIT,
+    STAGE_FINISH, /* all have exited */
+    STAGE_EXIT,
+    STAGE_COUNT
+};
+
+/* What a hook is called with. */
+struct hook_call {
+    struct shell *shell;
+    void *state; /* the plugin's own */
+    enum stage stage;
+    struct task *task; /* for the STAGE_TASK_ ones */
+    struct msg *msg;   /* for receive */
+};
+
+typedef int hook_fn(const struct hook_call *call, struct error *err);
+
+struct plugin {
+    size_t state_size; /* it starts out zeroed */
+    /* Work done once in the warm shell, which every job's shell inherits. */
+    int (*warm_up)(struct error *err);
+    hook_fn *hooks[STAGE_COUNT];
+    const char *topic; /* of the orders that it receives */
+    hook_fn *receive;
+};
+
+extern const struct plugin environment_plugin, tmpdir_plugin, affinity_plugin,
+    input_plugin, output_plugin, pmi_plugin, failure_plugin, options_plugin,
+    lua_plugin;
+
+int plugins_warm_up(struct error *err);
+
+struct plugins *plugins_create(struct shell *shell);
+
+/* Stops at the first hook that fails, unless the job is already ending. */
+int plugins_run(struct plugins *plugins, enum stage stage, struct task *task);
+
+void plugins_deliver(struct plugins *plugins, struct msg *order);

@@ -1,0 +1,27 @@
+/* environment.c - tells each task its place in the job. */
+#include "common/format/jobid.h"
+#include "shell/plugin.h"
+
+static int prepare(const struct hook_call *call, struct error *err)
+{
+    struct shell *shell = call->shell;
+
+    env_set(shell->env, "FLUX_URI", shell->node->uri);
+    env_set(shell->env, "FLUX_JOB_ID", JOBID(shell->key.id));
+    env_set_number(shell->env, "FLUX_JOB_SIZE", shell->taskmap.ntasks);
+    env_set_number(shell->env, "FLUX_JOB_NNODES", (long long)shell->rset.count);
+    return 0;
+}
+
+static int init_task(const struct hook_call *call, struct error *err)
+{
+    struct task *task = call->task;
+
+    env_set_number(&task->env, "FLUX_TASK_RANK", task->rank);
+    env_set_number(&task->env, "FLUX_TASK_LOCAL_ID", task->local_id);
+    return 0;
+}
+
+const struct plugin environment_plugin = {
+    .hooks = {[STAGE_PREPARE] = prepare, [STAGE_TASK_INIT] = init_task},
+};
