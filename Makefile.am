@@ -1,0 +1,30 @@
+helperdir = $(libexecdir)/flux
+shellconfdir = $(sysconfdir)/flux/shell
+
+AM_CPPFLAGS = -include config/config.h -I$(srcdir)/src -Isrc \
+	$(JANSSON_CFLAGS) $(SODIUM_CFLAGS) $(HWLOC_CFLAGS) $(SQLITE_CFLAGS) \
+	$(ZMQ_CFLAGS) $(LUA_CFLAGS) \
+	-DPREFIX='"$(prefix)"' -DBINDIR='"$(bindir)"' -DHELPERDIR='"$(helperdir)"' \
+	-DSHELLCONFDIR='"$(shellconfdir)"' -DSOURCEDIR='"$(abs_srcdir)"'
+# libev's macros need -fno-strict-aliasing.
+AM_CFLAGS = -std=gnu11 -pthread -fno-strict-aliasing \
+	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-unused-parameter -Wno-missing-field-initializers $(WERROR) $(SANITIZE)
+AM_LDFLAGS = -Wl,--as-needed
+ARFLAGS = cr
+COMMON_LIBS = src/common/libcommon.a $(JANSSON_LIBS) $(EV_LIBS) $(SODIUM_LIBS) -lm
+
+noinst_LIBRARIES =
+helper_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = README.md NEWS.md LICENSE LICENSE.GPL autogen.sh scripts
+
+dist_shellconf_DATA = etc/shell/initrc.lua
+
+include src/common/local.mk
+include src/broker/local.mk
+include src/shell/local.mk
+include src/cmd/local.mk
+include doc/local.mk
+include t/local.mk

@@ -1,0 +1,3 @@
+#!/bin/sh
+# Makes ./configure.
+cd "$(dirname "$0")" && exec autoreconf --install

@@ -1,0 +1,94 @@
+/* command.h - a command of `flux`: its options, its help and its errors.
+ *
+ * Unlike the libraries, a command prints and exits.  An error is one line. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/text.h"
+#include "common/message/client.h"
+
+/* Keys from here up are for options that have no letter. */
+enum { FLAG_LONG_ONLY = 256 };
+
+struct flag {
+    int key;
+    const char *name;
+    const char *value; /* as the help shows it; NULL if it takes none */
+    const char *help;
+};
+
+struct cli;
+
+struct command {
+    const char *name, *operands, *summary;
+    const struct flag *flags[2]; /* each list ends with a zeroed one */
+    /* Its options end at the first operand, which starts another command. */
+    bool wraps;
+    int (*run)(struct cli *cli); /* returns the exit code */
+    const struct command *const
+        *subcommands; /* instead of run; ends with NULL */
+};
+
+/* A command being run. */
+struct cli {
+    const struct command *command;
+    char path[64]; /* "flux job attach" */
+    int argc;      /* once cli_next has returned 0, of the operands alone */
+    char **argv;
+    const char *value; /* of the last option */
+    const struct flag *flag;
+    struct client *client;
+};
+
+extern const struct command flux_command, cancel_command, dmesg_command,
+    exec_command, getattr_command, help_command, job_command, jobs_command,
+    overlay_command, ping_command, resource_command, run_command, start_command,
+    submit_command, version_command;
+
+/* Finds the subcommand, or dies.  Makes it the command, and extends the path.
+ */
+void cli_descend(struct cli *cli, const char *name);
+
+/* Returns the next option's key, or 0 after the last.  It deals with --help and
+ * with bad options itself. */
+int cli_next(struct cli *cli);
+
+/* Dies unless there are this many operands; most may be -1 for any. */
+void cli_expect(const struct cli *cli, int least, int most);
+
+void cli_print_help(const struct cli *cli);
+
+/* Each reads the last option's value, or dies. */
+int cli_int(const struct cli *cli, int least, int most);
+double cli_duration(const struct cli *cli);
+
+json_int_t cli_jobid(const char *text);
+
+/* Connects, the first time, or dies. */
+struct client *cli_client(struct cli *cli);
+
+/* Takes json, and returns the response, or dies with its error. */
+struct msg *cli_call(struct cli *cli, uint32_t rank, const char *topic,
+                     json_t *json);
+
+/* The broker's attribute, which the caller frees; or dies. */
+char *cli_attr(struct cli *cli, const char *name);
+
+/* client_run, or dies. */
+void cli_run(struct cli *cli);
+
+/* One line on stderr, after the command's name, with no control character. */
+void complain(const char *format, ...) PRINTF(1);
+_Noreturn void die(const char *format, ...) PRINTF(1);
+
+/* Dies with the error if result is negative. */
+static inline void check(int result, const struct error *err)
+{
+    if (result < 0)
+        die("%s", err->text);
+}
+
+/* For a stream's callback: false at its end; dies at any other error. */
+bool stream_goes_on(struct msg *response);

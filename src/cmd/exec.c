@@ -1,0 +1,270 @@
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/param.h>
+#include <sysexits.h>
+
+#include "cmd/command.h"
+#include "cmd/support/feeder.h"
+#include "cmd/support/printer.h"
+#include "cmd/support/relay.h"
+#include "common/base/alloc.h"
+#include "common/base/process.h"
+#include "common/format/invocation.h"
+#include "common/format/stdio.h"
+
+enum { ALL_STREAMS_AND_CREDIT = 1 | 2 | 8 }; /* RFC 42 */
+enum { WINDOW_BYTES = 64 << 10 };
+
+struct remote {
+    struct execution *execution;
+    int rank;
+    uint32_t matchtag;
+    atomic_int pid; /* 0 unless it is running; the relay reads it */
+    bool ended;
+    json_int_t input_credit;
+};
+
+struct execution {
+    struct client *client;
+    struct remote *remotes;
+    int count, code, interrupts;
+    bool label, quiet, input_ended;
+    struct printer printer;
+    struct feeder feeder;
+};
+
+static void notify(struct remote *remote, const char *topic, json_t *json)
+{
+    json_object_set_new(json, "matchtag", json_integer(remote->matchtag));
+    client_send(remote->execution->client,
+                msg_request(remote->rank, topic, json), NULL, NULL);
+}
+
+static void read_input_if_room(struct execution *execution)
+{
+    for (int i = 0; i < execution->count; i++)
+        if (!execution->remotes[i].ended &&
+            execution->remotes[i].input_credit < FEEDER_PIECE_BYTES)
+            return;
+    if (!execution->input_ended)
+        feeder_ask(&execution->feeder);
+}
+
+static void on_input(void *arg, const char *data, size_t size)
+{
+    struct execution *execution = arg;
+    AUTO(json) json_t *io = stdio_encode("stdin", 0, data, size);
+
+    execution->input_ended = size == 0;
+    for (int i = 0; i < execution->count; i++) {
+        execution->remotes[i].input_credit -= (json_int_t)size;
+        if (!execution->remotes[i].ended)
+            notify(&execution->remotes[i], "rexec.write",
+                   xpack("{s:O}", "io", io));
+    }
+    read_input_if_room(execution);
+}
+
+static void print_output(struct remote *remote, json_t *io)
+{
+    struct execution *execution = remote->execution;
+    AUTO(free)
+    char *label = execution->label ? xasprintf("%d", remote->rank) : NULL;
+    struct stdio_piece piece;
+    struct error err;
+
+    check(stdio_decode(&piece, io, &err), &err);
+    AUTO(blob) struct blob *data = piece.data;
+    if (!data)
+        return;
+    printer_write(&execution->printer,
+                  streq(piece.stream, "stdout") ? STDOUT_FILENO : STDERR_FILENO,
+                  label, data->data, data->size);
+    notify(remote, "rexec.credit",
+           xpack("{s:I}", "bytes", (json_int_t)data->size));
+}
+
+static void note_status(struct remote *remote, int wait_status)
+{
+    struct execution *execution = remote->execution;
+    AUTO(free) char *how = process_describe_end(wait_status);
+
+    execution->code = MAX(execution->code, process_exit_code(wait_status));
+    if (wait_status && !execution->quiet)
+        complain("rank %d %s", remote->rank, how);
+}
+
+static void note_end(struct remote *remote, struct msg *response)
+{
+    struct execution *execution = remote->execution;
+    struct error err;
+
+    remote->pid = 0;
+    remote->ended = true;
+    if (response->errnum != ENODATA && msg_check(response, &err) < 0) {
+        int code = err.code == EHOSTUNREACH ? EX_NOHOST
+                                            : process_spawn_exit_code(&err);
+        complain("rank %d: %s", remote->rank, err.text);
+        execution->code = MAX(execution->code, code);
+    }
+    read_input_if_room(execution);
+}
+
+static void on_news(void *arg, struct msg *response)
+{
+    struct remote *remote = arg;
+    json_int_t credit = 0;
+    int pid = 0, status = 0;
+    const char *type;
+    json_t *io = NULL;
+    struct error err;
+
+    if (msg_is_final(response)) {
+        note_end(remote, response);
+        return;
+    }
+    check(msg_unpack(response, &err, "{s:s s?i s?i s?o s?{s?I}}", "type", &type,
+                     "pid", &pid, "status", &status, "io", &io, "channels",
+                     "stdin", &credit),
+          &err);
+    if (streq(type, "started")) {
+        remote->pid = pid;
+    } else if (streq(type, "output")) {
+        print_output(remote, io);
+    } else if (streq(type, "finished")) {
+        note_status(remote, status);
+    } else if (streq(type, "add-credit")) {
+        remote->input_credit += credit;
+        read_input_if_room(remote->execution);
+    }
+}
+
+/* If we exit, the brokers kill the processes. */
+static void relay_signal(void *arg, struct client *client, int signum)
+{
+    struct execution *execution = arg;
+    bool any = false;
+
+    for (int i = 0; i < execution->count; i++) {
+        const struct remote *remote = &execution->remotes[i];
+        int pid = remote->pid;
+        any = any || pid;
+        if (pid)
+            client_send(
+                client,
+                msg_request(remote->rank, "rexec.kill",
+                            xpack("{s:i s:i}", "pid", pid, "signum", signum)),
+                NULL, NULL);
+    }
+    if (!any || (signum == SIGINT && ++execution->interrupts > 1))
+        _exit(128 + signum);
+}
+
+static void choose_ranks(struct cli *cli, struct idset *ranks,
+                         const char *wanted, const char *excluded)
+{
+    AUTO(idset) struct idset unwanted = {0};
+    AUTO(free) char *text = cli_attr(cli, "size");
+    int size = (int)strtol(text, NULL, 10);
+    struct error err;
+
+    if (streq(wanted, "all"))
+        idset_add_range(ranks, 0, size - 1);
+    else
+        check(idset_decode(ranks, wanted, &err), &err);
+    check(idset_decode(&unwanted, excluded, &err), &err);
+    idset_subtract(ranks, &unwanted);
+    if (idset_empty(ranks))
+        die("no rank is left to run on");
+    if (idset_next(ranks, size - 1) != IDSET_NONE) {
+        complain("there is no rank %d (the instance has %d)",
+                 idset_next(ranks, size - 1), size);
+        _exit(EX_NOHOST);
+    }
+}
+
+static json_t *describe_command(const struct cli *cli, const char *dir)
+{
+    AUTO(invocation) struct invocation invocation = {0};
+    struct error err;
+
+    strv_extend(&invocation.argv, cli->argv);
+    env_load_user(&invocation.env);
+    check(invocation_set_cwd(&invocation, dir, &err), &err);
+    struct invocation_json json = invocation_encode(&invocation);
+    return xpack("{s:{s:o s:o s:o s:o* s:{} s:[]} s:i s:i}", "cmd", "cmdline",
+                 json.command, "env", json.environment, "cwd", json.cwd, "raw",
+                 json.raw, "opts", "channels", "flags", ALL_STREAMS_AND_CREDIT,
+                 "window", WINDOW_BYTES);
+}
+
+static void start_all(struct execution *execution, const struct idset *ranks,
+                      json_t *request)
+{
+    execution->remotes =
+        xcalloc(idset_count(ranks), sizeof(*execution->remotes));
+    IDSET_FOREACH (rank, ranks) {
+        struct remote *remote = &execution->remotes[execution->count++];
+        remote->execution = execution;
+        remote->rank = rank;
+        remote->matchtag =
+            client_stream(execution->client,
+                          msg_request(rank, "rexec.exec", json_incref(request)),
+                          on_news, remote);
+    }
+}
+
+static int run(struct cli *cli)
+{
+    const char *wanted = "all", *excluded = "", *dir = NULL;
+    AUTO(idset) struct idset ranks = {0};
+    struct execution execution = {0};
+    bool no_input = false;
+    struct relay relay;
+
+    for (int key; (key = cli_next(cli));) {
+        if (key == 'r')
+            wanted = cli->value;
+        else if (key == 'x')
+            excluded = cli->value;
+        else if (key == 'd')
+            dir = cli->value;
+        execution.label = execution.label || key == 'l';
+        execution.quiet = execution.quiet || key == 'q';
+        no_input = no_input || key == 'n';
+    }
+    cli_expect(cli, 1, -1);
+    choose_ranks(cli, &ranks, wanted, excluded);
+    AUTO(json) json_t *request = describe_command(cli, dir);
+
+    execution.client = cli_client(cli);
+    feeder_init(&execution.feeder, client_loop(execution.client), on_input,
+                &execution);
+    start_all(&execution, &ranks, request);
+    if (no_input)
+        on_input(&execution, NULL, 0);
+    relay_start(&relay, relay_signal, &execution);
+    cli_run(cli);
+    relay_stop(&relay);
+    feeder_stop(&execution.feeder);
+    free(execution.remotes);
+    return execution.code;
+}
+
+static const struct flag flags[] = {
+    {'r', "rank", "IDSET", "Run on these ranks (default: all)"},
+    {'x', "exclude", "IDSET", "But not on these"},
+    {'d', "dir", "DIR", "Run in this directory"},
+    {'l', "label-io", NULL, "Start each line of output with its rank"},
+    {'n', "noinput", NULL, "Give the command no input"},
+    {'q', "quiet", NULL, "Do not say which ranks failed"},
+    {0},
+};
+
+const struct command exec_command = {
+    "exec",
+    "COMMAND [ARGS...]",
+    "Run a command beside each broker, outside any job",
+    {flags},
+    .wraps = true,
+    .run = run};

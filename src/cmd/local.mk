@@ -1,0 +1,37 @@
+bin_PROGRAMS = src/cmd/flux
+src_cmd_flux_SOURCES = \
+	src/cmd/cancel.c \
+	src/cmd/command.c src/cmd/command.h \
+	src/cmd/dmesg.c \
+	src/cmd/exec.c \
+	src/cmd/getattr.c \
+	src/cmd/help.c \
+	src/cmd/job/attach.c \
+	src/cmd/job/eventlog.c \
+	src/cmd/job/id.c \
+	src/cmd/job/info.c \
+	src/cmd/job/job.c src/cmd/job/job.h \
+	src/cmd/job/kill.c \
+	src/cmd/job/status.c \
+	src/cmd/job/wait_event.c \
+	src/cmd/jobs.c \
+	src/cmd/main.c \
+	src/cmd/overlay.c \
+	src/cmd/ping.c \
+	src/cmd/resource.c \
+	src/cmd/run.c \
+	src/cmd/start.c \
+	src/cmd/submit.c \
+	src/cmd/support/attachment.c src/cmd/support/attachment.h \
+	src/cmd/support/await.c src/cmd/support/await.h \
+	src/cmd/support/each_job.c src/cmd/support/each_job.h \
+	src/cmd/support/events.c src/cmd/support/events.h \
+	src/cmd/support/feeder.c src/cmd/support/feeder.h \
+	src/cmd/support/jobrow.c src/cmd/support/jobrow.h \
+	src/cmd/support/printer.c src/cmd/support/printer.h \
+	src/cmd/support/relay.c src/cmd/support/relay.h \
+	src/cmd/support/request.c src/cmd/support/request.h \
+	src/cmd/support/table.c src/cmd/support/table.h \
+	src/cmd/support/test_instance.c src/cmd/support/test_instance.h \
+	src/cmd/version.c
+src_cmd_flux_LDADD = $(COMMON_LIBS)

@@ -1,0 +1,48 @@
+/* flux - the one command that people type. */
+#include "cmd/command.h"
+#include "common/base/alloc.h"
+#include "common/base/process.h"
+
+/* The spelling that scripts for older Flux releases use. */
+static const struct command mini_command = {
+    "mini", "COMMAND [ARGS...]", "Older spellings of run and submit",
+    .wraps = true,
+    .subcommands =
+        (const struct command *const[]){&run_command, &submit_command, NULL}};
+
+const struct command flux_command = {
+    "flux",
+    "COMMAND [ARGS...]",
+    "Efflux: start instances, and run jobs in them",
+    {(const struct flag[]){{'V', "version", NULL, "The same as 'flux version'"},
+                           {0}}},
+    .wraps = true,
+    .subcommands = (const struct command *const[]){
+        &start_command, &run_command, &submit_command, &jobs_command,
+        &cancel_command, &job_command, &resource_command, &exec_command,
+        &getattr_command, &ping_command, &overlay_command, &dmesg_command,
+        &mini_command, &version_command, &help_command, NULL}};
+
+int main(int argc, char **argv)
+{
+    struct cli cli = {&flux_command, "flux", argc, argv};
+
+    process_claim_stdio();
+    alloc_tune_for_streaming();
+    while (cli.command->subcommands) {
+        if (cli_next(&cli) == 'V') {
+            cli_descend(&cli, "version");
+            break;
+        }
+        if (cli.argc == 0) {
+            cli_print_help(&cli);
+            return EXIT_FAILURE;
+        }
+        cli_descend(&cli, cli.argv[0]);
+    }
+    int exit_code = cli.command->run(&cli);
+    client_destroy(cli.client);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        die("cannot write to standard output: %m");
+    return exit_code;
+}

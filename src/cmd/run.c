@@ -1,0 +1,35 @@
+#include "cmd/support/attachment.h"
+#include "cmd/support/relay.h"
+#include "cmd/support/request.h"
+
+static int run(struct cli *cli)
+{
+    AUTO(request) struct request request = {0};
+
+    while (cli_next(cli))
+        request_add(&request, cli);
+    cli_expect(cli, 1, -1);
+    AUTO(json) json_t *jobspec = request_jobspec(&request, cli, JOBSPEC_NO_CC);
+    if (request.dry_run) {
+        request_print(jobspec, JOBSPEC_NO_CC);
+        return 0;
+    }
+    cli_client(cli);
+    relay_hold_signals(); /* or Ctrl-C could leave a job that nobody knows of */
+    AUTO(json) json_t *ids = request_submit(cli, STEAL(jobspec), NULL);
+    return attach_to_job(cli,
+                         &(struct attach_options){
+                             .id = json_integer_value(json_array_get(ids, 0)),
+                             .label = request.label,
+                             .owns_job = true,
+                             .wait_event = request.wait_event,
+                         });
+}
+
+const struct command run_command = {
+    "run",
+    "COMMAND [ARGS...]",
+    "Run a job, with its input, output and exit status",
+    {request_flags},
+    .wraps = true,
+    .run = run};

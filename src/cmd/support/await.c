@@ -1,0 +1,93 @@
+#include "cmd/support/await.h"
+
+#include <sys/param.h>
+
+#include "common/base/process.h"
+#include "common/format/jobid.h"
+
+/* Together these bound what the broker holds for us, however many jobs. */
+enum { MOST_AT_ONCE = 1024, WINDOW_BYTES = 64 << 10 };
+
+struct wait {
+    const struct await_options *options;
+    struct client *client;
+    json_t *ids;
+    size_t asked;
+    int code;
+};
+
+static int judge(const struct await_options *options, json_t *job, bool reached)
+{
+    const char *type = NULL, *note = "";
+    int status = 0, severity = -1;
+    json_int_t id = 0;
+
+    json_unpack(job, "{s:I s?i s?s s?i s?s}", "id", &id, "waitstatus", &status,
+                "exception_type", &type, "exception_severity", &severity,
+                "exception_note", &note);
+    int code = process_exit_code(status);
+    bool to_the_end =
+        streq(options->event, "clean") || streq(options->event, "finish");
+
+    if (reached && !to_the_end)
+        return 0;
+    if (severity == 0) {
+        if (options->name_exceptions)
+            complain("%s: exception type=%s%s%s", JOBID(id), type,
+                     *note ? " " : "", note);
+        return options->exception_code >= 0 ? options->exception_code
+                                            : MAX(code, 1);
+    }
+    if (!reached) {
+        complain("%s ended without the event '%s'", JOBID(id), options->event);
+        return MAX(code, 1);
+    }
+    if (options->name_codes)
+        complain("%s: exited with exit code %d", JOBID(id), code);
+    return code;
+}
+
+static void ask_for_next(struct wait *wait);
+
+static void on_answer(void *arg, struct msg *response)
+{
+    struct wait *wait = arg;
+    struct error err;
+    int reached, code = EXIT_FAILURE;
+    json_t *job;
+
+    if (msg_unpack(response, &err, "{s:b s:o}", "reached", &reached, "job",
+                   &job) < 0)
+        complain("%s", err.text);
+    else
+        code = judge(wait->options, job, reached);
+    wait->code = MAX(wait->code, code);
+    ask_for_next(wait);
+}
+
+static void ask_for_next(struct wait *wait)
+{
+    json_t *id = json_array_get(wait->ids, wait->asked++);
+
+    if (!id)
+        return;
+    if (wait->options->printer)
+        printer_follow(wait->options->printer, wait->client,
+                       json_integer_value(id), WINDOW_BYTES);
+    client_send(wait->client,
+                msg_request(RANK_ANY, "job-info.await",
+                            xpack("{s:O s:o}", "id", id, "event",
+                                  json_text(wait->options->event))),
+                on_answer, wait);
+}
+
+int await_jobs(struct cli *cli, json_t *ids,
+               const struct await_options *options)
+{
+    struct wait wait = {options, cli_client(cli), ids};
+
+    while (wait.asked < MIN(json_array_size(ids), MOST_AT_ONCE))
+        ask_for_next(&wait);
+    cli_run(cli);
+    return wait.code;
+}

@@ -1,0 +1,18 @@
+/* await.h - waits for many jobs, and works out one exit code for them all. */
+#pragma once
+
+#include "cmd/command.h"
+#include "cmd/support/printer.h"
+
+struct await_options {
+    const char *event;
+    struct printer *printer; /* for the jobs' output; may be NULL */
+    bool name_exceptions;    /* on stderr */
+    bool name_codes;
+    int exception_code; /* for a job that had one; -1 for its tasks' code */
+};
+
+/* Returns the highest exit code, where a job that merely reached an event
+ * before its end counts as 0. */
+int await_jobs(struct cli *cli, json_t *ids,
+               const struct await_options *options);

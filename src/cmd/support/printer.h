@@ -1,0 +1,28 @@
+/* printer.h - writes the output of jobs and processes to our own streams.
+ *
+ * Writes block, and the sender gets credit only after them, so a slow reader of
+ * ours slows the job. */
+#pragma once
+
+#include "common/message/client.h"
+
+/* A zeroed one is valid. */
+struct printer {
+    bool label_rank, label_job;
+    /* If set, is called when our output's reader has gone, instead of dying of
+     * SIGPIPE; whatever comes later is dropped. */
+    void (*on_broken_pipe)(void *arg);
+    void *arg;
+
+    bool broken[3];         /* by descriptor */
+    char unfinished[3][48]; /* the label of a line that has not ended */
+};
+
+/* With each line labelled "LABEL: ", unless label is NULL. */
+void printer_write(struct printer *printer, int fd, const char *label,
+                   const char *data, size_t size);
+
+/* Prints all of a job's output, as the client's loop runs.  With many jobs at
+ * once, give each a small window. */
+void printer_follow(struct printer *printer, struct client *client,
+                    json_int_t id, int window_bytes);

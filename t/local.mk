@@ -1,0 +1,16 @@
+# Each of these adds its programs to UNIT_TESTS or SYSTEM_TESTS.
+check_PROGRAMS =
+UNIT_TESTS =
+SYSTEM_TESTS =
+include t/unit/local.mk
+include t/system.mk
+include t/bench/local.mk
+
+EXTRA_DIST += t/run $(SYSTEM_TESTS)
+
+check-local: $(check_PROGRAMS) all
+	@EFFLUX_BUILD_DIR='$(abs_builddir)' $(srcdir)/t/run \
+		$(addprefix $(abs_srcdir)/,$(SYSTEM_TESTS)) $(UNIT_TESTS)
+
+clean-local:
+	rm -rf t/logs
