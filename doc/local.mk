@@ -1,0 +1,35 @@
+MAN_PAGES = \
+	doc/man/flux.1 \
+	doc/man/flux-cancel.1 \
+	doc/man/flux-dmesg.1 \
+	doc/man/flux-exec.1 \
+	doc/man/flux-getattr.1 \
+	doc/man/flux-job.1 \
+	doc/man/flux-jobs.1 \
+	doc/man/flux-overlay.1 \
+	doc/man/flux-ping.1 \
+	doc/man/flux-resource.1 \
+	doc/man/flux-run.1 \
+	doc/man/flux-start.1 \
+	doc/man/flux-submit.1 \
+	doc/man/flux-broker-attributes.7
+
+EXTRA_DIST += $(MAN_PAGES:=.md) \
+	doc/architecture.md \
+	doc/compatibility.md \
+	doc/limits.md \
+	doc/performance.md \
+	doc/plugins.md \
+	doc/protocol.md
+
+if HAVE_LOWDOWN
+man_MANS = $(MAN_PAGES)
+CLEANFILES += $(MAN_PAGES)
+
+# The title and section come from the file's name, so that the sources are
+# plain Markdown.
+$(MAN_PAGES): %: %.md
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(LOWDOWN) -s -Tman --out-no-smarty -M title=$(basename $(@F)) \
+		-M section=$(subst .,,$(suffix $@)) -M source=Efflux -o $@ $<
+endif
