@@ -1,5 +1,6 @@
 helper_PROGRAMS += src/shell/flux-shell
 src_shell_flux_shell_SOURCES = \
+	src/shell/crew.c src/shell/crew.h \
 	src/shell/main.c \
 	src/shell/plugin.c src/shell/plugin.h \
 	src/shell/plugins/affinity.c \
@@ -12,10 +13,10 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/output.c \
 	src/shell/plugins/pmi.c \
 	src/shell/plugins/tmpdir.c \
+	src/shell/program.c src/shell/program.h \
+	src/shell/runner.c src/shell/runner.h \
 	src/shell/shell.c src/shell/shell.h
 src_shell_flux_shell_LDADD = $(COMMON_LIBS) $(LUA_LIBS)
-# Bind symbols once, in the warm shell, and not again in every fork of it.
-src_shell_flux_shell_LDFLAGS = $(AM_LDFLAGS) -Wl,-z,now
 
 EXTRA_DIST += src/shell/plugins/api.lua
 BUILT_SOURCES += src/shell/plugins/api.inc

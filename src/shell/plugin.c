@@ -24,6 +24,13 @@ int plugins_warm_up(struct error *err)
     return 0;
 }
 
+void plugins_cool_down(const struct node *node)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(stack); i++)
+        if (stack[i]->cool_down)
+            stack[i]->cool_down(node);
+}
+
 struct plugins *plugins_create(struct shell *shell)
 {
     struct plugins *plugins = xcalloc(1, sizeof(*plugins));
@@ -33,6 +40,13 @@ struct plugins *plugins_create(struct shell *shell)
         if (stack[i]->state_size)
             plugins->states[i] = xcalloc(1, stack[i]->state_size);
     return plugins;
+}
+
+void plugins_destroy(struct plugins *plugins)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(stack); i++)
+        free(plugins->states[i]);
+    free(plugins);
 }
 
 static int invoke(hook_fn *hook, const struct hook_call *call)

@@ -16,7 +16,7 @@ enum stage {
     STAGE_START,     /* all have */
     STAGE_TASK_EXIT,
     STAGE_FINISH, /* all have exited */
-    STAGE_EXIT,
+    STAGE_EXIT,   /* it always comes, even if no other has: free everything */
     STAGE_COUNT
 };
 
@@ -33,8 +33,10 @@ typedef int hook_fn(const struct hook_call *call, struct error *err);
 
 struct plugin {
     size_t state_size; /* it starts out zeroed */
-    /* Work done once in the warm shell, which every job's shell inherits. */
+    /* Work done ahead of a job: in the warm shell, whose forks inherit it, and
+     * in a job shell that stays for another job. */
     int (*warm_up)(struct error *err);
+    void (*cool_down)(const struct node *node); /* as the warm shell exits */
     hook_fn *hooks[STAGE_COUNT];
     const char *topic; /* of the orders that it receives */
     hook_fn *receive;
@@ -45,8 +47,10 @@ extern const struct plugin environment_plugin, tmpdir_plugin, affinity_plugin,
     lua_plugin;
 
 int plugins_warm_up(struct error *err);
+void plugins_cool_down(const struct node *node);
 
 struct plugins *plugins_create(struct shell *shell);
+void plugins_destroy(struct plugins *plugins);
 
 /* Stops at the first hook that fails, unless the job is already ending. */
 int plugins_run(struct plugins *plugins, enum stage stage, struct task *task);

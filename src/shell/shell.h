@@ -1,24 +1,17 @@
-/* shell.h - a job shell: one job on one node.
- *
- * It is forked from the warm shell, runs its plugins and tasks, and exits.  It
- * is the subreaper of its tasks, so that nothing they start outlives the job.
- * What lives as long as the job is left for exit to free. */
+/* shell.h - one job on one node, as the job shell's plugins see it. */
 #pragma once
 
 #include <ev.h>
 #include <signal.h>
 #include <syslog.h>
 
-#include "common/base/children.h"
-#include "common/format/jobspec.h"
 #include "common/format/output.h"
 #include "common/format/rset.h"
 #include "common/format/taskmap.h"
+#include "common/message/channel.h"
 #include "common/message/exec.h"
 #include "common/topology/graph.h"
-
-/* Tasks get this long between being told to stop and being killed. */
-#define SHELL_KILL_DELAY_S 5.0
+#include "shell/program.h"
 
 /* What the warm shell knows of its node. */
 struct node {
@@ -30,12 +23,9 @@ struct node {
 /* The folder that FLUX_JOB_TMPDIR names.  The caller frees it. */
 char *node_job_dir(const struct node *node, struct exec_key key);
 
-/* A jobspec, as the warm shell decoded it. */
-struct program {
-    json_t *json;
-    struct jobspec jobspec;
-    struct invocation invocation;
-};
+/* Takes json, and makes news for the exec module to merge. */
+struct msg *node_news(const struct node *node, struct exec_key key,
+                      const char *topic, json_t *json);
 
 struct task {
     int rank, local_id;
@@ -53,12 +43,12 @@ struct task {
 struct shell {
     const struct node *node;
     struct ev_loop *loop;
+    struct channel *channel; /* to the warm shell; NULL if that has died */
     struct exec_key key;
     int cc;
-    struct program *program;
-    struct env *env; /* of all the tasks */
-    json_t *options;
-    json_t *R;
+    const struct program *program;
+    struct invocation invocation; /* of all the tasks */
+    json_t *options, *R;
     struct rset rset;
     const struct rset_node *here;
     int index; /* of here, in rset */
@@ -68,32 +58,22 @@ struct shell {
 
     int64_t output_sent;
     sigset_t signals_sent; /* to the tasks */
+    bool tainted;          /* the process is not fit for another job */
 };
 
-/* Runs the job, talking to the warm shell on fd. */
-_Noreturn void shell_main(const struct node *node, struct program *program,
-                          struct msg *start, int fd);
+/* Fills in the job from an exec.start, and enters its directory.  On failure
+ * the shell must still be cleared. */
+int shell_load(struct shell *shell, struct program *program, struct msg *start,
+               struct error *err);
+void shell_clear(struct shell *shell);
 
 /* Takes a notice for the broker. */
 void shell_send(struct shell *shell, struct msg *notice);
-
-/* Takes json, and makes news for the exec module to merge. */
-struct msg *shell_news(const struct node *node, struct exec_key key,
-                       const char *topic, json_t *json);
 
 /* Adds to the job's output.  LOG_DEBUG shows only with -o verbose. */
 void shell_emit(struct shell *shell, struct output_record record);
 void shell_log(struct shell *shell, int level, const char *format, ...)
     PRINTF(3);
-
-/* Fails the whole job, with this exit code, and stops the tasks here. */
-void shell_fail(struct shell *shell, int code, const char *format, ...)
-    PRINTF(3);
-
-/* While held, the job goes on although its tasks have exited, unless stopped.
- */
-void shell_hold(struct shell *shell);
-void shell_release(struct shell *shell);
 
 /* "task 3 on node7".  The caller frees it. */
 char *shell_name_task(const struct shell *shell, int rank);
@@ -103,3 +83,14 @@ char *shell_option(const struct shell *shell, const char *name);
 
 /* Whether it is set, and to neither 0 nor false. */
 bool shell_flag(const struct shell *shell, const char *name);
+
+/* The rest is in runner.c. */
+
+/* Fails the whole job, with this exit code, and stops the tasks here. */
+void shell_fail(struct shell *shell, int code, const char *format, ...)
+    PRINTF(3);
+
+/* While held, the job goes on although its tasks have exited, unless stopped.
+ */
+void shell_hold(struct shell *shell);
+void shell_release(struct shell *shell);

@@ -27,6 +27,15 @@ void process_claim_stdio(void)
             abort();
 }
 
+int process_keep_only(int fd)
+{
+    int kept = dup2(fd, STDERR_FILENO + 1);
+
+    fcntl(kept, F_SETFD, FD_CLOEXEC);
+    closefrom(kept + 1);
+    return kept;
+}
+
 char *process_find(const char *name, const struct env *env, const char *cwd)
 {
     if (strchr(name, '/'))
@@ -37,10 +46,9 @@ char *process_find(const char *name, const struct env *env, const char *cwd)
     for (path = path ? path : PROCESS_DEFAULT_PATH;; path++) {
         int size = (int)strcspn(path, ":");
         AUTO(free)
-        char *file =
-            *path == '/'
-                ? xasprintf("%.*s/%s", size, path, name)
-                : xasprintf("%s/%.*s/%s", cwd ? cwd : ".", size, path, name);
+        char *file = *path == '/' ? xasprintf("%.*s/%s", size, path, name)
+                                  : xasprintf("%s/%.*s/%s", cwd ? cwd : ".",
+                                              size, path, name);
         struct stat status;
         if (stat(file, &status) == 0 && S_ISREG(status.st_mode)) {
             if (access(file, X_OK) == 0)

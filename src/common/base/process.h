@@ -41,5 +41,8 @@ char *process_describe_end(int wait_status);
  * pipe of ours is ever taken for a standard stream. */
 void process_claim_stdio(void);
 
+/* Closes every descriptor but 0, 1, 2 and fd, and returns fd's new number. */
+int process_keep_only(int fd);
+
 /* Lifts this process's limit on descriptors.  Spawned ones get the old one. */
 void process_raise_fd_limit(void);

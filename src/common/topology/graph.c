@@ -1,16 +1,22 @@
 #include "common/topology/graph.h"
 
-#include <sched.h>
-
 #include "common/base/alloc.h"
 #include "common/base/strv.h"
 #include "common/base/text.h"
 
-enum { MAX_CPUS = 8192 }; /* the most that Linux can be built for */
+int cpu_mask_get(struct cpu_mask *mask, struct error *err)
+{
+    if (sched_getaffinity(0, sizeof(*mask), mask->sets) < 0)
+        return fail(err, "cannot read this process's CPU binding: %m");
+    return 0;
+}
 
-struct cpu_mask {
-    cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
-};
+int cpu_mask_apply(const struct cpu_mask *mask, struct error *err)
+{
+    if (sched_setaffinity(0, sizeof(*mask), mask->sets) < 0)
+        return fail(err, "cannot bind to the job's cores: %m");
+    return 0;
+}
 
 void graph_destroy(struct graph *graph)
 {
@@ -122,8 +128,8 @@ int graph_find_usable(const struct graph *graph, struct idset *cores,
 {
     struct cpu_mask mask;
 
-    if (sched_getaffinity(0, sizeof(mask), mask.sets) < 0)
-        return fail(err, "cannot read this process's CPU binding: %m");
+    if (cpu_mask_get(&mask, err) < 0)
+        return -1;
     for (size_t core = 0; core < graph->ncores; core++)
         IDSET_FOREACH (cpu, &graph->cpus[core])
             if (graph->simulated || CPU_ISSET_S(cpu, sizeof(mask), mask.sets))
@@ -166,7 +172,5 @@ int graph_bind(const struct graph *graph, const struct idset *cores,
         IDSET_FOREACH (cpu, &graph->cpus[core])
             CPU_SET_S(cpu, sizeof(mask), mask.sets);
     }
-    if (sched_setaffinity(0, sizeof(mask), mask.sets) < 0)
-        return fail(err, "cannot bind to the job's cores: %m");
-    return 0;
+    return cpu_mask_apply(&mask, err);
 }

@@ -4,7 +4,18 @@
  * holds the whole node, so core numbers do not depend on what may be used. */
 #pragma once
 
+#include <sched.h>
+
 #include "common/format/idset.h"
+
+/* A binding, with room for the most CPUs that Linux can be built for. */
+struct cpu_mask {
+    cpu_set_t sets[8192 / CPU_SETSIZE];
+};
+
+/* Of this process. */
+int cpu_mask_get(struct cpu_mask *mask, struct error *err);
+int cpu_mask_apply(const struct cpu_mask *mask, struct error *err);
 
 /* A package, NUMA domain or cache that holds several cores. */
 struct graph_domain {

@@ -10,6 +10,19 @@ struct affinity {
     bool per_task;
 };
 
+/* What the warm shell may use, which a shell must go back to for "off". */
+static struct cpu_mask unbound;
+
+static int warm_up(struct error *err)
+{
+    static bool known;
+
+    if (!known && cpu_mask_get(&unbound, err) < 0)
+        return -1;
+    known = true;
+    return 0;
+}
+
 static void show_gpus(struct shell *shell)
 {
     AUTO(buffer) struct buffer list = {0};
@@ -17,9 +30,9 @@ static void show_gpus(struct shell *shell)
     IDSET_FOREACH (gpu, &shell->here->gpus)
         buffer_printf(&list, "%s%d", list.size ? "," : "", gpu);
     if (list.size > 0)
-        env_set(shell->env, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+        env_set(&shell->invocation.env, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
     if (shell->node->graph->ngpus > 0)
-        env_set(shell->env, "CUDA_VISIBLE_DEVICES",
+        env_set(&shell->invocation.env, "CUDA_VISIBLE_DEVICES",
                 list.size ? buffer_string(&list) : "-1");
 }
 
@@ -36,12 +49,12 @@ static int init(const struct hook_call *call, struct error *err)
     show_gpus(call->shell);
     if (!mode || streq(mode, "on") || streq(mode, "1"))
         return bind_to_job(call, err);
-    affinity->per_task = streq(mode, "per-task");
-    if (!affinity->per_task && !streq(mode, "off"))
-        return fail(err,
-                    "cpu-affinity=%s is not supported (use on, off or "
-                    "per-task)",
-                    mode);
+    if (streq(mode, "off"))
+        return cpu_mask_apply(&unbound, err);
+    if (!(affinity->per_task = streq(mode, "per-task")))
+        return fail(
+            err, "cpu-affinity=%s is not supported (use on, off or per-task)",
+            mode);
     return 0;
 }
 
@@ -73,6 +86,7 @@ static int start(const struct hook_call *call, struct error *err)
 
 const struct plugin affinity_plugin = {
     .state_size = sizeof(struct affinity),
+    .warm_up = warm_up,
     .hooks = {[STAGE_INIT] = init,
               [STAGE_TASK_INIT] = bind_to_task,
               [STAGE_START] = start},

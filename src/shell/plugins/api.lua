@@ -1,5 +1,5 @@
 -- api.lua - what initrc.lua and its plugins can call; doc/plugins.md describes
--- it.  It is compiled into flux-shell, and runs once, in the warm shell.
+-- it.  It is compiled into flux-shell, and runs in each job's Lua state.
 local native = ...
 
 local LOG_ERR, LOG_NOTICE, LOG_DEBUG = 3, 5, 7
@@ -93,6 +93,19 @@ end
 function shell.die(text)
     error(tostring(text), 0)
 end
+
+-- A C module can change the process in ways that closing Lua does not undo, so
+-- a shell that has looked for one is not used for another job.
+local function tainting(fn)
+    return function(...)
+        native.taint()
+        return fn(...)
+    end
+end
+
+package.loadlib = tainting(package.loadlib)
+package.searchers[3] = tainting(package.searchers[3])
+os.setlocale = tainting(os.setlocale)
 
 -- Files
 

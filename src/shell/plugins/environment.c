@@ -6,10 +6,12 @@ static int prepare(const struct hook_call *call, struct error *err)
 {
     struct shell *shell = call->shell;
 
-    env_set(shell->env, "FLUX_URI", shell->node->uri);
-    env_set(shell->env, "FLUX_JOB_ID", JOBID(shell->key.id));
-    env_set_number(shell->env, "FLUX_JOB_SIZE", shell->taskmap.ntasks);
-    env_set_number(shell->env, "FLUX_JOB_NNODES", (long long)shell->rset.count);
+    env_set(&shell->invocation.env, "FLUX_URI", shell->node->uri);
+    env_set(&shell->invocation.env, "FLUX_JOB_ID", JOBID(shell->key.id));
+    env_set_number(&shell->invocation.env, "FLUX_JOB_SIZE",
+                   shell->taskmap.ntasks);
+    env_set_number(&shell->invocation.env, "FLUX_JOB_NNODES",
+                   (long long)shell->rset.count);
     return 0;
 }
 

@@ -37,11 +37,11 @@ static void doom_job(struct shell *shell, double timeout, int code,
 {
     AUTO(free) char *delay = duration_encode(timeout);
     AUTO(free)
-    char *note =
-        timeout > 0 ? xasprintf("%s, and the job was still running %s later "
-                                "(exit-timeout)",
-                                cause, delay)
-                    : xstrdup(cause);
+    char *note = timeout > 0
+                     ? xasprintf("%s, and the job was still running %s later "
+                                 "(exit-timeout)",
+                                 cause, delay)
+                     : xstrdup(cause);
     struct msg *exception = exec_exception(shell->key, "exec", code, note);
 
     json_object_set_new(exception->json, "delay", json_real(timeout));

@@ -146,9 +146,22 @@ static int receive_input(const struct hook_call *call, struct error *err)
     return 0;
 }
 
+static int clear(const struct hook_call *call, struct error *err)
+{
+    struct input *input = call->state;
+
+    for (int i = 0; i < input->count; i++)
+        close_sink(&input->sinks[i]);
+    free(input->sinks);
+    buffer_clear(&input->backlog);
+    return 0;
+}
+
 const struct plugin input_plugin = {
     .state_size = sizeof(struct input),
-    .hooks = {[STAGE_INIT] = init, [STAGE_TASK_INIT] = init_task},
+    .hooks = {[STAGE_INIT] = init,
+              [STAGE_TASK_INIT] = init_task,
+              [STAGE_EXIT] = clear},
     .topic = "exec.input",
     .receive = receive_input,
 };

@@ -1,13 +1,14 @@
 /* lua.c - runs initrc.lua, and the plugins that it registers.
  *
  * This file has the few primitives that need C; api.lua makes the API of them.
- * The warm shell builds the Lua state, and each job gets a copy by fork. */
+ * Every job has a Lua state of its own, which is made before the job comes. */
 #include <fnmatch.h>
 #include <glob.h>
 #include <lauxlib.h>
 #include <lualib.h>
 #include <sys/wait.h>
 
+#include "common/base/buffer.h"
 #include "common/base/process.h"
 #include "common/base/text.h"
 #include "shell/plugin.h"
@@ -43,7 +44,8 @@ static struct task *check_task(lua_State *lua)
 /* The first argument says whether it is the task's or the job's. */
 static struct env *check_env(lua_State *lua)
 {
-    return lua_toboolean(lua, 1) ? &check_task(lua)->env : vm.call->shell->env;
+    return lua_toboolean(lua, 1) ? &check_task(lua)->env
+                                 : &vm.call->shell->invocation.env;
 }
 
 static int native_getenv(lua_State *lua)
@@ -200,6 +202,12 @@ static int native_subscribe(lua_State *lua)
     return 1;
 }
 
+static int native_taint(lua_State *lua)
+{
+    vm.call->shell->tainted = true;
+    return 0;
+}
+
 static int take_error(struct error *err)
 {
     const char *text = lua_tostring(vm.lua, -1);
@@ -207,6 +215,24 @@ static int take_error(struct error *err)
     error_set(err, EINVAL, "%s", text ? text : "a Lua plugin failed");
     lua_pop(vm.lua, 1);
     return -1;
+}
+
+static int append_code(lua_State *lua, const void *data, size_t size,
+                       void *code)
+{
+    buffer_append(code, data, size);
+    return 0;
+}
+
+/* Pushes api.lua as a function, which is compiled only the first time. */
+static int load_api(lua_State *lua)
+{
+    static struct buffer code;
+
+    if (code.size > 0)
+        return luaL_loadbuffer(lua, code.data, code.size, "=api");
+    int result = luaL_loadbuffer(lua, api, strlen(api), "=api");
+    return result == LUA_OK ? lua_dump(lua, append_code, &code, false) : result;
 }
 
 static int warm_up(struct error *err)
@@ -221,18 +247,20 @@ static int warm_up(struct error *err)
                                        {"log", native_log},
                                        {"glob", native_glob},
                                        {"subscribe", native_subscribe},
+                                       {"taint", native_taint},
                                        {0}};
 
+    memset(vm.wanted, 0, sizeof(vm.wanted));
     if (!(vm.lua = luaL_newstate()))
         return fail(err, "cannot start Lua");
+    lua_gc(vm.lua, LUA_GCSTOP); /* there is no garbage yet */
     luaL_openlibs(vm.lua);
-    if (luaL_loadbuffer(vm.lua, api, strlen(api), "=api") != LUA_OK)
+    if (load_api(vm.lua) != LUA_OK)
         return take_error(err);
     luaL_newlib(vm.lua, natives);
     if (lua_pcall(vm.lua, 1, 1, 0) != LUA_OK)
         return take_error(err);
-    /* Collect now, so that no job has to copy pages just to mark them. */
-    lua_gc(vm.lua, LUA_GCCOLLECT);
+    lua_gc(vm.lua, LUA_GCRESTART);
     return 0;
 }
 
@@ -250,6 +278,9 @@ static int enter(const struct hook_call *call, const char *entry_point,
 static int run_initrc(const struct hook_call *call, struct error *err)
 {
     AUTO(free) char *chosen = shell_option(call->shell, "initrc");
+
+    if (chosen || json_object_get(call->shell->options, "userrc"))
+        call->shell->tainted = true;
     return enter(call, "run", chosen ? chosen : call->shell->node->initrc, err);
 }
 
@@ -260,8 +291,19 @@ static int dispatch(const struct hook_call *call, struct error *err)
                : 0;
 }
 
+static int close_state(const struct hook_call *call, struct error *err)
+{
+    int result = dispatch(call, err);
+
+    vm.call = call; /* for finalizers */
+    lua_close(STEAL(vm.lua));
+    vm.call = NULL;
+    return result;
+}
+
 const struct plugin lua_plugin = {
     .warm_up = warm_up,
     .hooks = {[STAGE_PREPARE] = run_initrc,
-              [STAGE_INIT... STAGE_EXIT] = dispatch},
+              [STAGE_INIT... STAGE_FINISH] = dispatch,
+              [STAGE_EXIT] = close_state},
 };

@@ -103,11 +103,18 @@ static int finish(const struct hook_call *call, struct error *err)
     return 0;
 }
 
+static int clear(const struct hook_call *call, struct error *err)
+{
+    free(((struct output *)call->state)->streams);
+    return 0;
+}
+
 const struct plugin output_plugin = {
     .state_size = sizeof(struct output),
     .hooks = {[STAGE_INIT] = init,
               [STAGE_TASK_INIT] = init_task,
-              [STAGE_FINISH] = finish},
+              [STAGE_FINISH] = finish,
+              [STAGE_EXIT] = clear},
     .topic = "exec.credit",
     .receive = receive_credit,
 };

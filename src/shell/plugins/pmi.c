@@ -22,8 +22,8 @@ static void on_barrier(void *arg, struct blob *puts)
     struct shell *shell = pmi->shell;
     AUTO(msg)
     struct msg *news =
-        msg_with_bulk(shell_news(shell->node, shell->key, "exec.barrier",
-                                 xpack("{s:I}", "barrier", pmi->barrier)),
+        msg_with_bulk(node_news(shell->node, shell->key, "exec.barrier",
+                                xpack("{s:I}", "barrier", pmi->barrier)),
                       puts);
 
     if (puts->size > EXEC_BARRIER_MAX)
@@ -88,7 +88,7 @@ static int init(const struct hook_call *call, struct error *err)
 
     if (mode && streq(mode, "off"))
         return 0;
-    if (mode && !streq(mode, "simple"))
+    if (mode && !streq(mode, "simple") && !streq(mode, "pmi1"))
         return fail(err, "pmi=%s is not supported (use simple or off)", mode);
 
     /* MPIs name shared memory after it, and job ids repeat between instances.
@@ -127,11 +127,18 @@ static int exit_task(const struct hook_call *call, struct error *err)
     return 0;
 }
 
+static int clear(const struct hook_call *call, struct error *err)
+{
+    pmi_server_destroy(((struct pmi *)call->state)->server);
+    return 0;
+}
+
 const struct plugin pmi_plugin = {
     .state_size = sizeof(struct pmi),
     .hooks = {[STAGE_INIT] = init,
               [STAGE_TASK_INIT] = init_task,
-              [STAGE_TASK_EXIT] = exit_task},
+              [STAGE_TASK_EXIT] = exit_task,
+              [STAGE_EXIT] = clear},
     .topic = "exec.release",
     .receive = receive_release,
 };

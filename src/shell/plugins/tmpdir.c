@@ -1,12 +1,24 @@
-/* tmpdir.c - FLUX_JOB_TMPDIR: a folder for the job on this node. */
+/* tmpdir.c - FLUX_JOB_TMPDIR: a folder for the job on this node.
+ *
+ * On a disk, making and removing a folder can take longer than running a short
+ * job.  So one that is left as it was made is renamed, and kept for the next
+ * job on the same core, which no other job can have meanwhile. */
+#include <dirent.h>
 #include <sys/stat.h>
 
+#include "common/base/alloc.h"
 #include "common/base/files.h"
 #include "shell/plugin.h"
 
 struct tmpdir {
-    char *path;
+    char *path, *spare;
+    struct stat as_made;
 };
+
+static char *spare_path(const struct node *node, int core)
+{
+    return xasprintf("%s/spare-%d-%d", node->rundir, node->rank, core);
+}
 
 static int make(const struct hook_call *call, struct error *err)
 {
@@ -14,22 +26,55 @@ static int make(const struct hook_call *call, struct error *err)
     struct shell *shell = call->shell;
 
     tmpdir->path = node_job_dir(shell->node, shell->key);
-    if (mkdir(tmpdir->path, S_IRWXU) < 0 && errno != EEXIST)
+    tmpdir->spare =
+        spare_path(shell->node, idset_next(&shell->here->cores, IDSET_NONE));
+    if ((rename(tmpdir->spare, tmpdir->path) < 0 &&
+         mkdir(tmpdir->path, S_IRWXU) < 0 && errno != EEXIST) ||
+        lstat(tmpdir->path, &tmpdir->as_made) < 0)
         return fail(err, "cannot make the job's folder %s: %m", tmpdir->path);
-    env_set(shell->env, "FLUX_JOB_TMPDIR", tmpdir->path);
+    env_set(&shell->invocation.env, "FLUX_JOB_TMPDIR", tmpdir->path);
     return 0;
+}
+
+static bool is_as_made(const struct tmpdir *tmpdir)
+{
+    const struct stat *made = &tmpdir->as_made;
+    struct stat now;
+    DIR *dir;
+    int entries = 0;
+
+    if (lstat(tmpdir->path, &now) < 0 || now.st_ino != made->st_ino ||
+        now.st_mode != made->st_mode || now.st_gid != made->st_gid ||
+        !(dir = opendir(tmpdir->path)))
+        return false;
+    while (entries <= 2 && readdir(dir))
+        entries++;
+    closedir(dir);
+    return entries == 2; /* "." and ".." */
 }
 
 static int remove_it(const struct hook_call *call, struct error *err)
 {
     struct tmpdir *tmpdir = call->state;
 
-    if (tmpdir->path)
+    if (tmpdir->path &&
+        !(is_as_made(tmpdir) && rename(tmpdir->path, tmpdir->spare) == 0))
         files_remove_tree(tmpdir->path);
+    free(tmpdir->path);
+    free(tmpdir->spare);
     return 0;
+}
+
+static void remove_spares(const struct node *node)
+{
+    for (size_t core = 0; node->graph && core < node->graph->ncores; core++) {
+        AUTO(free) char *path = spare_path(node, (int)core);
+        rmdir(path);
+    }
 }
 
 const struct plugin tmpdir_plugin = {
     .state_size = sizeof(struct tmpdir),
+    .cool_down = remove_spares,
     .hooks = {[STAGE_PREPARE] = make, [STAGE_EXIT] = remove_it},
 };

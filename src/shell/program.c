@@ -1,0 +1,26 @@
+#include "shell/program.h"
+
+#include <string.h>
+
+void program_clear(struct program *program)
+{
+    blob_unref(program->text);
+    json_decref(program->json);
+    invocation_clear(&program->invocation);
+    *program = (struct program){0};
+}
+
+int program_load(struct program *program, struct blob *text, struct error *err)
+{
+    if (program->text && program->text->size == blob_size(text) &&
+        memcmp(program->text->data, blob_data(text), blob_size(text)) == 0)
+        return 0;
+    program_clear(program);
+    program->json = json_loads(blob_data(text), 0, NULL);
+    if (jobspec_decode(&program->jobspec, program->json, err) < 0 ||
+        invocation_decode(&program->invocation, program->jobspec.invocation,
+                          err) < 0)
+        return -1;
+    program->text = blob_ref(text);
+    return 0;
+}

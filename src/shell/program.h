@@ -1,0 +1,18 @@
+/* program.h - the last jobspec that a shell was sent, decoded.
+ * The jobs of an ensemble all send the same one. */
+#pragma once
+
+#include "common/format/jobspec.h"
+
+/* A zeroed one is empty and valid. */
+struct program {
+    struct blob *text;
+    json_t *json;
+    struct jobspec jobspec;
+    struct invocation invocation;
+};
+
+void program_clear(struct program *program);
+
+/* Does nothing if it already holds this text. */
+int program_load(struct program *program, struct blob *text, struct error *err);

@@ -1,0 +1,275 @@
+#include "shell/runner.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+#include "common/base/alloc.h"
+#include "common/base/children.h"
+#include "common/base/process.h"
+#include "common/base/text.h"
+#include "shell/plugin.h"
+
+enum phase { IDLE, RUNNING, STOPPING, KILLING, FINISHING };
+
+struct runner {
+    struct shell shell; /* first, so that a plugin's shell leads back here */
+    struct children *children;
+    struct program program;
+    int home; /* the directory that we started in */
+    ev_timer kill_timer;
+    ev_idle review; /* never started, only fed */
+
+    /* Of the current job. */
+    enum phase phase;
+    struct plugins *plugins;
+    int live_tasks, holds;
+    int code; /* the worst so far */
+};
+
+static struct runner *runner_of(struct shell *shell)
+{
+    return (struct runner *)shell;
+}
+
+/* The job may be over; see once the running callback has returned. */
+static void review_soon(void *arg)
+{
+    struct runner *runner = arg;
+    ev_feed_event(runner->shell.loop, &runner->review, EV_IDLE);
+}
+
+void shell_hold(struct shell *shell)
+{
+    runner_of(shell)->holds++;
+}
+
+void shell_release(struct shell *shell)
+{
+    runner_of(shell)->holds--;
+    review_soon(shell);
+}
+
+static void signal_tasks(struct shell *shell, int signum)
+{
+    bool grouped = !shell_flag(shell, "nosetpgrp");
+
+    sigaddset(&shell->signals_sent, signum);
+    for (int i = 0; i < shell->ntasks; i++) {
+        const struct task *task = &shell->tasks[i];
+        /* A group can outlive its leader; but if the leader's pid is in use
+         * again, the group is someone else's. */
+        if (task->pid == 0 ||
+            (task->exited && (!grouped || kill(task->pid, 0) == 0)))
+            continue;
+        kill(grouped ? -task->pid : task->pid, signum);
+    }
+}
+
+static void kill_all(struct runner *runner)
+{
+    runner->phase = KILLING;
+    signal_tasks(&runner->shell, SIGKILL);
+    review_soon(runner);
+}
+
+static void on_kill_timer(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    kill_all(timer->data);
+}
+
+static void stop(struct runner *runner, int signum)
+{
+    runner->shell.tainted = true;
+    if (runner->phase != RUNNING)
+        return;
+    runner->phase = STOPPING;
+    signal_tasks(&runner->shell, signum);
+    signal_tasks(&runner->shell, SIGCONT); /* or a stopped task never sees it */
+    ev_now_update(runner->shell.loop);
+    ev_timer_start(runner->shell.loop, &runner->kill_timer);
+    review_soon(runner);
+}
+
+void shell_fail(struct shell *shell, int code, const char *format, ...)
+{
+    struct runner *runner = runner_of(shell);
+    va_list args;
+    va_start(args, format);
+    AUTO(free) char *note = xvasprintf(format, args);
+    va_end(args);
+
+    shell_send(shell, exec_exception(shell->key, "exec", code, note));
+    runner->code = MAX(runner->code, code);
+    stop(runner, SIGTERM);
+}
+
+static void on_task_reaped(void *arg, int wait_status)
+{
+    struct task *task = arg;
+    struct runner *runner = runner_of(task->shell);
+
+    task->exited = true;
+    task->wait_status = wait_status;
+    runner->code = MAX(runner->code, process_exit_code(wait_status));
+    runner->live_tasks--;
+    plugins_run(runner->plugins, STAGE_TASK_EXIT, task);
+    review_soon(runner);
+}
+
+static void spawn_task(struct runner *runner, struct task *task)
+{
+    struct shell *shell = &runner->shell;
+    struct error err;
+
+    env_write_undo(&task->env);
+    pid_t pid = process_spawn(
+        &(struct spawn){
+            .argv = shell->invocation.argv.items,
+            .env = &task->env,
+            .stdio = {task->stdio[0], task->stdio[1], task->stdio[2]},
+            .inherit_fd = task->inherit_fd,
+            .new_group = !shell_flag(shell, "nosetpgrp")},
+        &err);
+    if (pid < 0) {
+        AUTO(free) char *name = shell_name_task(shell, task->rank);
+        shell_fail(shell, process_spawn_exit_code(&err), "%s cannot start %s",
+                   name, err.text);
+        return;
+    }
+    task->pid = pid;
+    runner->live_tasks++;
+    children_watch(runner->children, pid, on_task_reaped, task);
+}
+
+static void start_task(struct runner *runner, struct task *task)
+{
+    env_copy(&task->env, &runner->shell.invocation.env);
+    if (plugins_run(runner->plugins, STAGE_TASK_INIT, task) == 0 &&
+        plugins_run(runner->plugins, STAGE_TASK_EXEC, task) == 0)
+        spawn_task(runner, task);
+    for (size_t i = 0; i < ARRAY_SIZE(task->stdio); i++)
+        if (task->stdio[i] > 0)
+            close(task->stdio[i]);
+    if (task->inherit_fd > 0)
+        close(task->inherit_fd);
+    if (task->pid > 0)
+        plugins_run(runner->plugins, STAGE_TASK_FORK, task);
+    env_clear(&task->env);
+}
+
+static void start_job(struct runner *runner, struct msg *start)
+{
+    static const enum stage before[] = {STAGE_PREPARE, STAGE_INIT,
+                                        STAGE_POST_INIT};
+    struct shell *shell = &runner->shell;
+    struct error err;
+
+    runner->phase = RUNNING;
+    runner->code = runner->holds = 0;
+    runner->plugins = plugins_create(shell);
+    if (shell_load(shell, &runner->program, start, &err) < 0)
+        shell_fail(shell, 1, "%s", err.text);
+    for (size_t i = 0; i < ARRAY_SIZE(before) && runner->phase == RUNNING; i++)
+        plugins_run(runner->plugins, before[i], NULL);
+    for (int i = 0; i < shell->ntasks && runner->phase == RUNNING; i++)
+        start_task(runner, &shell->tasks[i]);
+    if (runner->phase != RUNNING)
+        return;
+    shell_send(shell, node_news(shell->node, shell->key, "exec.started", NULL));
+    plugins_run(runner->plugins, STAGE_START, NULL);
+}
+
+static void finish_job(struct runner *runner)
+{
+    struct shell *shell = &runner->shell;
+
+    runner->phase = FINISHING;
+    plugins_run(runner->plugins, STAGE_FINISH, NULL);
+    plugins_run(runner->plugins, STAGE_EXIT, NULL);
+    bool again = !shell->tainted && shell->channel && fchdir(runner->home) == 0;
+    shell_send(shell, msg_notice(RANK_ANY, "shell.done",
+                                 xpack("{s:i s:b}", "code", runner->code,
+                                       "again", again)));
+    if (shell->channel)
+        channel_flush(shell->channel);
+
+    /* The rest overlaps with the way to the scheduler and back. */
+    plugins_destroy(STEAL(runner->plugins));
+    shell_clear(shell);
+    *shell = (struct shell){shell->node, shell->loop, shell->channel};
+    runner->phase = IDLE;
+    if (!again || plugins_warm_up(NULL) < 0)
+        ev_break(shell->loop, EVBREAK_ALL);
+}
+
+/* A job that is told to stop waits for all of its processes, since a wrapper
+ * script dies before the program that is saving its state.  One that ends by
+ * itself kills what is left once nothing holds its output open. */
+static void on_review(struct ev_loop *loop, ev_idle *review, int events)
+{
+    struct runner *runner = review->data;
+
+    if (runner->phase == IDLE || runner->live_tasks > 0 ||
+        (runner->phase == RUNNING && runner->holds > 0))
+        return;
+    if (children_signal_strays(runner->children,
+                               runner->phase == STOPPING ? 0 : SIGKILL) == 0)
+        finish_job(runner);
+}
+
+/* Orders for a job that has ended all come before the next job's start. */
+static void on_order(void *arg, struct msg *order)
+{
+    struct runner *runner = arg;
+    int signum = 0;
+
+    if (runner->phase == IDLE) {
+        if (streq(order->topic, "exec.start"))
+            start_job(runner, order);
+        return;
+    }
+    msg_unpack(order, NULL, "{s?i}", "signum", &signum);
+    if (streq(order->topic, "exec.stop"))
+        stop(runner, signum);
+    else if (streq(order->topic, "exec.signal"))
+        signal_tasks(&runner->shell, signum);
+    else
+        plugins_deliver(runner->plugins, order);
+}
+
+/* We are dismissed; or the warm shell has died, and nobody would hear how the
+ * job ends. */
+static void on_closed(void *arg, const struct error *why)
+{
+    struct runner *runner = arg;
+
+    channel_destroy(STEAL(runner->shell.channel));
+    if (runner->phase == IDLE)
+        ev_break(runner->shell.loop, EVBREAK_ALL);
+    else
+        kill_all(runner);
+}
+
+_Noreturn void runner_main(const struct node *node, int fd)
+{
+    static const struct channel_ops ops = {.message = on_order,
+                                           .closed = on_closed};
+    static struct runner runner;
+    struct ev_loop *loop = ev_loop_new(EVBACKEND_EPOLL | EVFLAG_NOENV);
+    struct error err = {.text = "cannot make an event loop"};
+
+    if (!loop || !(runner.children = children_create(loop, &err))) {
+        fprintf(stderr, "%s\n", err.text);
+        _exit(EXIT_FAILURE);
+    }
+    runner.shell =
+        (struct shell){node, loop, channel_create(loop, fd, &ops, &runner)};
+    runner.home = open(".", O_PATH | O_CLOEXEC);
+    ev_timer_init(&runner.kill_timer, on_kill_timer, RUNNER_KILL_DELAY_S, 0);
+    ev_idle_init(&runner.review, on_review);
+    ev_set_priority(&runner.review, EV_MINPRI);
+    runner.kill_timer.data = runner.review.data = &runner;
+    children_watch_strays(runner.children, review_soon, &runner);
+    ev_run(loop, 0);
+    exit(EXIT_SUCCESS);
+}
