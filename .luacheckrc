@@ -4,5 +4,7 @@ read_globals = { "plugin", "source", "source_if_exists", "task" }
 globals = { "shell" }
 
 files["src/shell/plugins/api.lua"] = {
-    globals = { "os", "package", "plugin", "source", "source_if_exists", "task" },
+    globals = {
+        "os", "package", "plugin", "print", "source", "source_if_exists", "task",
+    },
 }

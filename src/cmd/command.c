@@ -92,6 +92,7 @@ void cli_print_help(const struct cli *cli)
         printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "",
                flag->help);
     }
+    printf("\nThe manual starts at flux(1).\n");
 }
 
 /* Whether word spells out the name.  getopt takes abbreviations too, but any

@@ -16,7 +16,7 @@ struct query {
     int states, results, count;
     json_t *tests; /* all of which a job must pass */
     const char *format;
-    bool header, as_json;
+    bool header, as_json, count_given;
     json_t *rows;
 };
 
@@ -56,6 +56,7 @@ static void read_flags(struct cli *cli, struct query *query)
     bool all = false;
 
     for (int key; (key = cli_next(cli));) {
+        query->count_given = query->count_given || key == 'c';
         if (key == 'a')
             all = true;
         else if (key == 'f')
@@ -177,7 +178,7 @@ static int run(struct cli *cli)
         print_json(cli, rows);
     else
         table_print(table, rows, query.header, stdout);
-    if (cut)
+    if (cut && !query.count_given)
         complain("only the first %d are shown (--count=0 shows all)",
                  query.count);
     return missing ? EXIT_FAILURE : 0;

@@ -33,8 +33,7 @@ typedef int hook_fn(const struct hook_call *call, struct error *err);
 
 struct plugin {
     size_t state_size; /* it starts out zeroed */
-    /* Work done ahead of a job: in the warm shell, whose forks inherit it, and
-     * in a job shell that stays for another job. */
+    /* Work done once in the warm shell, which every job shell inherits. */
     int (*warm_up)(struct error *err);
     void (*cool_down)(const struct node *node); /* as the warm shell exits */
     hook_fn *hooks[STAGE_COUNT];

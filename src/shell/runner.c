@@ -198,7 +198,7 @@ static void finish_job(struct runner *runner)
     shell_clear(shell);
     *shell = (struct shell){shell->node, shell->loop, shell->channel};
     runner->phase = IDLE;
-    if (!again || plugins_warm_up(NULL) < 0)
+    if (!again)
         ev_break(shell->loop, EVBREAK_ALL);
 }
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
+#include "cmd/support/await.h"
 #include "cmd/support/events.h"
 #include "cmd/support/feeder.h"
 #include "cmd/support/printer.h"
@@ -24,7 +25,7 @@ struct attachment {
     struct event_style style;
     ev_timer patience;
     int code;
-    bool fatal, input_ended;
+    bool fatal, input_ended, event_missed;
     int interrupts;        /* the relay's */
     atomic_int own_signal; /* the one for which we cancelled the job */
 };
@@ -148,11 +149,20 @@ static void on_event(void *arg, struct msg *response)
             (int)json_integer_value(json_object_get(event.context, "status")));
         attachment->input_ended = true;
         feeder_stop(&attachment->feeder);
-    } else if (options->wait_event && streq(event.name, options->wait_event) &&
-               !attachment->input_ended && !attachment->fatal) {
-        client_stop(
-            attachment->client); /* after "finish", see the output through */
     }
+}
+
+/* At "finish" and later, we go on to see the output through. */
+static void on_awaited(void *arg, struct msg *response)
+{
+    struct attachment *attachment = arg;
+    json_t *job = json_object_get(msg_json(response), "job");
+
+    if (!json_is_true(json_object_get(msg_json(response), "reached")))
+        attachment->event_missed = true;
+    else if (!json_object_get(job, "waitstatus") &&
+             !json_object_get(job, "exception_type"))
+        client_stop(attachment->client);
 }
 
 static int conclude(const struct attachment *attachment)
@@ -163,6 +173,11 @@ static int conclude(const struct attachment *attachment)
         return 128 + attachment->own_signal;
     if (attachment->fatal)
         return code ? code : EXIT_FAILURE;
+    if (attachment->event_missed) {
+        complain("the job ended without the event '%s'",
+                 attachment->options->wait_event);
+        return code ? code : EXIT_FAILURE;
+    }
     if (code > 128 && code - 128 < NSIG)
         complain("task(s) %s", strsignal(code - 128));
     else if (code)
@@ -192,6 +207,9 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
         ev_timer_start(client_loop(client), &attachment.patience);
     printer_follow(&attachment.printer, client, options->id, WINDOW_BYTES);
     events_watch(client, options->id, "eventlog", on_event, &attachment);
+    if (options->wait_event)
+        client_send(client, await_request(options->id, options->wait_event),
+                    on_awaited, &attachment);
 
     if (!options->read_only)
         relay_start(&relay, relay_signal, &attachment);

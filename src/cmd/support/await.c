@@ -16,6 +16,12 @@ struct wait {
     int code;
 };
 
+struct msg *await_request(json_int_t id, const char *event)
+{
+    return msg_request(RANK_ANY, "job-info.await",
+                       xpack("{s:I s:o}", "id", id, "event", json_text(event)));
+}
+
 static int judge(const struct await_options *options, json_t *job, bool reached)
 {
     const char *type = NULL, *note = "";
@@ -75,9 +81,7 @@ static void ask_for_next(struct wait *wait)
         printer_follow(wait->options->printer, wait->client,
                        json_integer_value(id), WINDOW_BYTES);
     client_send(wait->client,
-                msg_request(RANK_ANY, "job-info.await",
-                            xpack("{s:O s:o}", "id", id, "event",
-                                  json_text(wait->options->event))),
+                await_request(json_integer_value(id), wait->options->event),
                 on_answer, wait);
 }
 

@@ -16,3 +16,6 @@ struct await_options {
  * before its end counts as 0. */
 int await_jobs(struct cli *cli, json_t *ids,
                const struct await_options *options);
+
+/* Is answered when the job has the event, or has ended without it. */
+struct msg *await_request(json_int_t id, const char *event);

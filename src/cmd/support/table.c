@@ -147,8 +147,10 @@ struct table *table_create(const char *format, const struct column *columns,
         next = end;
     }
     if (table->count == 0)
-        return fail_null(err, "the format '%s' has no field, such as {%s}",
-                         format, columns->name);
+        return fail_null(
+            err,
+            "the format '%s' is not 'default', and has no field such as {%s}",
+            format, columns->name);
     table->after = buffer_finish(&literal);
     return STEAL(table);
 }

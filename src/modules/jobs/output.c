@@ -35,6 +35,7 @@ struct chunk {
 struct source {
     int rank;
     int64_t received, released, credited;
+    int64_t hurried; /* what it had sent when we last hurried the store */
 };
 
 struct reader {
@@ -164,18 +165,45 @@ static void on_spooled(void *arg, struct msg *response)
     settle(output);
 }
 
-static struct blob *announce_limit(struct output *output)
+/* As much of the chunk as the limit allows, and then the news of that. */
+static struct blob *cut_at_limit(struct output *output,
+                                 const struct blob *chunk)
 {
+    AUTO(buffer) struct buffer last = {0};
     AUTO(free)
     char *text =
         xasprintf("the stored output stops here, at its limit of %lld bytes "
                   "(raise it with -o output.limit=SIZE)",
                   (long long)output->limit);
+    struct output_record records[2] = {
+        [1] = {OUTPUT_LOG, 0, LOG_WARNING, clock_wall(), text, strlen(text)}};
 
     module_log(output->jobs->module, LOG_WARNING, "%s: %s", JOBID(output->id),
                text);
-    return output_record_encode(&(struct output_record){
-        OUTPUT_LOG, 0, LOG_WARNING, clock_wall(), text, strlen(text)});
+    if (output_record_decode(records, chunk->data, chunk->size) == 0)
+        records->size = 0;
+    records->size =
+        MIN(records->size, (size_t)(output->limit - output->spooled));
+    while (records->size > 0 && records->data[records->size - 1] != '\n')
+        records->size--;
+    for (size_t i = records->size ? 0 : 1; i < ARRAY_SIZE(records); i++) {
+        AUTO(blob) struct blob *bytes = output_record_encode(&records[i]);
+        buffer_append(&last, bytes->data, bytes->size);
+    }
+    return blob_create(last.data, last.size);
+}
+
+/* Credit waits for the store, so that can take its time only while the shell
+ * has plenty left. */
+static bool can_wait(struct output *output, const struct chunk *chunk)
+{
+    struct source *source = &output->sources[chunk->shell];
+
+    if (!output->full && source->received - source->hurried <
+                             exec_output_window(output->nsources) / 4)
+        return true;
+    source->hurried = source->received;
+    return false;
 }
 
 static void spool(struct output *output, struct chunk *chunk)
@@ -183,10 +211,11 @@ static void spool(struct output *output, struct chunk *chunk)
     if (!output->full) {
         output->full =
             (int64_t)chunk->bytes->size > output->limit - output->spooled;
-        struct blob *bytes =
-            output->full ? announce_limit(output) : blob_ref(chunk->bytes);
-        json_t *place = xpack("{s:I s:I}", "spool", output->id, "offset",
-                              (json_int_t)output->spooled);
+        struct blob *bytes = output->full ? cut_at_limit(output, chunk->bytes)
+                                          : blob_ref(chunk->bytes);
+        json_t *place = xpack("{s:I s:I s:b}", "spool", output->id, "offset",
+                              (json_int_t)output->spooled, "patient",
+                              can_wait(output, chunk));
         output->spooled += (int64_t)bytes->size;
         chunk->spooling = module_call(
             output->jobs->module,

@@ -13,8 +13,10 @@ struct msg *record_put(struct jobs *jobs, struct job *job)
                         job->cc == JOBSPEC_NO_CC ? NULL : json_integer(job->cc),
                         history_encode(&job->history), job->R,
                         ended > 0 ? json_real(ended) : NULL, job->spooled);
-    return msg_with_bulk(store_query("job.put", row),
-                         blob_ref(job->short_output));
+    struct msg *put = store_query("job.put", row);
+
+    json_object_set_new(put->json, "patient", json_true());
+    return msg_with_bulk(put, blob_ref(job->short_output));
 }
 
 int record_check(struct jobs *jobs, struct msg *response, struct error *err)

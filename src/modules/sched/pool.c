@@ -11,12 +11,13 @@
 struct kind {
     json_t *json;
     struct graph *graph;
-    int ncores, ngpus, count;
+    int ncores, ngpus;
+    int count; /* of those that are up */
     struct kind *next;
 };
 
 struct node {
-    const struct kind *kind; /* NULL until it has been added */
+    struct kind *kind; /* NULL until it has been added */
     char *host;
     struct idset cores, gpus, free_cores, free_gpus;
     bool up;
@@ -24,7 +25,8 @@ struct node {
 
 struct pool {
     struct node *nodes; /* by rank */
-    int size, known;
+    int size, up;
+    bool settled; /* we have been told which are up */
     struct kind *kinds;
     /* Of the nodes that are up, so that a search skips the full ones. */
     struct idset open; /* with a free core */
@@ -102,8 +104,6 @@ int pool_add_node(struct pool *pool, const struct rset_node *offer,
     idset_assign(&node->free_cores, &offer->cores);
     idset_assign(&node->gpus, &offer->gpus);
     idset_assign(&node->free_gpus, &offer->gpus);
-    kind->count++;
-    pool->known++;
     return 0;
 }
 
@@ -135,9 +135,15 @@ void pool_set_up(struct pool *pool, const struct idset *ranks)
 {
     for (int rank = 0; rank < pool->size; rank++) {
         struct node *node = begin_change(pool, rank);
-        node->up = node->kind && idset_has(ranks, rank);
+        bool up = node->kind && idset_has(ranks, rank);
+        if (up != node->up) {
+            node->kind->count += up ? 1 : -1;
+            pool->up += up ? 1 : -1;
+        }
+        node->up = up;
         end_change(pool, rank);
     }
+    pool->settled = true;
 }
 
 static int count_slots(const struct demand *demand, int cores, int gpus)
@@ -168,18 +174,26 @@ int pool_check(const struct pool *pool, const struct demand *demand,
         slots += (long long)each * kind->count;
         nodes += each >= demand->slots ? kind->count : 0;
     }
-    if (pool->known < pool->size ||
+    if (!pool->settled ||
         (demand->nodes ? nodes >= demand->nodes : slots >= demand->slots))
         return 0;
 
     AUTO(free)
     char *unit = describe_slots(demand, demand->nodes ? demand->slots : 1);
     int wanted = demand->nodes ? demand->nodes : demand->slots;
-    return fail_code(err, EOVERFLOW,
-                     "unsatisfiable request: it needs %d %s%s with %s, and the "
-                     "instance has %lld",
-                     wanted, demand->nodes ? "node" : "slot", plural(wanted),
-                     unit, demand->nodes ? nodes : slots);
+    long long found = demand->nodes ? nodes : slots;
+    const char *what = demand->nodes ? "node" : "slot";
+    int down = pool->size - pool->up;
+    AUTO(free)
+    char *aside = down ? xasprintf(" (%d of its nodes %s down)", down,
+                                   down == 1 ? "is" : "are")
+                       : NULL;
+    return fail_code(
+        err, EOVERFLOW,
+        "unsatisfiable request: it needs %d %s%s with %s%s, but the "
+        "instance has %lld such %s%s%s",
+        wanted, what, plural(wanted), unit, wanted > 1 ? " each" : "", found,
+        what, plural(found), aside ? aside : "");
 }
 
 /* How many of the slots still wanted this node would take. */

@@ -18,7 +18,8 @@ int pool_add_node(struct pool *pool, const struct rset_node *offer,
 void pool_set_up(struct pool *pool, const struct idset *ranks);
 
 /* Fails, saying what is short, if the demand could not be met even with every
- * node up and idle.  Until all the nodes are known, anything may fit. */
+ * node idle.  One that is down does not count, since it never comes back.
+ * Before the first pool_set_up, anything may fit. */
 int pool_check(const struct pool *pool, const struct demand *demand,
                struct error *err);
 

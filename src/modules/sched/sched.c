@@ -81,7 +81,8 @@ static void schedule(struct sched *sched)
             grant(sched, entry, taken);
             continue;
         }
-        /* One that was queued in a larger instance must not block the rest. */
+        /* One that was queued when there were more nodes must not block the
+         * rest. */
         if (pool_check(sched->pool, &entry->demand, &why) == 0)
             return;
         module_send(

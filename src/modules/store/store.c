@@ -5,8 +5,9 @@
  *     store.read    spool, offset, size        ->  up to that many bytes
  *
  * Requests take effect in order, and are answered after their commit.  With a
- * statedir that is synced to disk; without one it is all in a scratch folder.
- */
+ * statedir that is synced to disk.  Without one it is all in a scratch folder,
+ * and a write that says "patient", or wants no answer, waits for company, since
+ * waking the thread costs more than the write. */
 #include "broker/module.h"
 #include "common/base/alloc.h"
 #include "common/base/files.h"
@@ -45,6 +46,9 @@ static int add_work(struct store *store, struct msg *request, struct work work)
 
     *copy = work;
     copy->request = msg_ref(request);
+    copy->patient = store->scratch &&
+                    ((request->flags & MSG_NORESPONSE) ||
+                     json_is_true(json_object_get(request->json, "patient")));
     worker_add(store->worker, copy);
     return 0;
 }

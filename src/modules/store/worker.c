@@ -10,10 +10,13 @@
 #include "common/format/jobid.h"
 #include "modules/store/database.h"
 
+enum { MOST_PATIENT = 64 };
+
 struct worker {
     /* The loop's. */
     struct ev_loop *loop;
     struct work *staged;
+    int patient;       /* how much of that is */
     ev_idle hand_over; /* never started, only fed */
     ev_async finished;
     void (*done)(void *arg, struct work *work);
@@ -30,6 +33,8 @@ struct worker {
     char *dir;
     bool durable;
     struct database *db;
+    json_int_t spool;
+    int spool_fd;
 };
 
 static int open_database(struct worker *worker, struct error *err)
@@ -58,17 +63,22 @@ static char *spool_path(const struct worker *worker, const struct work *work)
     return xasprintf("%s/output-%s", worker->dir, JOBID(work->spool));
 }
 
+/* A batch tends to append to one spool many times, so that stays open. */
 static int append(struct worker *worker, struct work *work, struct error *err)
 {
     AUTO(free) char *path = spool_path(worker, work);
-    AUTO(fd) int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     const struct blob *bulk = work->request->bulk;
 
-    for (size_t done = 0; fd < 0 || done < blob_size(bulk);) {
-        ssize_t count = fd < 0
-                            ? -1
-                            : pwrite(fd, bulk->data + done, bulk->size - done,
-                                     work->offset + (off_t)done);
+    if (worker->spool != work->spool)
+        auto_fd(&worker->spool_fd);
+    worker->spool = work->spool;
+    if (worker->spool_fd < 0 &&
+        (worker->spool_fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)) <
+            0)
+        return fail_code(err, errno, "cannot open %s: %m", path);
+    for (size_t done = 0; done < blob_size(bulk);) {
+        ssize_t count = pwrite(worker->spool_fd, bulk->data + done,
+                               bulk->size - done, work->offset + (off_t)done);
         if (count < 0)
             return fail_code(err, errno, "cannot write %s: %m", path);
         done += count;
@@ -114,6 +124,7 @@ static void do_batch(struct worker *worker, struct work *batch)
     DL_FOREACH (batch, work)
         if (perform[work->kind](worker, work, &err) < 0)
             note_failure(work, &err);
+    auto_fd(&worker->spool_fd);
     if (worker->db && database_commit(worker->db, &err) < 0)
         DL_FOREACH (batch, work)
             if (work->kind == WORK_QUERY)
@@ -150,6 +161,7 @@ static void hand_over(struct worker *worker, bool closing)
     pthread_mutex_lock(&worker->lock);
     DL_CONCAT(worker->inbox, worker->staged);
     worker->staged = NULL;
+    worker->patient = 0;
     worker->closing = closing;
     pthread_mutex_unlock(&worker->lock);
     pthread_cond_signal(&worker->wake);
@@ -178,7 +190,8 @@ static void on_finished(struct ev_loop *loop, ev_async *watcher, int events)
 void worker_add(struct worker *worker, struct work *work)
 {
     DL_APPEND(worker->staged, work);
-    ev_feed_event(worker->loop, &worker->hand_over, EV_IDLE);
+    if (!work->patient || ++worker->patient >= MOST_PATIENT)
+        ev_feed_event(worker->loop, &worker->hand_over, EV_IDLE);
 }
 
 static void release(struct worker *worker)
@@ -205,7 +218,8 @@ struct worker *worker_create(struct ev_loop *loop, const char *dir,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .wake = PTHREAD_COND_INITIALIZER,
                               .dir = xstrdup(dir),
-                              .durable = durable};
+                              .durable = durable,
+                              .spool_fd = -1};
     ev_idle_init(&worker->hand_over, on_hand_over);
     ev_set_priority(&worker->hand_over, EV_MINPRI); /* after replies go out */
     ev_async_init(&worker->finished, on_finished);

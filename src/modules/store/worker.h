@@ -17,6 +17,7 @@ struct work {
     const char *statement;
     const json_t *args;
     json_int_t spool, offset, size;
+    bool patient; /* it may wait until other work wakes the thread */
 
     json_t *rows;
     struct blob *bytes;

@@ -7,20 +7,15 @@
 #include "shell/plugin.h"
 
 struct affinity {
-    bool per_task;
+    bool per_task, aside;
 };
 
-/* What the warm shell may use, which a shell must go back to for "off". */
+/* What the warm shell may use. */
 static struct cpu_mask unbound;
 
 static int warm_up(struct error *err)
 {
-    static bool known;
-
-    if (!known && cpu_mask_get(&unbound, err) < 0)
-        return -1;
-    known = true;
-    return 0;
+    return cpu_mask_get(&unbound, err);
 }
 
 static void show_gpus(struct shell *shell)
@@ -84,10 +79,23 @@ static int start(const struct hook_call *call, struct error *err)
     return affinity->per_task ? bind_to_job(call, err) : 0;
 }
 
+/* Credit comes only with a flood of output, and carrying that on the tasks' own
+ * cores would take their time. */
+static int step_aside(const struct hook_call *call, struct error *err)
+{
+    struct affinity *affinity = call->state;
+    bool done = affinity->aside;
+
+    affinity->aside = true;
+    return done ? 0 : cpu_mask_apply(&unbound, err);
+}
+
 const struct plugin affinity_plugin = {
     .state_size = sizeof(struct affinity),
     .warm_up = warm_up,
     .hooks = {[STAGE_INIT] = init,
               [STAGE_TASK_INIT] = bind_to_task,
               [STAGE_START] = start},
+    .topic = "exec.credit",
+    .receive = step_aside,
 };

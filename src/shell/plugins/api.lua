@@ -1,5 +1,5 @@
 -- api.lua - what initrc.lua and its plugins can call; doc/plugins.md describes
--- it.  It is compiled into flux-shell, and runs in each job's Lua state.
+-- it.  It is compiled into flux-shell, and runs once, in the warm shell.
 local native = ...
 
 local LOG_ERR, LOG_NOTICE, LOG_DEBUG = 3, 5, 7
@@ -90,6 +90,15 @@ function shell.log_error(text)
     native.log(LOG_ERR, text)
 end
 
+-- The shell's own output goes to the broker's log, where its user will not look.
+function print(...)
+    local words = table.pack(...)
+    for i = 1, words.n do
+        words[i] = tostring(words[i])
+    end
+    shell.log(table.concat(words, "\t"))
+end
+
 function shell.die(text)
     error(tostring(text), 0)
 end
@@ -159,6 +168,7 @@ end
 
 return {
     run = function(initrc)
+        math.randomseed(native.seed())
         shell.rcpath = initrc:match("^(.*)/") or "."
         dofile(initrc)
     end,

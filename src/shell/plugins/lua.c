@@ -1,17 +1,18 @@
 /* lua.c - runs initrc.lua, and the plugins that it registers.
  *
  * This file has the few primitives that need C; api.lua makes the API of them.
- * Every job has a Lua state of its own, which is made before the job comes. */
+ * The warm shell builds the Lua state, and every job starts from that. */
 #include <fnmatch.h>
 #include <glob.h>
 #include <lauxlib.h>
 #include <lualib.h>
 #include <sys/wait.h>
 
-#include "common/base/buffer.h"
+#include "common/base/clock.h"
 #include "common/base/process.h"
 #include "common/base/text.h"
 #include "shell/plugin.h"
+#include "shell/plugins/luaheap.h"
 #include "shell/plugins/luajson.h"
 
 static const char api[] =
@@ -202,6 +203,13 @@ static int native_subscribe(lua_State *lua)
     return 1;
 }
 
+static int native_seed(lua_State *lua)
+{
+    lua_pushinteger(lua, (lua_Integer)(clock_wall() * 1e6));
+    lua_pushinteger(lua, getpid());
+    return 2;
+}
+
 static int native_taint(lua_State *lua)
 {
     vm.call->shell->tainted = true;
@@ -217,24 +225,6 @@ static int take_error(struct error *err)
     return -1;
 }
 
-static int append_code(lua_State *lua, const void *data, size_t size,
-                       void *code)
-{
-    buffer_append(code, data, size);
-    return 0;
-}
-
-/* Pushes api.lua as a function, which is compiled only the first time. */
-static int load_api(lua_State *lua)
-{
-    static struct buffer code;
-
-    if (code.size > 0)
-        return luaL_loadbuffer(lua, code.data, code.size, "=api");
-    int result = luaL_loadbuffer(lua, api, strlen(api), "=api");
-    return result == LUA_OK ? lua_dump(lua, append_code, &code, false) : result;
-}
-
 static int warm_up(struct error *err)
 {
     static const luaL_Reg natives[] = {{"getenv", native_getenv},
@@ -248,20 +238,19 @@ static int warm_up(struct error *err)
                                        {"glob", native_glob},
                                        {"subscribe", native_subscribe},
                                        {"taint", native_taint},
+                                       {"seed", native_seed},
                                        {0}};
 
-    memset(vm.wanted, 0, sizeof(vm.wanted));
-    if (!(vm.lua = luaL_newstate()))
+    if (!(vm.lua = luaheap_create_state()))
         return fail(err, "cannot start Lua");
-    lua_gc(vm.lua, LUA_GCSTOP); /* there is no garbage yet */
     luaL_openlibs(vm.lua);
-    if (load_api(vm.lua) != LUA_OK)
+    if (luaL_loadbuffer(vm.lua, api, strlen(api), "=api") != LUA_OK)
         return take_error(err);
     luaL_newlib(vm.lua, natives);
     if (lua_pcall(vm.lua, 1, 1, 0) != LUA_OK)
         return take_error(err);
-    lua_gc(vm.lua, LUA_GCRESTART);
-    return 0;
+    lua_gc(vm.lua, LUA_GCCOLLECT); /* or every job would do it */
+    return luaheap_save() ? 0 : fail(err, "the Lua API is too large");
 }
 
 static int enter(const struct hook_call *call, const char *entry_point,
@@ -291,13 +280,15 @@ static int dispatch(const struct hook_call *call, struct error *err)
                : 0;
 }
 
-static int close_state(const struct hook_call *call, struct error *err)
+static int reset(const struct hook_call *call, struct error *err)
 {
     int result = dispatch(call, err);
 
     vm.call = call; /* for finalizers */
-    lua_close(STEAL(vm.lua));
+    luaheap_restore(vm.lua);
     vm.call = NULL;
+    memset(vm.wanted, 0, sizeof(vm.wanted));
+    fflush(stdout);
     return result;
 }
 
@@ -305,5 +296,5 @@ const struct plugin lua_plugin = {
     .warm_up = warm_up,
     .hooks = {[STAGE_PREPARE] = run_initrc,
               [STAGE_INIT... STAGE_FINISH] = dispatch,
-              [STAGE_EXIT] = close_state},
+              [STAGE_EXIT] = reset},
 };
