@@ -1,0 +1,169 @@
+#include "check.h"
+
+#include "common/topology/graph.h"
+
+/* Two packages of two cores, each with a GPU that shows as two devices.  The
+ * second package has the lower PCI address, and a network card too. */
+#define TWO_GPUS "HWLOC_XMLFILE", SOURCEDIR "/t/unit/two-gpus.xml"
+#define SYNTHETIC "HWLOC_SYNTHETIC", "package:2 l3:2 core:2 pu:2"
+#define THIS_HOST "HWLOC_THISSYSTEM", "1"
+
+static struct graph *discover(const char *variable, const char *value)
+{
+    setenv(variable, value, 1);
+    AUTO(json) json_t *json = graph_discover(&err);
+    unsetenv(variable);
+    assert_made(json);
+
+    struct graph *graph = graph_decode(json, &err);
+    assert_made(graph);
+    return graph;
+}
+
+static void finds_cores_and_domains_with_the_smallest_first(void **state)
+{
+    static const struct example domains[] = {
+        {"L3Cache", "0-1"},  {"L3Cache", "2-3"}, {"L3Cache", "4-5"},
+        {"L3Cache", "6-7"},  {"Package", "0-3"}, {"Package", "4-7"},
+        {"NUMANode", "0-7"},
+    };
+    AUTO(graph) struct graph *graph = discover(SYNTHETIC);
+
+    assert_true(graph->simulated);
+    assert_int_equal(graph->ncores, 8);
+    assert_ids(&graph->cpus[7], "14-15");
+    assert_int_equal(graph->ngpus, 0);
+    assert_int_equal(graph->ndomains, ARRAY_SIZE(domains));
+    for (size_t i = 0; i < ARRAY_SIZE(domains); i++) {
+        assert_string_equal(graph->domains[i].type, domains[i].input);
+        assert_ids(&graph->domains[i].cores, domains[i].result);
+    }
+}
+
+static void cpus_stand_in_for_cores_where_there_are_none(void **state)
+{
+    AUTO(graph)
+    struct graph *graph = discover("HWLOC_SYNTHETIC", "package:1 pu:3");
+
+    assert_int_equal(graph->ncores, 3);
+    assert_ids(&graph->cpus[2], "2");
+}
+
+static void
+finds_each_gpu_once_in_pci_order_with_its_nearest_cores(void **state)
+{
+    AUTO(graph) struct graph *graph = discover(TWO_GPUS);
+
+    assert_int_equal(graph->ngpus, 2);
+    assert_string_equal(graph->gpus[0].pci_address, "0000:03:00.0");
+    assert_ids(&graph->gpus[0].cores, "2-3");
+    assert_string_equal(graph->gpus[1].pci_address, "0000:81:00.0");
+    assert_ids(&graph->gpus[1].cores, "0-1");
+}
+
+static void memory_is_in_whole_gibibytes(void **state)
+{
+    AUTO(graph) struct graph *graph = discover(TWO_GPUS);
+
+    assert_int_equal(graph->ndomains, 4);
+    for (size_t i = 0; i < graph->ndomains; i++)
+        assert_int_equal(graph->domains[i].bytes, 8LL << 30);
+}
+
+static char *usable_gpus(const struct graph *graph, const char *visible)
+{
+    AUTO(idset) struct idset cores = {0}, gpus = {0};
+
+    if (visible)
+        setenv("CUDA_VISIBLE_DEVICES", visible, 1);
+    else
+        unsetenv("CUDA_VISIBLE_DEVICES");
+    int result = graph_find_usable(graph, &cores, &gpus, &err);
+    unsetenv("CUDA_VISIBLE_DEVICES");
+    assert_ids(&cores, "0-3");
+    return result < 0 ? NULL : idset_encode(&gpus);
+}
+
+static void cuda_visible_devices_is_read_as_cuda_reads_it(void **state)
+{
+    static const struct example examples[] = {
+        {NULL, "0-1"}, {"1", "1"},     {"1, 0", "0-1"},    {"", ""},
+        {"-1", ""},    {"1,2,0", "1"}, {"NoDevFiles", ""},
+    };
+    AUTO(graph) struct graph *graph = discover(TWO_GPUS);
+
+    FOREACH (each, examples)
+        assert_text(usable_gpus(graph, each->input), each->result);
+    assert_not_made(usable_gpus(graph, "GPU-8932f937"), "by UUID");
+}
+
+static void cores_come_from_the_smallest_domain_that_has_enough(void **state)
+{
+    static const struct {
+        const char *available;
+        int count;
+        const char *chosen, *left;
+    } cases[] = {
+        {"1-7", 1, "1", "2-7"},   {"1-7", 2, "2-3", "1,4-7"},
+        {"1-7", 4, "4-7", "1-3"}, {"1-7", 5, "1-5", "6-7"},
+        {"0,4,6", 2, "4,6", "0"},
+    };
+    AUTO(graph) struct graph *graph = discover(SYNTHETIC);
+
+    FOREACH (each, cases) {
+        AUTO(idset) struct idset available = ids(each->available), chosen = {0};
+        graph_choose_cores(graph, each->count, &available, &chosen);
+        assert_ids(&chosen, each->chosen);
+        assert_ids(&available, each->left);
+    }
+}
+
+static void a_bound_process_may_use_only_its_cores(void **state)
+{
+    AUTO(graph) struct graph *graph = discover(THIS_HOST);
+    AUTO(idset) struct idset all = {0}, one = {0}, after = {0}, gpus = {0};
+
+    unsetenv("CUDA_VISIBLE_DEVICES");
+    assert_ok(graph_find_usable(graph, &all, &gpus, &err));
+    idset_add(&one, idset_next(&all, IDSET_NONE));
+    assert_ok(graph_bind(graph, &one, &err));
+    assert_ok(graph_find_usable(graph, &after, &gpus, &err));
+    assert_true(idset_equal(&after, &one));
+    assert_ok(graph_bind(graph, &all, &err));
+
+    idset_add(&one, (int)graph->ncores);
+    assert_refused(graph_bind(graph, &one, &err), "this node has no core");
+}
+
+static void refuses_a_malformed_graph(void **state)
+{
+    static const struct example examples[] = {
+        {"{'cores':[1]}", "Expected string"},
+        {"{'cores':['x']}", "not a set of ids"},
+        {"{'domains':[{'type':'Package'}]}", "cores"},
+        {"{'gpus':[{'cores':'0'}]}", "pci"},
+    };
+    FOREACH (each, examples) {
+        AUTO(json)
+        json_t *json =
+            parse("{'cores':[],'domains':[],'gpus':[],'simulated':true}");
+        json_object_update_new(json, parse(each->input));
+        assert_not_made(graph_decode(json, &err), each->result);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finds_cores_and_domains_with_the_smallest_first),
+        cmocka_unit_test(cpus_stand_in_for_cores_where_there_are_none),
+        cmocka_unit_test(
+            finds_each_gpu_once_in_pci_order_with_its_nearest_cores),
+        cmocka_unit_test(memory_is_in_whole_gibibytes),
+        cmocka_unit_test(cuda_visible_devices_is_read_as_cuda_reads_it),
+        cmocka_unit_test(cores_come_from_the_smallest_domain_that_has_enough),
+        cmocka_unit_test(a_bound_process_may_use_only_its_cores),
+        cmocka_unit_test(refuses_a_malformed_graph),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
