@@ -1,0 +1,26 @@
+# The sharness tests.  The slow ones come first, since several run at a time.
+SYSTEM_TESTS += \
+	t/signals.t \
+	t/node-failure.t \
+	t/streams.t \
+	t/mpi.t \
+	t/shutdown.t \
+	t/start.t \
+	t/terminal.t \
+	t/install.t \
+	t/statedir.t \
+	t/submit.t \
+	t/usage.t \
+	t/run.t \
+	t/tree.t \
+	t/pmi.t \
+	t/wire.t \
+	t/sched.t \
+	t/binding.t \
+	t/task-failure.t \
+	t/jobs.t \
+	t/exec.t \
+	t/lua.t \
+	t/nesting.t
+
+EXTRA_DIST += t/lib.sh t/lib

@@ -1,0 +1,97 @@
+#!/bin/sh
+# shellcheck disable=SC2016 source-path=SCRIPTDIR
+test_description='Submitting jobs and ensembles'
+. "$(dirname "$0")/lib.sh"
+rerun_inside -s2
+
+test_expect_success 'submit prints an ASCII id, and does not wait' '
+	LC_ALL=C.UTF-8 flux submit sleep 300 >id &&
+	grep -Ex "f[1-9A-HJ-NP-Za-km-z]+" id &&
+	prints "$(cat id)" flux jobs -no "{id}" &&
+	cancel_all
+'
+
+test_expect_success '--wait returns the status, after clean, with no output' '
+	test_expect_code 3 flux submit --wait sh -c "echo text; exit 3" >id &&
+	has_lines 1 id &&
+	prints INACTIVE field "{state}" $(cat id)
+'
+
+test_expect_success '--quiet prints no id' '
+	prints "" flux submit --quiet --wait touch ran &&
+	test -e ran
+'
+
+test_expect_success '--watch shows both streams' '
+	test_expect_code 2 flux submit --quiet --watch \
+		sh -c "echo out; echo err >&2; exit 2" >out 2>err &&
+	prints out cat out &&
+	grep -x err err
+'
+
+test_expect_success '--wait-event returns at that event' '
+	id=$(flux submit --wait-event=start sleep 300) &&
+	prints "submit validate depend priority alloc start" events $id &&
+	cancel_all
+'
+
+test_expect_success '--wait-event fails if the job ends without it' '
+	refuses no-such-event flux submit --quiet --wait-event=no-such-event true
+'
+
+test_expect_success '--cc makes a job for each number, with rising ids' '
+	flux submit --cc=1-3,7 --wait true >ids &&
+	has_lines 4 ids &&
+	flux job id <ids | sort -nuc
+'
+
+test_expect_success '{cc} is replaced in arguments, and FLUX_JOB_CC is set' '
+	prints_sorted "0-0:0 5-5:5 6-6:6" flux submit --cc=0,5-6 --quiet --watch \
+		sh -c "echo {cc}-{cc}:\$FLUX_JOB_CC"
+'
+
+test_expect_success '{cc} is replaced in options' '
+	mkdir d1 d2 &&
+	flux submit --cc=1-2 -n{cc} --cwd=d{cc} --job-name=j{cc} --wait true >ids &&
+	prints_sorted "j1:1:$PWD/d1 j2:2:$PWD/d2" \
+		flux jobs -no "{name}:{ntasks}:{cwd}" $(cat ids)
+'
+
+test_expect_success 'each copy has a jobspec of its own' '
+	id=$(flux submit --cc=8-9 --wait echo {cc} | tail -n1) &&
+	flux job info $id jobspec >spec &&
+	prints "echo 9" jq -r ".tasks[0].command[]" spec
+'
+
+test_expect_success 'a bad copy stops the ensemble before any job is made' '
+	mkdir only1 &&
+	refuses only2 flux submit --cc=1-2 --cwd=only{cc} true
+'
+
+test_expect_success 'an ensemble gives its worst status' '
+	test_expect_code 5 flux submit --cc=0-5 --wait sh -c "exit \$((5 - {cc}))"
+'
+
+test_expect_success '--watch -l says which job and task wrote a line' '
+	flux submit --cc=1-2 -n2 -l --watch echo x >out &&
+	for id in $(head -n2 out); do
+		grep "$id.*0: x" out && grep "$id.*1: x" out || return
+	done
+'
+
+test_expect_success 'each job of a large ensemble runs exactly once' '
+	seq 1100 >expected &&
+	flux submit --cc=1-1100 --quiet --watch echo {cc} >out &&
+	sort -n out | cmp - expected &&
+	no_jobs
+'
+
+test_expect_success '--wait reports a job that is cancelled' '
+	background flux submit --wait hold pid >id 2>err &&
+	eventually has_lines 1 pid &&
+	flux cancel $(cat id) &&
+	test_expect_code 143 wait $! &&
+	grep "type=cancel" err
+'
+
+test_done
