@@ -190,7 +190,7 @@ family() {
 # start_instance [OPTION...]: sets FLUX_URI, and $instance to the pid of
 # `flux start`, whose stderr goes to instance.err.
 start_instance() {
-	rm -f uri program && unset FLUX_URI
+	rm -f uri program
 	# shellcheck disable=SC2016
 	background flux start "$@" sh -c \
 		'echo "$FLUX_URI" >uri; trap "exit 0" USR1; hold program & wait' \
@@ -204,7 +204,9 @@ start_instance() {
 await_instance() {
 	wait "$instance"
 	set -- $?
-	unset FLUX_URI instance
+	unset instance
+	FLUX_URI=${EFFLUX_TEST_INSIDE-}
+	test -n "$FLUX_URI" || unset FLUX_URI
 	cat instance.err >&4
 	return "$1"
 }

@@ -97,6 +97,18 @@ test_expect_success 'a job on several nodes ends on all when one is lost' '
 	stop_instance
 '
 
+test_expect_success 'a waiting job that needs the lost node blocks no other' '
+	start_tree &&
+	wide=$(flux submit -N5 touch never) &&
+	narrow=$(flux submit -N1 true) &&
+	kill -KILL $(broker_pid 4) &&
+	flux cancel $(cat job.0) &&
+	flux job status $narrow &&
+	field "{result} {exception.note}" $wide | grep "^FAILED.*unsatisfiable" &&
+	test ! -e never &&
+	stop_instance
+'
+
 test_expect_success 'a silent broker is lost after tbon.timeout' '
 	start_tree -Stbon.timeout=4s &&
 	broker_pid 2 >silent &&

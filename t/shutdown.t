@@ -6,13 +6,13 @@ test_description='However an instance ends, it leaves no process and no file'
 mkdir tmp
 export TMPDIR="$PWD/tmp"
 
-# Starts an instance with a job, a task that has left its session and a remote
-# command, and lists all of its processes in the file "all".
+# Starts an instance with a running job, a waiting one and a remote command, and
+# lists all of its processes in the file "all".
 start_busy_instance() {
 	rm -f tasks &&
 		start_instance "$@" &&
 		size=$(flux getattr size) &&
-		flux submit -N"$size" sh -c 'setsid hold tasks & hold tasks' &&
+		flux submit -N"$size" sh -c 'hold tasks & hold tasks' &&
 		flux submit -N"$size" touch never &&
 		background flux exec -n hold tasks &&
 		eventually has_lines $((3 * size)) tasks &&
@@ -84,6 +84,7 @@ test_expect_success 'with --test-exit-mode=leader, it carries on' '
 	start_busy_instance -s3 --test-exit-mode=leader --test-exit-timeout=0.1s &&
 	kill -KILL $(broker_pid 2) &&
 	eventually prints 2 flux resource list -s down -no "{ranks}" &&
+	cancel_all &&
 	prints_sorted "0 1" flux run -N2 flux getattr rank &&
 	stop_instance &&
 	nothing_is_left

@@ -135,7 +135,7 @@ test_expect_success 'output.limit caps what is stored, and says so' '
 '
 
 test_expect_success 'the limit does not apply to a client that is attached' '
-	flux run -o output.limit=1K cat random >out &&
+	flux run -o output.limit=1K cat <random >out &&
 	cmp random out
 '
 

@@ -89,6 +89,7 @@ test_expect_success 'each job of a large ensemble runs exactly once' '
 test_expect_success '--wait reports a job that is cancelled' '
 	background flux submit --wait hold pid >id 2>err &&
 	eventually has_lines 1 pid &&
+	eventually has_lines 1 id &&
 	flux cancel $(cat id) &&
 	test_expect_code 143 wait $! &&
 	grep "type=cancel" err

@@ -4,13 +4,18 @@ test_description='Instances and jobs on a terminal'
 . "$(dirname "$0")/lib.sh"
 
 # The terminal echoes what is typed, so each text awaited is one that only a
-# program prints.  This one says "ready" when it has the terminal, and stays.
+# program prints.  These say "ready" when they have the terminal.
 cat >stay <<-\END
 	#!/bin/sh
 	echo ready
 	exec hold "${1:-pids}"
 END
-chmod +x stay
+cat >ask <<-\END
+	#!/bin/sh
+	echo ready
+	read -r answer && echo "$answer" >line
+END
+chmod +x stay ask
 export PS1='prompt> '
 
 for options in "" -s2; do
@@ -27,12 +32,13 @@ for options in "" -s2; do
 	'
 
 	test_expect_success "flux start $options: Ctrl-Z and fg work" '
-		terminal.py see:prompt "type:sh -c \"echo \\\$((6 * 7)); head -n1 >line\"" \
-			see:42 ctrl:Z see:Stopped see:prompt \
+		rm -f line &&
+		terminal.py see:prompt type:./ask see:ready \
+			ctrl:Z see:Stopped see:prompt \
 			"type:flux run echo \$((7 * 8))" see:56 see:prompt \
-			type:fg see:head "type:for $options" \
+			type:fg see:ask type:typed \
 			see:prompt type:exit -- flux start $options &&
-		prints "for $options" cat line
+		prints typed cat line
 	'
 
 	test_expect_success "flux start $options: Ctrl-C reaches a given command" '
