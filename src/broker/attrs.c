@@ -55,6 +55,12 @@ static int check_host(const char *value, struct error *err)
     return 0;
 }
 
+static int check_file(const char *value, struct error *err)
+{
+    return access(value, R_OK) == 0 ? 0
+                                    : fail(err, "cannot read %s: %m", value);
+}
+
 static int check_uri(const char *value, struct error *err)
 {
     return text_after(value, "local:///")
@@ -82,7 +88,7 @@ static const struct attr {
     {"broker.phase-timeout", check_timeout, "60s"},
     {"broker.pid"},
     {"broker.starttime"},
-    {"conf.shell_initrc", check_text},
+    {"conf.shell_initrc", check_file},
     {"hostlist"},
     {"hostname", check_host},
     {"instance-level", NULL, "0"},
@@ -154,7 +160,11 @@ int attrs_assign(struct broker *broker, const char *assignment,
         return fail(err, "the attribute %s is read-only", name);
     if (attr && attr->check(equals + 1, err) < 0)
         return fail(err, "%s: %s", name, err->text);
-    env_set(&broker->attrs, name, equals + 1);
+    /* Others read the file, from directories of their own. */
+    AUTO(free)
+    char *path =
+        attr && attr->check == check_file ? realpath(equals + 1, NULL) : NULL;
+    env_set(&broker->attrs, name, path ? path : equals + 1);
     return 0;
 }
 

@@ -89,8 +89,10 @@ int main(int argc, char **argv)
             lifecycle_say(&broker, err.text);
     } else if (set_up(&broker, &err) == 0) {
         exit_code = lifecycle_run(broker.lifecycle);
-    } else if (err.code != EINTR) {
-        lifecycle_say(&broker, err.text);
+    } else {
+        if (err.code != EINTR)
+            lifecycle_say(&broker, err.text);
+        rundir_leave_to_others(broker.rundir);
     }
     tear_down(&broker);
     return exit_code;

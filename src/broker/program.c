@@ -20,7 +20,7 @@ int program_check(const struct broker *broker, struct error *err)
 static void put_flux_on_path(struct env *env)
 {
     AUTO(free) char *ours = install_path(INSTALL_FLUX);
-    AUTO(free) char *found = process_find("flux", env, NULL);
+    AUTO(free) char *found = process_find("flux", env, AT_FDCWD);
     AUTO(free) char *real = found ? realpath(found, NULL) : NULL;
     const char *path = env_get(env, "PATH");
 

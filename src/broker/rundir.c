@@ -51,6 +51,12 @@ struct rundir *rundir_create(struct broker *broker, struct error *err)
     return rundir;
 }
 
+void rundir_leave_to_others(struct rundir *rundir)
+{
+    if (rundir && !rundir->temporary && rundir->broker->size > 1)
+        env_set(&rundir->broker->attrs, "rundir-cleanup", "0");
+}
+
 void rundir_destroy(struct rundir *rundir)
 {
     if (!rundir)

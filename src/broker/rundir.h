@@ -10,6 +10,10 @@ struct rundir *rundir_create(struct broker *broker, struct error *err);
 /* Removes the folder if "rundir-cleanup" says so.  Accepts NULL. */
 void rundir_destroy(struct rundir *rundir);
 
+/* For a broker that could not start: others that share the folder may still be
+ * starting, so it stays.  Accepts NULL. */
+void rundir_leave_to_others(struct rundir *rundir);
+
 /* "SCHEME://FOLDER/NAME-RANK", where the path always fits a socket address.
  * The caller frees it. */
 char *rundir_uri(const struct rundir *rundir, const char *scheme,

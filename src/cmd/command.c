@@ -149,9 +149,9 @@ int cli_next(struct cli *cli)
         optind = 0; /* getopt starts afresh for a subcommand */
         return 0;
     }
-    while (flags[--count]->key != key)
-        continue;
-    cli->flag = flags[count];
+    for (size_t i = 0; i < count; i++)
+        if (flags[i]->key == key)
+            cli->flag = flags[i];
     cli->value = optarg;
     return key;
 }

@@ -29,10 +29,10 @@ int main(int argc, char **argv)
 
     process_claim_stdio();
     alloc_tune_for_streaming();
-    while (cli.command->subcommands) {
+    while (!cli.command->run) {
         if (cli_next(&cli) == 'V') {
             cli_descend(&cli, "version");
-            break;
+            continue;
         }
         if (cli.argc == 0) {
             cli_print_help(&cli);

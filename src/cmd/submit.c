@@ -30,6 +30,9 @@ static void submit(struct cli *cli, const struct request *request,
 static void submit_each(struct cli *cli, const struct request *request,
                         const struct idset *copies, json_t *ids)
 {
+    /* If the options are bad for any copy, none is submitted. */
+    IDSET_FOREACH (cc, copies)
+        json_decref(request_jobspec(request, cli, cc));
     IDSET_FOREACH (cc, copies) {
         AUTO(idset) struct idset one = {0};
         idset_add(&one, cc);

@@ -1,4 +1,4 @@
-/* flux-shell FD RANK INSTANCE-LEVEL URI RUNDIR INITRC
+/* flux-shell FD RANK INSTANCE-LEVEL URI RUNDIR INITRC RUNDIR-CLEANUP
  *
  * The warm shell: one to a node, started by the broker's exec module.  It pays
  * once for what every job needs, and forks the job shells.  It stays
@@ -34,6 +34,7 @@ struct warm {
     struct children *children;
     struct crew *crew;
     struct channel *broker; /* NULL once it has gone */
+    bool orphaned;          /* it went without a word */
     struct job *jobs;
     int unfinished, wrecks;
     json_int_t last_sequence;
@@ -154,6 +155,24 @@ static void order_finished_job(struct job *job, struct msg *order)
     }
 }
 
+static void wind_up(struct warm *warm)
+{
+    channel_destroy(STEAL(warm->broker));
+    for (struct job *job = warm->jobs; job; job = job->hh.next)
+        if (job->hand)
+            hand_kill(job->hand);
+    if (warm->unfinished == 0)
+        ev_break(warm->loop, EVBREAK_ALL);
+}
+
+static void on_broker_closed(void *arg, const struct error *why)
+{
+    struct warm *warm = arg;
+
+    warm->orphaned = true;
+    wind_up(warm);
+}
+
 static void on_order(void *arg, struct msg *order)
 {
     struct warm *warm = arg;
@@ -163,6 +182,10 @@ static void on_order(void *arg, struct msg *order)
 
     if (streq(order->topic, "shell.graph")) {
         warm->node.graph = graph_decode(msg_json(order), NULL);
+        return;
+    }
+    if (streq(order->topic, "shell.exit")) {
+        wind_up(warm);
         return;
     }
     if (exec_unpack_key(order, &key, NULL) < 0)
@@ -179,18 +202,6 @@ static void on_order(void *arg, struct msg *order)
     }
 }
 
-static void on_broker_closed(void *arg, const struct error *why)
-{
-    struct warm *warm = arg;
-
-    channel_destroy(STEAL(warm->broker));
-    for (struct job *job = warm->jobs; job; job = job->hh.next)
-        if (job->hand)
-            hand_kill(job->hand);
-    if (warm->unfinished == 0)
-        ev_break(warm->loop, EVBREAK_ALL);
-}
-
 static int set_up(struct warm *warm, int argc, char **argv, struct error *err)
 {
     static const struct channel_ops broker_ops = {.message = on_order,
@@ -199,7 +210,7 @@ static int set_up(struct warm *warm, int argc, char **argv, struct error *err)
                                              on_shell_died};
     int64_t numbers[3];
 
-    if (argc != 7)
+    if (argc != 8)
         return fail(err, "this program is for flux-broker to run");
     for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
         if (text_to_int(argv[i + 1], 0, INT32_MAX, &numbers[i], err) < 0)
@@ -235,5 +246,7 @@ int main(int argc, char **argv)
     crew_dismiss_idle(warm.crew);
     children_end_strays(warm.children);
     plugins_cool_down(&warm.node);
+    if (warm.orphaned && warm.node.rank == 0 && streq(argv[argc - 1], "1"))
+        files_remove_tree(warm.node.rundir); /* as the broker would have */
     return EXIT_SUCCESS;
 }

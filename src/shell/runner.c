@@ -24,6 +24,8 @@ struct runner {
     struct plugins *plugins;
     int live_tasks, holds;
     int code; /* the worst so far */
+    int stop_signal;
+    struct idset told; /* the process groups that have had it */
 };
 
 static struct runner *runner_of(struct shell *shell)
@@ -83,6 +85,9 @@ static void stop(struct runner *runner, int signum)
     if (runner->phase != RUNNING)
         return;
     runner->phase = STOPPING;
+    runner->stop_signal = signum;
+    for (int i = 0; i < runner->shell.ntasks; i++)
+        idset_add(&runner->told, runner->shell.tasks[i].pid);
     signal_tasks(&runner->shell, signum);
     signal_tasks(&runner->shell, SIGCONT); /* or a stopped task never sees it */
     ev_now_update(runner->shell.loop);
@@ -202,6 +207,20 @@ static void finish_job(struct runner *runner)
         ev_break(shell->loop, EVBREAK_ALL);
 }
 
+/* Each gets the signal once: a second could cut short its handling of the
+ * first. */
+static bool stop_stray(void *arg, pid_t pid)
+{
+    struct runner *runner = arg;
+    pid_t group = getpgid(pid);
+    pid_t target = group > 1 && group != getpgrp() ? -group : pid;
+
+    if (idset_has(&runner->told, abs(target)))
+        return kill(pid, 0) == 0;
+    idset_add(&runner->told, abs(target));
+    return kill(target, runner->stop_signal) == 0;
+}
+
 /* A job that is told to stop waits for all of its processes, since a wrapper
  * script dies before the program that is saving its state.  One that ends by
  * itself kills what is left once nothing holds its output open. */
@@ -212,8 +231,11 @@ static void on_review(struct ev_loop *loop, ev_idle *review, int events)
     if (runner->phase == IDLE || runner->live_tasks > 0 ||
         (runner->phase == RUNNING && runner->holds > 0))
         return;
-    if (children_signal_strays(runner->children,
-                               runner->phase == STOPPING ? 0 : SIGKILL) == 0)
+    size_t left =
+        runner->phase == STOPPING
+            ? children_visit_strays(runner->children, stop_stray, runner)
+            : children_signal_strays(runner->children, SIGKILL);
+    if (left == 0)
         finish_job(runner);
 }
 

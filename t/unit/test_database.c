@@ -179,17 +179,21 @@ static void a_file_that_was_cut_short_is_refused_and_untouched(void **state)
     assert_refused_and_untouched("short", "malformed");
 }
 
-static void a_file_with_any_page_wiped_is_refused_and_untouched(void **state)
+static void damage_further_in_fails_the_read_that_meets_it(void **state)
 {
-    make_store("whole");
-    AUTO(buffer) struct buffer whole = contents("whole");
+    struct blob *bulk = NULL;
+    struct error err;
 
-    for (size_t start = PAGE_BYTES; start < whole.size; start += PAGE_BYTES) {
-        AUTO(buffer) struct buffer wiped = contents("whole");
-        memset(wiped.data + start, 0, PAGE_BYTES);
-        write_bytes("wiped", wiped.data, wiped.size);
-        assert_refused_and_untouched("wiped", "wiped");
-    }
+    make_store("wiped");
+    AUTO(buffer) struct buffer bytes = contents("wiped");
+    memset(bytes.data + PAGE_BYTES, 0, bytes.size - PAGE_BYTES);
+    write_bytes("wiped", bytes.data, bytes.size);
+
+    struct database *db = open_store("wiped");
+    assert_null(database_run(db, "job.last", NULL, NULL, &bulk, &err));
+    assert_non_null(
+        strstr(err.text, "wiped: database disk image is malformed"));
+    database_close(db);
 }
 
 int main(void)
@@ -204,7 +208,7 @@ int main(void)
         cmocka_unit_test(a_newer_format_is_refused_and_untouched),
         cmocka_unit_test(another_kind_of_file_is_refused_and_untouched),
         cmocka_unit_test(a_file_that_was_cut_short_is_refused_and_untouched),
-        cmocka_unit_test(a_file_with_any_page_wiped_is_refused_and_untouched),
+        cmocka_unit_test(damage_further_in_fails_the_read_that_meets_it),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

@@ -5,7 +5,7 @@
 #include "common/format/logline.h"
 
 static const char line[] =
-    "<11>1 2023-02-16T15:15:42.250000Z 7 sched - - - no more cores";
+    "<25>1 2023-02-16T15:15:42.250000Z 7 sched - - - no more cores";
 
 static void an_entry_is_a_syslog_line(void **state)
 {

@@ -2,11 +2,6 @@
 #include "broker/boot/boot.h"
 #include "broker/overlay/overlay.h"
 
-static bool applies(void)
-{
-    return true;
-}
-
 static int join(struct broker *broker, struct error *err)
 {
     env_set(&broker->attrs, "hostlist", env_get(&broker->attrs, "hostname"));
@@ -14,4 +9,4 @@ static int join(struct broker *broker, struct error *err)
     return overlay_create(broker, 0, 1, err);
 }
 
-const struct boot_method boot_alone = {"single", applies, join};
+const struct boot_method boot_alone = {"single", NULL, join};

@@ -2,7 +2,8 @@
 
 #include "broker/attrs.h"
 
-static const struct boot_method *const methods[] = {&boot_pmi, &boot_alone};
+/* The first that applies wins. */
+static const struct boot_method *const methods[] = {&boot_pmi};
 
 /* An instance is nested when its launcher is the shell of a job. */
 static void note_enclosing_job(struct broker *broker)
@@ -17,12 +18,13 @@ static void note_enclosing_job(struct broker *broker)
 
 int boot_join(struct broker *broker, struct error *err)
 {
-    const struct boot_method *const *method = methods;
+    const struct boot_method *method = &boot_alone;
 
-    while (!(*method)->applies()) /* the last one always does */
-        method++;
-    env_set(&broker->attrs, "broker.boot-method", (*method)->name);
-    if ((*method)->join(broker, err) < 0)
+    for (size_t i = ARRAY_SIZE(methods); i-- > 0;)
+        if (methods[i]->applies())
+            method = methods[i];
+    env_set(&broker->attrs, "broker.boot-method", method->name);
+    if (method->join(broker, err) < 0)
         return -1;
     note_enclosing_job(broker);
     return 0;

@@ -14,5 +14,5 @@ struct boot_method {
 
 extern const struct boot_method boot_pmi, boot_alone;
 
-/* Joins by the first method that applies. */
+/* Joins by the first method that applies, or else stays alone. */
 int boot_join(struct broker *broker, struct error *err);

@@ -16,6 +16,10 @@
 /* ZeroMQ reports a closed connection a little before sends to it fail. */
 #define PROBE_DELAY_S 0.01
 
+/* A parent that never answers may have failed to start.  Then it says why, and
+ * the launcher soon stops us, with nothing to add. */
+#define COMPLAINT_DELAY_S 2.0
+
 /* The attributes that rank 0 hands down to all. */
 static const char *const shared_attrs[] = {"hostlist", "broker.mapping"};
 
@@ -25,7 +29,7 @@ struct overlay {
     struct tree_shape shape;
     struct tree *tree;
     struct transport *transport;
-    ev_timer tick, probe;
+    ev_timer tick, probe, complaint;
     bool joined;
 };
 
@@ -67,8 +71,7 @@ static void on_lost(void *arg, uint32_t rank, const char *why)
     const struct link *parent = tree_parent(overlay->tree);
 
     if (!overlay->joined && parent->peer.rank == rank)
-        lifecycle_stop(
-            broker->lifecycle); /* it could not start, and says why */
+        ev_timer_start(broker->loop, &overlay->complaint);
     else if (parent && parent->peer.rank == rank)
         lifecycle_fail(broker->lifecycle, "lost the parent, rank %u: %s", rank,
                        why);
@@ -77,6 +80,14 @@ static void on_lost(void *arg, uint32_t rank, const char *why)
                    why);
     else
         log_printf(broker, LOG_INFO, "the broker of rank %u shut down", rank);
+}
+
+static void on_complaint(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct broker *broker = ((struct overlay *)timer->data)->broker;
+
+    lifecycle_fail(broker->lifecycle, "cannot reach the parent at %s",
+                   env_get(&broker->attrs, "tbon.parent-endpoint"));
 }
 
 static void on_message(void *arg, struct peer from, struct msg *msg)
@@ -157,7 +168,9 @@ int overlay_create(struct broker *broker, uint32_t rank, uint32_t size,
     overlay->joined = rank == 0;
     ev_timer_init(&overlay->tick, on_tick, 0, timeout / TREE_SILENT_TICKS);
     ev_timer_init(&overlay->probe, on_probe, 0, PROBE_DELAY_S);
-    overlay->tick.data = overlay->probe.data = overlay;
+    ev_timer_init(&overlay->complaint, on_complaint, COMPLAINT_DELAY_S, 0);
+    overlay->tick.data = overlay->probe.data = overlay->complaint.data =
+        overlay;
     set_attrs(overlay);
     if (size == 1)
         return 0;
@@ -176,6 +189,7 @@ void overlay_destroy(struct overlay *overlay)
         unlink(path);
     ev_timer_stop(overlay->broker->loop, &overlay->tick);
     ev_timer_stop(overlay->broker->loop, &overlay->probe);
+    ev_timer_stop(overlay->broker->loop, &overlay->complaint);
     tree_say_goodbye(overlay->tree);
     transport_destroy(overlay->transport);
     tree_destroy(overlay->tree);

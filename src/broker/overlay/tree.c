@@ -1,5 +1,6 @@
 #include "broker/overlay/tree.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "broker/router.h"
@@ -64,6 +65,7 @@ uint32_t tree_shape_descendants(struct tree_shape shape, uint32_t rank)
 struct tree *tree_create(struct tree_shape shape, uint32_t rank,
                          const struct tree_ops *ops, void *arg)
 {
+    assert(shape.fanout > 0);
     struct tree *tree = xmalloc(sizeof(*tree));
     uint32_t first, count = tree_shape_children(shape, rank, &first);
 

@@ -216,5 +216,6 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
     cli_run(cli);
     if (!options->read_only)
         relay_stop(&relay);
+    printer_clear(&attachment.printer);
     return conclude(&attachment);
 }

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <syslog.h>
+#include <utlist.h>
 
 #include "cmd/command.h"
 #include "common/base/alloc.h"
@@ -16,7 +17,21 @@ struct follower {
     uint32_t matchtag;
     size_t window, unreported;
     struct buffer partial; /* the start of a record */
+    struct follower *prev, *next;
 };
+
+static void drop_follower(struct follower *follower)
+{
+    DL_DELETE(follower->printer->followers, follower);
+    buffer_clear(&follower->partial);
+    free(follower);
+}
+
+void printer_clear(struct printer *printer)
+{
+    while (printer->followers)
+        drop_follower(printer->followers);
+}
 
 static void write_all(struct printer *printer, int fd, const char *data,
                       size_t size)
@@ -131,8 +146,7 @@ static void on_output(void *arg, struct msg *response)
     struct follower *follower = arg;
 
     if (!stream_goes_on(response)) {
-        buffer_clear(&follower->partial);
-        free(follower);
+        drop_follower(follower);
         return;
     }
     take_bytes(follower, blob_data(response->bulk), blob_size(response->bulk));
@@ -154,6 +168,7 @@ void printer_follow(struct printer *printer, struct client *client,
     struct follower *follower = xmalloc(sizeof(*follower));
 
     *follower = (struct follower){printer, client, id, .window = window_bytes};
+    DL_APPEND(printer->followers, follower);
     follower->matchtag = client_stream(
         client,
         msg_request(RANK_ANY, "job-io.watch",

@@ -14,9 +14,13 @@ struct printer {
     void (*on_broken_pipe)(void *arg);
     void *arg;
 
+    struct follower *followers;
     bool broken[3];         /* by descriptor */
     char unfinished[3][48]; /* the label of a line that has not ended */
 };
+
+/* For when the client was stopped before the output had ended. */
+void printer_clear(struct printer *printer);
 
 /* With each line labelled "LABEL: ", unless label is NULL. */
 void printer_write(struct printer *printer, int fd, const char *label,

@@ -114,7 +114,8 @@ static pid_t parent_of(int64_t pid)
     return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
 }
 
-size_t children_signal_strays(struct children *children, int signum)
+size_t children_visit_strays(struct children *children,
+                             bool (*visit)(void *arg, pid_t pid), void *arg)
 {
     siginfo_t info;
     if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) < 0)
@@ -129,11 +130,21 @@ size_t children_signal_strays(struct children *children, int signum)
         int64_t pid;
         if (text_to_int(entry->d_name, 1, INT32_MAX, &pid, NULL) == 0 &&
             parent_of(pid) == self && !find(children, (pid_t)pid) &&
-            kill((pid_t)pid, signum) == 0)
+            visit(arg, (pid_t)pid))
             count++;
     }
     closedir(processes);
     return count;
+}
+
+static bool send_signal(void *signum, pid_t pid)
+{
+    return kill(pid, *(int *)signum) == 0;
+}
+
+size_t children_signal_strays(struct children *children, int signum)
+{
+    return children_visit_strays(children, send_signal, &signum);
 }
 
 void children_end_strays(struct children *children)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <ev.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "common/base/error.h"
@@ -23,6 +24,10 @@ void children_unwatch(struct children *children, pid_t pid);
 /* Calls back whenever strays have been reaped. */
 void children_watch_strays(struct children *children,
                            void (*callback)(void *arg), void *arg);
+
+/* Returns for how many of the strays visit returned true. */
+size_t children_visit_strays(struct children *children,
+                             bool (*visit)(void *arg, pid_t pid), void *arg);
 
 /* Signals every stray, and returns how many there are.  Their own children
  * become strays as they die, so repeat until it returns 0. */

@@ -36,7 +36,7 @@ int process_keep_only(int fd)
     return kept;
 }
 
-char *process_find(const char *name, const struct env *env, const char *cwd)
+char *process_find(const char *name, const struct env *env, int cwd)
 {
     if (strchr(name, '/'))
         return xstrdup(name);
@@ -46,12 +46,11 @@ char *process_find(const char *name, const struct env *env, const char *cwd)
     for (path = path ? path : PROCESS_DEFAULT_PATH;; path++) {
         int size = (int)strcspn(path, ":");
         AUTO(free)
-        char *file = *path == '/' ? xasprintf("%.*s/%s", size, path, name)
-                                  : xasprintf("%s/%.*s/%s", cwd ? cwd : ".",
-                                              size, path, name);
+        char *file =
+            xasprintf("%.*s/%s", size ? size : 1, size ? path : ".", name);
         struct stat status;
-        if (stat(file, &status) == 0 && S_ISREG(status.st_mode)) {
-            if (access(file, X_OK) == 0)
+        if (fstatat(cwd, file, &status, 0) == 0 && S_ISREG(status.st_mode)) {
+            if (faccessat(cwd, file, X_OK, 0) == 0)
                 return STEAL(file);
             reason = EACCES;
         }
@@ -62,15 +61,8 @@ char *process_find(const char *name, const struct env *env, const char *cwd)
     return NULL;
 }
 
-/* What the child tells its parent, through the memory that they share. */
-struct outcome {
-    int code;
-    bool bad_cwd;
-};
-
 /* Runs between vfork and exec, so it makes system calls only. */
-static void become(const struct spawn *spawn, const char *file,
-                   volatile struct outcome *outcome)
+static void become(const struct spawn *spawn, const char *file, int cwd)
 {
     static char *const no_variables[] = {NULL};
     sigset_t none;
@@ -91,53 +83,60 @@ static void become(const struct spawn *spawn, const char *file,
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
 
+    /* Unlike execve, execvpe gives a script with no "#!" to sh. */
     char *const *variables = spawn->env->vars.items;
-    if (spawn->cwd && chdir(spawn->cwd) < 0)
-        outcome->bad_cwd = true;
-    else /* unlike execve, it gives a script with no "#!" to sh */
+    if (cwd == AT_FDCWD || fchdir(cwd) == 0)
         execvpe(file, spawn->argv, variables ? variables : no_variables);
-    outcome->code = errno;
 }
 
-/* posix_spawn would do, but that it can neither restore a limit nor set a
- * death signal, and makes two system calls for each of 64 signals. */
+/* posix_spawn would do, but that it can neither restore a limit nor set a death
+ * signal, and makes two system calls for each of 64 signals.  The child leaves
+ * the reason for a failure in our own memory. */
 static pid_t __attribute__((noinline))
-start(const struct spawn *spawn, const char *file,
-      volatile struct outcome *outcome)
+start(const struct spawn *spawn, const char *file, int cwd,
+      volatile int *reason)
 {
     pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 
-    if (pid == 0) {
-        become(spawn, file, outcome); /* NOLINT(clang-analyzer-unix.Vfork) */
+    if (pid == 0)
+        become(spawn, file, cwd); /* NOLINT(clang-analyzer-unix.Vfork) */
+    if (pid <= 0)
+        *reason = errno;
+    if (pid == 0)
         _exit(EXIT_FAILURE);
-    }
-    if (pid < 0)
-        outcome->code = errno;
     return pid;
 }
 
-pid_t process_spawn(const struct spawn *spawn, struct error *err)
+static pid_t spawn_in(const struct spawn *spawn, int cwd, struct error *err)
 {
     const char *name = spawn->argv[0];
-    AUTO(free) char *file = process_find(name, spawn->env, spawn->cwd);
+    AUTO(free) char *file = process_find(name, spawn->env, cwd);
     if (!file)
         return fail_code(err, errno, "%s: %m", name);
 
-    volatile struct outcome outcome = {0};
-    pid_t pid = start(spawn, file, &outcome);
-    if (outcome.code == 0)
+    volatile int reason = 0;
+    pid_t pid = start(spawn, file, cwd, &reason);
+    if (reason == 0)
         return pid;
     if (pid > 0)
         waitpid(pid, NULL, 0);
-    if (outcome.bad_cwd)
-        return fail_code(err, ENOTDIR, "cannot enter the directory %s: %s",
-                         spawn->cwd, strerror(outcome.code));
-    if (outcome.code == ENOENT && access(file, F_OK) == 0)
+    if (reason == ENOENT && faccessat(cwd, file, F_OK, 0) == 0)
         return fail_code(err, ENOENT,
                          "%s: its interpreter is missing (check the #! line, "
                          "and for CRLF line ends)",
                          name);
-    return fail_code(err, outcome.code, "%s: %s", name, strerror(outcome.code));
+    return fail_code(err, reason, "%s: %s", name, strerror(reason));
+}
+
+pid_t process_spawn(const struct spawn *spawn, struct error *err)
+{
+    if (!spawn->cwd)
+        return spawn_in(spawn, AT_FDCWD, err);
+    AUTO(fd) int cwd = open(spawn->cwd, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (cwd < 0 || faccessat(cwd, ".", X_OK, 0) < 0)
+        return fail_code(err, ENOTDIR, "cannot enter the directory %s: %m",
+                         spawn->cwd);
+    return spawn_in(spawn, cwd, err);
 }
 
 int process_exit_code(int wait_status)

@@ -1,6 +1,7 @@
 /* process.h - starting a program, and reading how it ended. */
 #pragma once
 
+#include <fcntl.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -25,9 +26,9 @@ struct spawn {
  * nothing is left to reap, and err->code is the system's reason. */
 pid_t process_spawn(const struct spawn *spawn, struct error *err);
 
-/* The file that the name means to a shell with this environment and folder
- * (NULL: ours).  The caller frees it.  NULL with errno set if there is none. */
-char *process_find(const char *name, const struct env *env, const char *cwd);
+/* The file that the name means to a shell with this environment, in this open
+ * folder or AT_FDCWD.  The caller frees it.  NULL with errno set if none. */
+char *process_find(const char *name, const struct env *env, int cwd);
 
 /* What a shell would put in $? for this wait status, or this failed spawn. */
 int process_exit_code(int wait_status);

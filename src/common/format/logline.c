@@ -20,10 +20,14 @@ void logline_stamp(struct logline *entry, double timestamp, uint32_t rank,
     snprintf(entry->source, sizeof(entry->source), "%s", source);
 }
 
+/* Deployed Flux has the level above the facility, the reverse of the RFC. */
+enum { LEVEL_SHIFT = 3, USER_FACILITY = 1 };
+
 char *logline_encode(const struct logline *entry)
 {
-    return xasprintf("<%d>1 %s %s %s - - - %.4096s", LOG_USER | entry->level,
-                     entry->time, entry->rank, entry->source, entry->text);
+    return xasprintf("<%d>1 %s %s %s - - - %.4096s",
+                     entry->level << LEVEL_SHIFT | USER_FACILITY, entry->time,
+                     entry->rank, entry->source, entry->text);
 }
 
 int logline_decode(struct logline *entry, const char *line, struct error *err)
@@ -35,7 +39,7 @@ int logline_decode(struct logline *entry, const char *line, struct error *err)
            entry->time, entry->rank, entry->source, &end);
     if (end == 0)
         return fail_code(err, EPROTO, "a log entry is not an RFC 5424 line");
-    entry->level = LOG_PRI(strtol(priority, NULL, 10));
+    entry->level = LOG_PRI(strtol(priority, NULL, 10) >> LEVEL_SHIFT);
     entry->text = line + end;
     return 0;
 }

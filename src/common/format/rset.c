@@ -154,11 +154,11 @@ static int decode_nodes(struct rset *rset, json_t *entries, json_t *nodelist,
     json_array_foreach (entries, index, item)
         if (decode_entry(rset, item, hosts.count, err) < 0)
             return -1;
-    if (rset->count < hosts.count)
+    if (rset->count != hosts.count)
         return fail(err, "malformed R: it has more hosts than ranks");
     if (rset->count > 1)
         qsort(rset->nodes, rset->count, sizeof(*rset->nodes), compare_ranks);
-    for (size_t i = 0; i < rset->count; i++) {
+    for (size_t i = 0; i < hosts.count; i++) {
         struct rset_node *node = &rset->nodes[i];
         if (i > 0 && node->rank == node[-1].rank)
             return fail(err, "malformed R: rank %d is there twice", node->rank);

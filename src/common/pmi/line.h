@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The limits that our server advertises.  Each counts a NUL, as MPICH does. */
+/* The limits that our server advertises.  Clients differ on whether they count
+ * a NUL, so it takes the longer reading, and sends only the shorter. */
 enum {
     PMI_KVSNAME_MAX = 64,
     PMI_KEY_MAX = 64,

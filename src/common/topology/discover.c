@@ -31,13 +31,33 @@ static int init(hwloc_topology_t *topology, bool with_plugins)
     return result;
 }
 
+/* Left to itself, hwloc would pass over a bad one and describe this machine. */
+static int choose_source(hwloc_topology_t topology, struct error *err)
+{
+    const char *synthetic = getenv("HWLOC_SYNTHETIC"),
+               *xml = getenv("HWLOC_XMLFILE");
+
+    if (synthetic && *synthetic) {
+        if (hwloc_topology_set_synthetic(topology, synthetic) < 0)
+            return fail(err, "HWLOC_SYNTHETIC: hwloc cannot read '%s'",
+                        synthetic);
+    } else if (xml && *xml &&
+               (access(xml, R_OK) < 0 ||
+                hwloc_topology_set_xml(topology, xml) < 0)) {
+        return fail(err, "HWLOC_XMLFILE: hwloc cannot read %s: %m", xml);
+    }
+    return 0;
+}
+
 static hwloc_topology_t load(struct error *err)
 {
     AUTO(hwloc) hwloc_topology_t topology = NULL;
     bool gpus = may_have_gpus();
 
-    if (init(&topology, gpus) < 0)
+    if (init(&topology, gpus && !getenv("HWLOC_XMLFILE")) < 0)
         return fail_null(err, "cannot start hwloc: %m");
+    if (choose_source(topology, err) < 0)
+        return NULL;
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     if (gpus) {
         hwloc_topology_set_io_types_filter(topology,

@@ -1,5 +1,6 @@
 #include "common/topology/mapper.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "common/base/alloc.h"
@@ -59,6 +60,7 @@ static int *share_tasks(const struct jobspec *jobspec, const struct rset *rset)
     AUTO(free) int *slots = xcalloc(nnodes, sizeof(*slots));
     int64_t free_slots = 0;
 
+    assert(nnodes > 0);
     for (int node = 0; node < nnodes; node++) {
         slots[node] = count_slots(&jobspec->demand, &rset->nodes[node]);
         free_slots += slots[node];

@@ -97,8 +97,9 @@ static void send_graph(struct warm *warm)
 
 static pid_t spawn_shell(struct warm *warm, int socket, struct error *err)
 {
-    static const char *const passed[] = {"rank", "instance-level", "local-uri",
-                                         "rundir", "conf.shell_initrc"};
+    static const char *const passed[] = {
+        "rank",   "instance-level",    "local-uri",
+        "rundir", "conf.shell_initrc", "rundir-cleanup"};
     AUTO(strv) struct strv argv = {0};
     AUTO(env) struct env env = {0};
 
@@ -163,7 +164,10 @@ void warm_send(struct warm *warm, struct msg *msg)
 
 bool warm_stop(struct warm *warm)
 {
+    if (!warm->stopping) {
+        AUTO(msg) struct msg *order = msg_notice(RANK_ANY, "shell.exit", NULL);
+        warm_send(warm, order);
+    }
     warm->stopping = true;
-    channel_destroy(STEAL(warm->channel));
     return warm->pid == 0;
 }

@@ -27,6 +27,7 @@ static void destroy_watcher(void *arg)
 {
     struct watcher *watcher = arg;
 
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): utlist's macro */
     DL_DELETE(watcher->job->watchers, watcher);
     held_release(watcher->held);
     free(watcher);

@@ -61,6 +61,8 @@ static void on_parents_graph(void *arg, struct msg *response)
     struct error err;
     json_t *graph;
 
+    if (response->errnum == EHOSTUNREACH) /* the overlay will say so */
+        return;
     if (msg_unpack(response, &err, "{s:o}", "graph", &graph) < 0 ||
         adopt(resource, graph, &err) < 0)
         module_fail(resource->module, &err);

@@ -136,7 +136,7 @@ void pool_set_up(struct pool *pool, const struct idset *ranks)
     for (int rank = 0; rank < pool->size; rank++) {
         struct node *node = begin_change(pool, rank);
         bool up = node->kind && idset_has(ranks, rank);
-        if (up != node->up) {
+        if (node->kind && up != node->up) {
             node->kind->count += up ? 1 : -1;
             pool->up += up ? 1 : -1;
         }

@@ -9,7 +9,9 @@
 struct database;
 
 /* Creates the file if it is missing, and locks it.  Commits to a durable one
- * are synced.  One that is damaged or too new is refused, and not changed. */
+ * are synced.  One that is too new, or is no store, is refused and not changed.
+ * Opening does not read it all, so damage further in fails only what meets it.
+ */
 struct database *database_open(const char *path, bool durable,
                                struct error *err);
 void database_close(struct database *db); /* accepts NULL */

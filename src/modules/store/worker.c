@@ -172,8 +172,12 @@ static void take_back(struct worker *worker)
     pthread_mutex_lock(&worker->lock);
     struct work *batch = STEAL(worker->outbox), *work, *next;
     pthread_mutex_unlock(&worker->lock);
-    DL_FOREACH_SAFE (batch, work, next)
+    DL_FOREACH_SAFE (batch, work, next) {
+        /* Its sender may give up, and never send what would end the wait. */
+        if (work->failure)
+            ev_feed_event(worker->loop, &worker->hand_over, EV_IDLE);
         worker->done(worker->arg, work);
+    }
 }
 
 static void on_hand_over(struct ev_loop *loop, ev_idle *watcher, int events)
