@@ -28,3 +28,11 @@ include src/shell/local.mk
 include src/cmd/local.mk
 include doc/local.mk
 include t/local.mk
+
+# clang-tidy needs the compiler's flags, so scripts/lint runs it through here.
+TIDIED = $(addprefix tidy/,$(shell cd $(srcdir) && find src t -name '*.c'))
+.PHONY: tidy
+tidy: $(TIDIED)
+tidy/%: $(BUILT_SOURCES)
+	clang-tidy --quiet $(srcdir)/$* -- -std=gnu11 -fno-caret-diagnostics \
+		$(AM_CPPFLAGS) $$($(PKG_CONFIG) --cflags mpich)

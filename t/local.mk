@@ -6,7 +6,7 @@ include t/unit/local.mk
 include t/system.mk
 include t/bench/local.mk
 
-EXTRA_DIST += t/run $(SYSTEM_TESTS)
+EXTRA_DIST += t/run t/mpi-hello.c $(SYSTEM_TESTS)
 
 check-local: $(check_PROGRAMS) all
 	@EFFLUX_BUILD_DIR='$(abs_builddir)' $(srcdir)/t/run \
