@@ -14,6 +14,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/overlay/address.c src/broker/overlay/address.h \
 	src/broker/overlay/overlay.c src/broker/overlay/overlay.h \
 	src/broker/overlay/peer.h \
+	src/broker/overlay/survey.c \
 	src/broker/overlay/transport.c src/broker/overlay/transport.h \
 	src/broker/overlay/tree.c src/broker/overlay/tree.h \
 	src/broker/program.c src/broker/program.h \

@@ -51,17 +51,24 @@ static int run(struct cli *cli)
 {
     int count = 0, pad_bytes = 0;
     double interval = 1;
+    const char *target = NULL;
 
     for (int key; (key = cli_next(cli));) {
         if (key == 'c')
             count = cli_int(cli, 0, INT32_MAX);
+        else if (key == 'r')
+            target = cli->value;
         else if (key == 'i')
             interval = cli_duration(cli);
         else
             pad_bytes = cli_int(cli, 0, 16 << 20);
     }
     cli_expect(cli, 1, 1);
-    uint32_t rank = find_rank(cli, cli->argv[0]);
+    if (target && !streq(cli->argv[0], "broker"))
+        die("with --rank, the service to ping must be 'broker'");
+    cli->argv[0] = target ? (char *)target : cli->argv[0];
+    AUTO(free) char *where = text_replace(cli->argv[0], "!broker", "");
+    uint32_t rank = find_rank(cli, where);
     AUTO(free) char *pad = xasprintf("%*s", pad_bytes, "");
     for (int sequence = 0; count == 0 || sequence < count; sequence++) {
         if (sequence > 0)
@@ -74,6 +81,7 @@ static int run(struct cli *cli)
 static const struct flag flags[] = {
     {'c', "count", "N", "Stop after N pings (default: never)"},
     {'i', "interval", "DURATION", "Wait this long between them (default: 1s)"},
+    {'r', "rank", "RANK", "Ping this rank's service 'broker'"},
     {'p', "pad", "BYTES", "Add this much to each"},
     {0},
 };

@@ -201,6 +201,11 @@ struct tree *overlay_tree(struct overlay *overlay)
     return overlay->tree;
 }
 
+struct tree_shape overlay_shape(const struct overlay *overlay)
+{
+    return overlay->shape;
+}
+
 bool overlay_has_joined(const struct overlay *overlay)
 {
     return overlay->joined;
@@ -279,47 +284,6 @@ static int on_online(void *self, struct msg *event, struct error *err)
     return 0;
 }
 
-static int on_health(void *self, struct msg *request, struct error *err)
-{
-    struct overlay *overlay = self;
-    json_t *children = json_array();
-
-    for (size_t i = 0; i < tree_count_children(overlay->tree); i++) {
-        const struct link *child = tree_child(overlay->tree, i);
-        json_array_append_new(children,
-                              xpack("{s:i s:s}", "rank", child->peer.rank,
-                                    "status", health_name(child->health)));
-    }
-    return module_respond(
-        overlay->module, request,
-        xpack("{s:i s:s s:o}", "rank", overlay->broker->rank, "status",
-              health_name(tree_health(overlay->tree)), "children", children));
-}
-
-static json_t *describe_subtree(struct tree_shape shape, uint32_t rank)
-{
-    json_t *children = json_array();
-    uint32_t first, count = tree_shape_children(shape, rank, &first);
-
-    for (uint32_t i = 0; i < count; i++)
-        json_array_append_new(children, describe_subtree(shape, first + i));
-    return xpack("{s:i s:i s:o}", "rank", rank, "size",
-                 tree_shape_descendants(shape, rank) + 1, "children", children);
-}
-
-static int on_topology(void *self, struct msg *request, struct error *err)
-{
-    struct overlay *overlay = self;
-    json_int_t rank;
-
-    if (msg_unpack(request, err, "{s:I}", "rank", &rank) < 0)
-        return -1;
-    if (rank < 0 || rank >= overlay->shape.size)
-        return fail_code(err, ENOENT, "there is no rank %lld", rank);
-    return module_respond(overlay->module, request,
-                          describe_subtree(overlay->shape, rank));
-}
-
 static void *load(struct module *module, struct error *err)
 {
     struct overlay *overlay = module_broker(module)->overlay;
@@ -345,8 +309,6 @@ const struct module_type overlay_service = {
     .load = load,
     .handlers =
         (const struct handler[]){
-            {"overlay.health", on_health},
-            {"overlay.topology", on_topology},
             {EVENT_ONLINE, on_online, HANDLER_EVENT | HANDLER_INTERNAL},
             {0},
         },

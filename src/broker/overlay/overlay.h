@@ -5,7 +5,7 @@
 #include "broker/broker.h"
 #include "broker/overlay/tree.h"
 
-extern const struct module_type overlay_service;
+extern const struct module_type overlay_service, survey_service;
 
 /* Sets broker->overlay, even on failure, and the broker's rank and size. */
 int overlay_create(struct broker *broker, uint32_t rank, uint32_t size,
@@ -15,6 +15,7 @@ int overlay_create(struct broker *broker, uint32_t rank, uint32_t size,
 void overlay_destroy(struct overlay *overlay);
 
 struct tree *overlay_tree(struct overlay *overlay);
+struct tree_shape overlay_shape(const struct overlay *overlay);
 
 /* For a boot method.  Listening sets the attribute "tbon.endpoint". */
 const char *overlay_public_key(const struct overlay *overlay);

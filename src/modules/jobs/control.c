@@ -5,7 +5,7 @@
 #include "common/format/jobid.h"
 #include "modules/jobs/jobs.h"
 
-enum { SEVERITY_MAX = 7 };
+enum { SEVERITY_MAX = 7, SLICE = 1000 };
 
 static int unpack_exception(struct msg *request, struct exception *exception,
                             struct error *err)
@@ -46,11 +46,54 @@ int on_raise(void *self, struct msg *request, struct error *err)
     return with_job(self, request, raise_one, err);
 }
 
+/* Raises an exception on many jobs, a slice at a time, and lets the store take
+ * each slice's records before it makes more. */
+struct sweep {
+    struct errand errand;
+    struct msg *request;
+    struct exception exception; /* its strings are in the request */
+    json_int_t *ids;
+    size_t count, left;
+};
+
+static void clear_sweep(struct errand *errand)
+{
+    struct sweep *sweep = (struct sweep *)errand;
+
+    msg_unref(sweep->request);
+    free(sweep->ids);
+}
+
+/* Returns whether it is through.  The newest go first: were the head of the
+ * queue to go before those behind it, they would start just as they are
+ * cancelled. */
+static bool sweep_some(struct jobs *jobs, struct sweep *sweep)
+{
+    for (int i = 0; i < SLICE && sweep->left > 0; i++) {
+        struct job *job = jobs_find(jobs, sweep->ids[--sweep->left]);
+        if (job)
+            job_raise(jobs, job, sweep->exception);
+    }
+    if (sweep->left > 0) {
+        errand_send(jobs, &sweep->errand, store_query("job.last", NULL));
+        return false;
+    }
+    module_respond(
+        jobs->module, sweep->request,
+        xpack("{s:I s:i}", "count", (json_int_t)sweep->count, "errors", 0));
+    return true;
+}
+
+static void on_store_caught_up(struct errand *errand, struct msg *response)
+{
+    sweep_some(errand->jobs, (struct sweep *)errand);
+}
+
 int on_raise_all(void *self, struct msg *request, struct error *err)
 {
     struct jobs *jobs = self;
     struct exception exception;
-    json_int_t userid, count = 0;
+    json_int_t userid;
     int dry_run, states;
 
     if (unpack_exception(request, &exception, err) < 0 ||
@@ -61,21 +104,22 @@ int on_raise_all(void *self, struct msg *request, struct error *err)
     if ((uint32_t)userid != USERID_UNKNOWN && userid != request->userid)
         states = 0;
 
-    /* The newest first: were the head of the queue to go before those behind
-     * it, the scheduler would start them just as they are cancelled. */
-    struct job *job = jobs->active ? ELMT_FROM_HH(jobs->active->hh.tbl,
-                                                  jobs->active->hh.tbl->tail)
-                                   : NULL;
-    for (struct job *earlier; job; job = earlier) {
-        earlier = job->hh.prev;
-        if (!(job->history.state & states))
-            continue;
-        count++;
-        if (!dry_run)
-            job_raise(jobs, job, exception);
+    struct sweep *sweep = xmalloc(sizeof(*sweep));
+    *sweep = (struct sweep){
+        .errand = {.resume = on_store_caught_up, .clear = clear_sweep},
+        .request = msg_ref(request),
+        .exception = exception,
+        .ids = xcalloc(HASH_COUNT(jobs->active), sizeof(json_int_t)),
+    };
+    for (const struct job *job = jobs->active; job; job = job->hh.next)
+        if (job->history.state & states)
+            sweep->ids[sweep->count++] = job->id;
+    sweep->left = dry_run ? 0 : sweep->count;
+    if (sweep_some(jobs, sweep)) {
+        clear_sweep(&sweep->errand);
+        free(sweep);
     }
-    return module_respond(jobs->module, request,
-                          xpack("{s:I s:i}", "count", count, "errors", 0));
+    return 0;
 }
 
 static int kill_one(struct jobs *jobs, struct job *job, struct msg *request,
