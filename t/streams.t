@@ -150,4 +150,45 @@ test_expect_success 'output of a process that outlives its task is kept' '
 		(while kill -0 \$\$ 2>/dev/null; do sleep 0.05; done; echo late) &"
 '
 
+test_expect_success 'output past the limit waits for the submitter to read it' '
+	flux submit --cc=1-1100 -o output.limit=100 --quiet --watch seq 100 2>err |
+		{ eventually no_jobs && wc -l; } >count &&
+	prints 110000 cat count
+'
+
+test_expect_success 'a reader that stalls until its jobs have ended gets every byte' '
+	seq 50000 >lines &&
+	flux submit --cc=1-20 --quiet --watch cat lines |
+		{ head -c1 && eventually no_jobs && cat; } | sort -n | uniq -c >counts &&
+	prints "50000 20" sh -c "wc -l <counts; cut -c1-7 counts | uniq | tr -d \" \""
+'
+
+test_expect_success 'a job whose tasks are dead ends although its reader is stalled' '
+	rm -f pid &&
+	flux run sh -c "echo \$\$ >pid; exec yes" | {
+		head -c1 >/dev/null &&
+		flux job kill -s KILL "$(flux jobs -no {id})" &&
+		eventually no_jobs && touch ended
+	} &&
+	test -e ended
+'
+
+test_expect_success 'output that cannot be written cancels the job' '
+	test_expect_code 1 flux run sh -c "echo a; exec sleep 300" >/dev/full 2>err &&
+	grep "No space left" err &&
+	no_jobs
+'
+
+test_expect_success 'input that cannot be read, or delivered, is a failure' '
+	test_expect_code 1 flux run cat <. 2>err &&
+	grep "cannot read standard input" err &&
+	id=$(flux submit sh -c "cat; touch eof; exec sleep 300") &&
+	{ background flux job attach "$id" </dev/null; } &&
+	eventually test -e eof &&
+	{ echo late | flux job attach "$id" 2>late.err & } &&
+	eventually grep "its input has ended" late.err &&
+	cancel_all &&
+	wait
+'
+
 test_done

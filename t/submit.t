@@ -95,4 +95,21 @@ test_expect_success '--wait reports a job that is cancelled' '
 	grep "type=cancel" err
 '
 
+test_expect_success 'a copy that can never run is named, and the others are waited for' '
+	test_expect_code 1 flux submit --cc=1,99 --quiet --watch -N{cc} echo {cc} >out 2>err &&
+	prints 1 cat out &&
+	grep "copy 99: unsatisfiable" err
+'
+
+test_expect_success 'a long queue is cancelled whole, and none of it starts' '
+	occupy -N"$(flux getattr size)" &&
+	flux submit --cc=1-5000 --quiet --job-name=queued touch ran &&
+	flux cancel --all 2>err &&
+	grep "Canceled 5001 jobs" err &&
+	flux jobs -c0 -f canceled --name=queued -no "{t_run}" >starts &&
+	has_lines 5000 starts &&
+	prints 0.0 uniq starts &&
+	flux run true
+'
+
 test_done

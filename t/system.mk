@@ -11,7 +11,7 @@ SYSTEM_TESTS += \
 	t/statedir.t \
 	t/submit.t \
 	t/usage.t \
-	t/run.t \
+	t/reuse.t t/run.t \
 	t/tree.t \
 	t/pmi.t \
 	t/wire.t \

@@ -91,4 +91,34 @@ test_expect_success 'job shells are forks of one warm shell' '
 	prints "2 2" sh -c "sort out | uniq -c | awk \"{ print \\\$1 }\""
 '
 
+test_expect_success 'kill 0 under nosetpgrp reaches only the tasks of that job' '
+	other=$(occupy) &&
+	test_expect_code 143 flux run -o nosetpgrp sh -c "kill 0" &&
+	prints RUN field {state} "$other" &&
+	cancel_all
+'
+
+test_expect_success 'a child that left its group gets SIGTERM on cancel' '
+	cat >escapee <<-\END &&
+	trap "touch got-term; exit" TERM
+	touch escaped
+	sleep 300 & wait
+	END
+	id=$(flux submit sh -c "setsid sh escapee & wait") &&
+	eventually test -e escaped &&
+	flux cancel "$id" &&
+	flux job wait-event "$id" clean &&
+	test -e got-term
+'
+
+test_expect_success 'a job folder deeper than a path can be long is removed' '
+	dir=$(flux run python3 -c "import os
+print(top := os.environ[\"FLUX_JOB_TMPDIR\"])
+os.chdir(top)
+for _ in range(30):
+    os.mkdir(200 * \"d\")
+    os.chdir(200 * \"d\")") &&
+	test -n "$dir" && ! test -e "$dir"
+'
+
 test_done

@@ -16,7 +16,6 @@ cat >ask <<-\END
 	read -r answer && echo "$answer" >line
 END
 chmod +x stay ask
-export PS1='prompt> '
 
 for options in "" -s2; do
 	test_expect_success "flux start $options gives a shell in the instance" '

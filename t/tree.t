@@ -93,4 +93,15 @@ test_expect_success 'an instance of one listens for no other broker' '
 	refuses tbon.endpoint flux start flux getattr tbon.endpoint
 '
 
+test_expect_success 'overlay status can wait for a loss, and show only that' '
+	start_instance -s4 -Stbon.topo=kary:2 --test-hosts="n[0-3]" --test-exit-mode=leader &&
+	prints full flux overlay status --summary &&
+	refuses "timed out" flux overlay status --wait=degraded --timeout=0.1 &&
+	kill -KILL "$(broker_pid 1)" &&
+	prints "0 n0: degraded 1 n1: lost" \
+		flux overlay status --wait=degraded --down --no-ghost --no-pretty &&
+	flux ping -c1 -r2 broker | grep "^2!broker.ping" &&
+	stop_instance
+'
+
 test_done

@@ -24,6 +24,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/exec/exec.c \
 	src/modules/exec/warm.c src/modules/exec/warm.h \
 	src/modules/jobs/attrs.c \
+	src/modules/jobs/claim.c \
 	src/modules/jobs/control.c \
 	src/modules/jobs/errand.c \
 	src/modules/jobs/filter.c src/modules/jobs/filter.h \

@@ -248,7 +248,7 @@ static int run(struct cli *cli)
     relay_stop(&relay);
     feeder_stop(&execution.feeder);
     free(execution.remotes);
-    return execution.code;
+    return MAX(execution.code, execution.feeder.failed);
 }
 
 static const struct flag flags[] = {

@@ -4,7 +4,8 @@
 
 static int run(struct cli *cli)
 {
-    AUTO(request) struct request request = {0};
+    AUTO(request) struct request request = {.watch = true};
+    struct error err;
 
     while (cli_next(cli))
         request_add(&request, cli);
@@ -16,7 +17,10 @@ static int run(struct cli *cli)
     }
     cli_client(cli);
     relay_hold_signals(); /* or Ctrl-C could leave a job that nobody knows of */
-    AUTO(json) json_t *ids = request_submit(cli, STEAL(jobspec), NULL);
+    AUTO(json)
+    json_t *ids = request_submit(&request, cli, STEAL(jobspec), NULL, &err);
+    if (!ids)
+        die("%s", err.text);
     return attach_to_job(cli,
                          &(struct attach_options){
                              .id = json_integer_value(json_array_get(ids, 0)),

@@ -6,6 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/children.h"
 #include "common/base/process.h"
+#include "common/base/signals.h"
 #include "common/base/text.h"
 #include "shell/plugin.h"
 
@@ -70,6 +71,7 @@ static void signal_tasks(struct shell *shell, int signum)
 static void kill_all(struct runner *runner)
 {
     runner->phase = KILLING;
+    runner->shell.tainted = true;
     signal_tasks(&runner->shell, SIGKILL);
     review_soon(runner);
 }
@@ -228,13 +230,13 @@ static void on_review(struct ev_loop *loop, ev_idle *review, int events)
 {
     struct runner *runner = review->data;
 
-    if (runner->phase == IDLE || runner->live_tasks > 0 ||
-        (runner->phase == RUNNING && runner->holds > 0))
+    if (runner->phase == IDLE || runner->live_tasks > 0)
         return;
+    int signum = runner->phase == RUNNING && runner->holds > 0 ? 0 : SIGKILL;
     size_t left =
         runner->phase == STOPPING
             ? children_visit_strays(runner->children, stop_stray, runner)
-            : children_signal_strays(runner->children, SIGKILL);
+            : children_signal_strays(runner->children, signum);
     if (left == 0)
         finish_job(runner);
 }
@@ -253,6 +255,8 @@ static void on_order(void *arg, struct msg *order)
     msg_unpack(order, NULL, "{s?i}", "signum", &signum);
     if (streq(order->topic, "exec.stop"))
         stop(runner, signum);
+    else if (signum == SIGKILL)
+        kill_all(runner);
     else if (streq(order->topic, "exec.signal"))
         signal_tasks(&runner->shell, signum);
     else
@@ -284,6 +288,10 @@ _Noreturn void runner_main(const struct node *node, int fd)
         fprintf(stderr, "%s\n", err.text);
         _exit(EXIT_FAILURE);
     }
+    /* Under -o nosetpgrp the tasks share our group, and may `kill 0`. */
+    setpgid(0, 0);
+    signals_block(
+        (int[]){SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, 0});
     runner.shell =
         (struct shell){node, loop, channel_create(loop, fd, &ops, &runner)};
     runner.home = open(".", O_PATH | O_CLOEXEC);

@@ -90,7 +90,7 @@ bool shell_flag(const struct shell *shell, const char *name);
 void shell_fail(struct shell *shell, int code, const char *format, ...)
     PRINTF(3);
 
-/* While held, the job goes on although its tasks have exited, unless stopped.
+/* While held, what the tasks left running may go on, unless the job is stopped.
  */
 void shell_hold(struct shell *shell);
 void shell_release(struct shell *shell);

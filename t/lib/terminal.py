@@ -2,7 +2,7 @@
 """terminal.py STEP... -- COMMAND...: runs a command on a new terminal.
 
 A step is `type:LINE`, `ctrl:LETTER`, `see:TEXT` (wait until it is shown) or
-`hangup`.  Exits with the command's status.
+`hangup`.  A shell's prompt is `prompt`.  Exits with the command's status.
 """
 import os
 import pty
@@ -13,7 +13,7 @@ split = sys.argv.index("--")
 steps, command = sys.argv[1:split], sys.argv[split + 1:]
 pid, terminal = pty.fork()
 if pid == 0:
-    os.execvp("env", ["env", "--default-signal", *command])
+    os.execvp("env", ["env", "--default-signal", "PS1=prompt> ", *command])
 
 
 def read():

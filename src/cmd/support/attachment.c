@@ -25,9 +25,9 @@ struct attachment {
     struct event_style style;
     ev_timer patience;
     int code;
-    bool fatal, input_ended, event_missed;
-    int interrupts;        /* the relay's */
-    atomic_int own_signal; /* the one for which we cancelled the job */
+    bool fatal, cut_off, input_ended, event_missed;
+    int interrupts;      /* the relay's */
+    atomic_int own_code; /* if we cancelled the job, our exit code */
 };
 
 static struct msg *cancellation(const struct attachment *attachment,
@@ -60,7 +60,7 @@ static void relay_signal(void *arg, struct client *client, int signum)
         &err);
     bool pending = !sent && err.code == EINVAL;
     if (pending && options->owns_job) {
-        attachment->own_signal = signum;
+        attachment->own_code = 128 + signum;
         msg_unref(
             client_call(client, cancellation(attachment, "interrupted"), &err));
     } else if (!sent && (!pending || signum != SIGINT)) {
@@ -71,23 +71,30 @@ static void relay_signal(void *arg, struct client *client, int signum)
 }
 
 /* As in `flux run yes | head`, where the command itself would get SIGPIPE. */
-static void on_broken_pipe(void *arg)
+static void on_broken_output(void *arg, int reason)
 {
     struct attachment *attachment = arg;
 
-    attachment->own_signal = SIGPIPE;
+    attachment->cut_off = true;
+    attachment->own_code = reason == EPIPE ? 128 + SIGPIPE : EXIT_FAILURE;
     client_send(attachment->client,
-                cancellation(attachment, "the reader of its output has gone"),
+                cancellation(attachment, "its output could not be written"),
                 NULL, NULL);
 }
 
-/* An error means that the job takes no more, which is no news to its user. */
 static void on_input_taken(void *arg, struct msg *response)
 {
     struct attachment *attachment = arg;
+    struct error err;
 
-    if (response->errnum == 0 && !attachment->input_ended)
+    if (attachment->input_ended || response->errnum == EPIPE)
+        return; /* nothing is lost, or the job is over */
+    if (msg_check(response, &err) == 0) {
         feeder_ask(&attachment->feeder);
+        return;
+    }
+    complain("cannot send standard input: %s", err.text);
+    attachment->feeder.failed = true;
 }
 
 static void on_input(void *arg, const char *data, size_t size)
@@ -118,7 +125,7 @@ static void report_exception(struct attachment *attachment,
     json_unpack(event->context, "{s?s s?i s?s}", "type", &type, "severity",
                 &severity, "note", &note);
     attachment->fatal = attachment->fatal || severity == 0;
-    if (attachment->own_signal != SIGPIPE)
+    if (!attachment->cut_off)
         complain("%.3fs: job.exception %s type=%s severity=%d%s%s",
                  event->timestamp - attachment->style.origin,
                  JOBID(attachment->options->id), type, severity,
@@ -169,9 +176,9 @@ static int conclude(const struct attachment *attachment)
 {
     int code = attachment->code;
 
-    if (attachment->own_signal)
-        return 128 + attachment->own_signal;
-    if (attachment->fatal)
+    if (attachment->own_code)
+        return attachment->own_code;
+    if (attachment->fatal || attachment->feeder.failed)
         return code ? code : EXIT_FAILURE;
     if (attachment->event_missed) {
         complain("the job ended without the event '%s'",
@@ -198,7 +205,7 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
 
     if (options->owns_job) {
         signals_block((int[]){SIGPIPE, 0});
-        attachment.printer.on_broken_pipe = on_broken_pipe;
+        attachment.printer.on_broken = on_broken_output;
     }
     feeder_init(&attachment.feeder, client_loop(client), on_input, &attachment);
     ev_timer_init(&attachment.patience, on_impatience, PATIENCE_S, 0);

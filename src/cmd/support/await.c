@@ -53,7 +53,7 @@ static int judge(const struct await_options *options, json_t *job, bool reached)
     return code;
 }
 
-static void ask_for_next(struct wait *wait);
+static void ask_for_next(void *arg);
 
 static void on_answer(void *arg, struct msg *response)
 {
@@ -68,11 +68,13 @@ static void on_answer(void *arg, struct msg *response)
     else
         code = judge(wait->options, job, reached);
     wait->code = MAX(wait->code, code);
-    ask_for_next(wait);
+    if (!wait->options->printer) /* or else it is over when its output is */
+        ask_for_next(wait);
 }
 
-static void ask_for_next(struct wait *wait)
+static void ask_for_next(void *arg)
 {
+    struct wait *wait = arg;
     json_t *id = json_array_get(wait->ids, wait->asked++);
 
     if (!id)
@@ -90,6 +92,10 @@ int await_jobs(struct cli *cli, json_t *ids,
 {
     struct wait wait = {options, cli_client(cli), ids};
 
+    if (options->printer) {
+        options->printer->on_followed = ask_for_next;
+        options->printer->arg = &wait;
+    }
     while (wait.asked < MIN(json_array_size(ids), MOST_AT_ONCE))
         ask_for_next(&wait);
     cli_run(cli);

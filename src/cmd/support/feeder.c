@@ -26,7 +26,7 @@ static void on_readable(struct ev_loop *loop, ev_io *reader, int events)
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     /* nohup leaves a descriptor that cannot be read, to mean "no input". */
-    if (count < 0 && errno != EBADF)
+    if ((feeder->failed = count < 0 && errno != EBADF))
         complain("cannot read standard input: %m");
     ev_io_stop(loop, reader);
     feeder->callback(feeder->arg, piece.data, piece.size);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <ev.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* size is 0 at end of file. */
@@ -17,6 +18,7 @@ struct feeder {
     ev_timer recheck;
     feeder_fn *callback;
     void *arg;
+    bool failed; /* some of the input did not get through */
 };
 
 void feeder_init(struct feeder *feeder, struct ev_loop *loop,

@@ -43,12 +43,15 @@ static void write_all(struct printer *printer, int fd, const char *data,
             size -= count;
         } else if (errno == EAGAIN || errno == EINTR) {
             poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        } else if (errno == EPIPE && printer->on_broken_pipe) {
-            printer->broken[fd] = true;
-            printer->on_broken_pipe(printer->arg);
         } else {
-            die("cannot write to standard %s: %m",
-                fd == STDOUT_FILENO ? "output" : "error");
+            int reason = errno;
+            if (reason != EPIPE || !printer->on_broken)
+                complain("cannot write to standard %s: %m",
+                         fd == STDOUT_FILENO ? "output" : "error");
+            if (!printer->on_broken)
+                _exit(EXIT_FAILURE);
+            printer->broken[fd] = true;
+            printer->on_broken(printer->arg, reason);
         }
     }
 }
@@ -146,7 +149,10 @@ static void on_output(void *arg, struct msg *response)
     struct follower *follower = arg;
 
     if (!stream_goes_on(response)) {
+        const struct printer *printer = follower->printer;
         drop_follower(follower);
+        if (printer->on_followed)
+            printer->on_followed(printer->arg);
         return;
     }
     take_bytes(follower, blob_data(response->bulk), blob_size(response->bulk));

@@ -9,9 +9,10 @@
 /* A zeroed one is valid. */
 struct printer {
     bool label_rank, label_job;
-    /* If set, is called when our output's reader has gone, instead of dying of
-     * SIGPIPE; whatever comes later is dropped. */
-    void (*on_broken_pipe)(void *arg);
+    /* If set, is called instead of exiting when a write fails, and whatever
+     * comes later for that stream is dropped. */
+    void (*on_broken)(void *arg, int reason);
+    void (*on_followed)(void *arg); /* optional: a job's output has ended */
     void *arg;
 
     struct follower *followers;

@@ -213,16 +213,18 @@ json_t *request_jobspec(const struct request *request, struct cli *cli, int cc)
     return jobspec;
 }
 
-json_t *request_submit(struct cli *cli, json_t *jobspec, const char *copies)
+json_t *request_submit(const struct request *request, struct cli *cli,
+                       json_t *jobspec, const char *copies, struct error *err)
 {
+    json_t *ids, *json = xpack("{s:o s:s* s:b}", "jobspec", jobspec, "cc",
+                               copies, "watch", request->watch);
     AUTO(msg)
     struct msg *response =
-        cli_call(cli, RANK_ANY, "job-ingest.ensemble",
-                 xpack("{s:o s:s*}", "jobspec", jobspec, "cc", copies));
-    struct error err;
-    json_t *ids;
+        client_call(cli_client(cli),
+                    msg_request(RANK_ANY, "job-ingest.ensemble", json), err);
 
-    check(msg_unpack(response, &err, "{s:o}", "ids", &ids), &err);
+    if (!response || msg_unpack(response, err, "{s:o}", "ids", &ids) < 0)
+        return NULL;
     return json_incref(ids);
 }
 

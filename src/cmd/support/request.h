@@ -26,6 +26,7 @@ struct request {
     } * given;
     size_t count;
     bool label, quiet, dry_run;
+    bool watch; /* we will read all of the output */
     const char *wait_event;
 };
 
@@ -42,8 +43,9 @@ bool request_varies(const struct request *request);
 /* For the operands, with this cc in the options; or dies. */
 json_t *request_jobspec(const struct request *request, struct cli *cli, int cc);
 
-/* Takes jobspec, and returns the list of ids, or dies.  copies may be NULL. */
-json_t *request_submit(struct cli *cli, json_t *jobspec, const char *copies);
+/* Takes jobspec, and returns the list of ids.  copies may be NULL. */
+json_t *request_submit(const struct request *request, struct cli *cli,
+                       json_t *jobspec, const char *copies, struct error *err);
 
 /* For --dry-run. */
 void request_print(json_t *jobspec, int cc);

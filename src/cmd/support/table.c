@@ -95,7 +95,7 @@ static int read_field(struct field *field, const char *text,
     if (field->conversion == 'd') {
         const char *layout = strstr(rest, "::");
         size_t size = layout ? (size_t)(layout - rest) : strlen(rest);
-        field->time_format = size ? xstrndup(rest, size) : xstrdup("%F %T");
+        field->time_format = size ? xstrndup(rest, size) : xstrdup("%FT%T");
         rest = layout ? layout + strlen("::") : "";
     }
     return read_layout(field, rest) ? 0 : fail(err, "{%s} is malformed", text);

@@ -1,26 +1,39 @@
 #include "common/base/files.h"
 
-#include <fts.h>
+#include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
+#include "common/base/text.h"
+
+/* By descriptors, since the tree may be deeper than any path can be long. */
+static void remove_below(int parent, const char *name, dev_t device)
+{
+    struct stat status;
+
+    if (unlinkat(parent, name, 0) == 0 ||
+        fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+        !S_ISDIR(status.st_mode) || status.st_dev != device)
+        return;
+    fchmodat(parent, name, S_IRWXU, 0); /* a job may leave it read-only */
+    DIR *dir =
+        fdopendir(openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    if (!dir)
+        return;
+    for (const struct dirent *entry; (entry = readdir(dir));)
+        if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+            remove_below(dirfd(dir), entry->d_name, device);
+    closedir(dir);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
 
 void files_remove_tree(const char *path)
 {
-    if (rmdir(path) == 0 || errno == ENOENT)
-        return;
+    struct stat status;
 
-    char *roots[] = {(char *)path, NULL};
-    FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
-    if (!tree)
-        return;
-    for (FTSENT *entry; (entry = fts_read(tree));) {
-        if (entry->fts_info == FTS_D) /* a job may leave one read-only */
-            chmod(entry->fts_path, S_IRWXU);
-        else
-            remove(entry->fts_path);
-    }
-    fts_close(tree);
+    if (lstat(path, &status) == 0)
+        remove_below(AT_FDCWD, path, status.st_dev);
 }
 
 static char *absolute(const char *path, struct error *err)

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 
 static sigset_t block(const int *signums)
 {
@@ -64,8 +65,12 @@ void signals_reset(void)
 {
     sigset_t none;
 
+    /* glibc's posix_spawn leaves its own two signals ignored, and its sigaction
+     * refuses to touch them.  All zeros is the default on every architecture.
+     */
     for (int signum = 1; signum < NSIG; signum++)
-        signal(signum, SIG_DFL);
+        syscall(SYS_rt_sigaction, signum, &(struct sigaction){0}, NULL,
+                NSIG / 8);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
 }

@@ -47,7 +47,8 @@ int on_raise(void *self, struct msg *request, struct error *err)
 }
 
 /* Raises an exception on many jobs, a slice at a time, and lets the store take
- * each slice's records before it makes more. */
+ * each slice's records before it makes more.  The scheduler is paused
+ * meanwhile, or it would start jobs that are about to be cancelled. */
 struct sweep {
     struct errand errand;
     struct msg *request;
@@ -64,13 +65,12 @@ static void clear_sweep(struct errand *errand)
     free(sweep->ids);
 }
 
-/* Returns whether it is through.  The newest go first: were the head of the
- * queue to go before those behind it, they would start just as they are
- * cancelled. */
+/* Returns whether it is through. */
 static bool sweep_some(struct jobs *jobs, struct sweep *sweep)
 {
     for (int i = 0; i < SLICE && sweep->left > 0; i++) {
-        struct job *job = jobs_find(jobs, sweep->ids[--sweep->left]);
+        struct job *job =
+            jobs_find(jobs, sweep->ids[sweep->count - sweep->left--]);
         if (job)
             job_raise(jobs, job, sweep->exception);
     }
@@ -78,6 +78,7 @@ static bool sweep_some(struct jobs *jobs, struct sweep *sweep)
         errand_send(jobs, &sweep->errand, store_query("job.last", NULL));
         return false;
     }
+    module_send(jobs->module, msg_notice(0, "sched.resume", NULL));
     module_respond(
         jobs->module, sweep->request,
         xpack("{s:I s:i}", "count", (json_int_t)sweep->count, "errors", 0));
@@ -115,6 +116,7 @@ int on_raise_all(void *self, struct msg *request, struct error *err)
         if (job->history.state & states)
             sweep->ids[sweep->count++] = job->id;
     sweep->left = dry_run ? 0 : sweep->count;
+    module_send(jobs->module, msg_notice(0, "sched.pause", NULL));
     if (sweep_some(jobs, sweep)) {
         clear_sweep(&sweep->errand);
         free(sweep);

@@ -83,7 +83,7 @@ int on_input_write(void *self, struct msg *request, struct error *err)
         return fail_code(err, EPIPE, "%s: job is not running", JOBID(id));
     struct input *input = get_input(job->run);
     if (input->ended)
-        return fail_code(err, EPIPE, "%s: its input has ended", JOBID(id));
+        return fail_code(err, EALREADY, "%s: its input has ended", JOBID(id));
     if (input->writer)
         return fail_code(err, EBUSY, "%s: another writer is waiting",
                          JOBID(id));

@@ -21,6 +21,7 @@ void job_destroy(struct job *job)
         return;
     assert(!job->watchers);
     run_destroy(job->run);
+    claim_unref(job->claim);
     history_clear(&job->history);
     spec_unref(job->spec);
     json_decref(job->R);

@@ -19,6 +19,7 @@ struct job {
     json_t *R;
     struct run *run; /* from alloc to free */
     struct watcher *watchers;
+    struct claim *claim; /* on its output, until that exists; may be NULL */
     /* Its output, once it is inactive: one or the other. */
     struct blob *short_output;
     json_int_t spooled;
@@ -158,10 +159,18 @@ json_t *job_describe(const struct job *job, uint64_t attrs);
 json_t *job_describe_outcome(const struct job *job);
 handler_fn on_list, on_list_id;
 
+/* claim.c.  All but the first accept NULL. */
+
+struct claim *claim_create(struct jobs *jobs, struct msg *request);
+struct claim *claim_ref(struct claim *claim);
+void claim_unref(struct claim *claim);
+bool claim_stands(const struct claim *claim);
+
 /* output.c */
 
 /* Moves a short output into the job, and ends the streams that are through. */
 void output_finish(struct jobs *jobs, struct job *job);
+void outputs_settle(struct jobs *jobs); /* after a claim has lapsed */
 void outputs_destroy(struct jobs *jobs);
 handler_fn on_shell_output, on_output_watch, on_output_credit;
 

@@ -28,6 +28,7 @@ struct chunk {
     struct call *spooling; /* while the store has it */
     int64_t spool_end;     /* the size of the spool with this chunk in it */
     int unread;            /* by how many readers */
+    bool unstored;
     struct chunk *prev, *next;
 };
 
@@ -54,6 +55,7 @@ struct output {
     struct exec_key key;
     struct chunk *chunks;
     struct reader *readers;
+    struct claim *claim; /* until the first reader comes */
     struct source *sources;
     int nsources;
     int64_t size, limit;
@@ -112,7 +114,7 @@ static int64_t find_limit(struct jobs *jobs, const struct job *job)
     return limit > 0 ? limit : INT64_MAX;
 }
 
-static struct output *get_output(struct jobs *jobs, const struct job *job)
+static struct output *get_output(struct jobs *jobs, struct job *job)
 {
     struct output *output = find_output(jobs, job->id);
 
@@ -122,6 +124,7 @@ static struct output *get_output(struct jobs *jobs, const struct job *job)
     *output = (struct output){
         .id = job->id,
         .jobs = jobs,
+        .claim = STEAL(job->claim),
         .limit = find_limit(jobs, job),
         .replayable = job->spooled,
         .finished = job->history.state == JOB_INACTIVE,
@@ -137,6 +140,7 @@ static void destroy_output(struct output *output)
     while (output->chunks)
         drop_first_chunk(output);
     HASH_DEL(output->jobs->outputs, output);
+    claim_unref(output->claim);
     free(output->sources);
     free(output);
 }
@@ -156,6 +160,7 @@ static void on_spooled(void *arg, struct msg *response)
     struct error err;
 
     chunk->spooling = NULL;
+    chunk->unstored = chunk->unstored || response->errnum;
     if (msg_check(response, &err) < 0 && !output->full) {
         output->full = true;
         module_log(output->jobs->module, LOG_ERR,
@@ -223,6 +228,7 @@ static void spool(struct output *output, struct chunk *chunk)
             on_spooled, chunk);
     }
     chunk->spool_end = output->spooled;
+    chunk->unstored = output->full;
 }
 
 /* Readers */
@@ -277,21 +283,38 @@ static void on_replayed(void *arg, struct msg *response)
     settle(output);
 }
 
+/* A job that has ended cannot be slowed, so memory need not wait for a reader
+ * that has no room: what is safely in the spool can be read from there. */
+static void fall_back(struct reader *reader)
+{
+    for (const struct chunk *chunk;
+         (chunk = reader->next_chunk) && chunk->spool_end > 0 &&
+         !chunk->spooling && !chunk->unstored;
+         pass_chunk(reader)) {
+        if (reader->replayed == reader->replay_end)
+            reader->replayed = chunk->spool_end - (int64_t)chunk->bytes->size;
+        reader->replay_end = chunk->spool_end;
+    }
+}
+
 /* Sends what its window allows, and removes it if it is through. */
 static void serve(struct reader *reader)
 {
     struct output *output = reader->output;
+
+    if (output->finished && reader->window <= 0)
+        fall_back(reader);
     int64_t behind = reader->replay_end - reader->replayed;
+    int64_t size = MIN(behind, MIN(reader->window, REPLAY_BYTES));
 
     if (behind > 0) {
-        if (!reader->replaying && reader->window > 0)
+        if (!reader->replaying && size > 0)
             reader->replaying = module_call(
                 output->jobs->module,
                 msg_request(0, "store.read",
                             xpack("{s:I s:I s:I}", "spool", output->id,
                                   "offset", (json_int_t)reader->replayed,
-                                  "size",
-                                  (json_int_t)MIN(behind, REPLAY_BYTES))),
+                                  "size", (json_int_t)size)),
                 on_replayed, reader);
         return;
     }
@@ -321,6 +344,12 @@ static void credit(struct output *output, const struct chunk *chunk)
                                   (json_int_t)source->credited)));
 }
 
+/* Whether the chunk must stay, even with no reader. */
+static bool is_needed(const struct output *output, const struct chunk *chunk)
+{
+    return chunk->spooling || (chunk->unstored && claim_stands(output->claim));
+}
+
 /* Does all that has become possible.  May destroy output. */
 static void settle(struct output *output)
 {
@@ -330,14 +359,23 @@ static void settle(struct output *output)
     DL_FOREACH_SAFE (output->readers, reader, next)
         serve(reader);
     while ((chunk = output->chunks) && chunk->spool_end > 0 &&
-           !chunk->spooling && chunk->unread == 0) {
+           chunk->unread == 0 && !is_needed(output, chunk)) {
         if (!output->finished)
             credit(output, chunk);
         output->replayable = chunk->spool_end;
         drop_first_chunk(output);
     }
-    if (output->finished && !output->readers && !(chunk && chunk->spooling))
+    if (output->finished && !output->readers &&
+        !(chunk && is_needed(output, chunk)))
         destroy_output(output);
+}
+
+void outputs_settle(struct jobs *jobs)
+{
+    struct output *output, *next;
+
+    HASH_ITER (hh, jobs->outputs, output, next)
+        settle(output);
 }
 
 static void add_sources(struct output *output, const struct job *job)
@@ -418,6 +456,7 @@ static int watch(struct jobs *jobs, struct job *job, struct msg *request,
         .replay_end = output->replayable,
         .next_chunk = output->chunks,
     };
+    claim_unref(STEAL(output->claim));
     DL_APPEND(output->readers, reader);
     DL_FOREACH (output->chunks, chunk)
         chunk->unread++;

@@ -1,7 +1,7 @@
 /* submit.c - checks a request, and turns it into queued jobs.
  *
  *     job-ingest.submit    J, urgency, flags  ->  id
- *     job-ingest.ensemble  jobspec, cc        ->  ids
+ *     job-ingest.ensemble  jobspec, cc, watch ->  ids
  *
  * An ensemble has one job for each number in the idset cc, or just one job if
  * there is no cc.  With a statedir, the answer waits for the commit. */
@@ -18,6 +18,7 @@ struct submission {
     struct idset copies;
     int urgency, flags;
     json_t *ids;
+    struct claim *claim;
 };
 
 static void clear(struct errand *errand)
@@ -28,6 +29,7 @@ static void clear(struct errand *errand)
     spec_unref(submission->spec);
     idset_clear(&submission->copies);
     json_decref(submission->ids);
+    claim_unref(submission->claim);
 }
 
 void jobs_enqueue(struct jobs *jobs, const struct job *first, json_t *ids)
@@ -92,6 +94,7 @@ static struct job *add_job(struct submission *submission, int cc,
 
     jobs->last_id = (json_int_t)jobid_next(jobs->last_id, elapsed_ms);
     struct job *job = job_create(jobs->last_id, submission->spec, cc);
+    job->claim = claim_ref(submission->claim);
     HASH_ADD(hh, jobs->active, id, sizeof(job->id), job);
     job_post(jobs, job, EVENT_SUBMIT, json_incref(submit_context));
     job_post(jobs, job, EVENT_VALIDATE, NULL);
@@ -207,6 +210,8 @@ static int submit(struct jobs *jobs, struct msg *request, json_t *jobspec,
         clear(&submission->errand);
         return -1;
     }
+    if (json_is_true(json_object_get(request->json, "watch")))
+        submission->claim = claim_create(jobs, request);
     json_t *demand = demand_encode(&submission->spec->parsed.demand);
     errand_send(
         jobs, &STEAL(submission)->errand,

@@ -4,7 +4,7 @@
  *     sched.check     demand; an error if it can never be met
  *     sched.enqueue   ids, urgency, demand
  *     sched.release   id: it leaves the queue, or gives back what it has
- *     sched.pause     start nothing more
+ *     sched.pause     start nothing until as many sched.resume have come
  *
  * Each job gets one of two notices:
  *
@@ -33,7 +33,7 @@ struct sched {
     struct pool *pool;
     struct entry *entries; /* by id */
     struct entry *queues[URGENCY_MAX + 1];
-    bool paused;
+    int pauses;
 };
 
 static void forget(struct sched *sched, struct entry *entry)
@@ -73,7 +73,7 @@ static void grant(struct sched *sched, struct entry *entry, struct rset taken)
 static void schedule(struct sched *sched)
 {
     for (struct entry *entry;
-         !sched->paused && (entry = first_in_line(sched));) {
+         sched->pauses == 0 && (entry = first_in_line(sched));) {
         struct rset taken = {0};
         struct error why;
 
@@ -145,7 +145,14 @@ static int on_check(void *self, struct msg *request, struct error *err)
 
 static int on_pause(void *self, struct msg *msg, struct error *err)
 {
-    ((struct sched *)self)->paused = true;
+    ((struct sched *)self)->pauses++;
+    return 0;
+}
+
+static int on_resume(void *self, struct msg *msg, struct error *err)
+{
+    ((struct sched *)self)->pauses--;
+    schedule(self);
     return 0;
 }
 
@@ -222,6 +229,7 @@ const struct module_type sched_module = {
             {"sched.enqueue", on_enqueue, HANDLER_INTERNAL},
             {"sched.release", on_release, HANDLER_INTERNAL},
             {"sched.pause", on_pause, HANDLER_INTERNAL},
+            {"sched.resume", on_resume, HANDLER_INTERNAL},
             {"resource.sched-status", on_status},
             {EVENT_ONLINE, on_online, HANDLER_EVENT | HANDLER_INTERNAL},
             {0},
