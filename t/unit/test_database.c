@@ -182,7 +182,6 @@ static void a_file_that_was_cut_short_is_refused_and_untouched(void **state)
 static void damage_further_in_fails_the_read_that_meets_it(void **state)
 {
     struct blob *bulk = NULL;
-    struct error err;
 
     make_store("wiped");
     AUTO(buffer) struct buffer bytes = contents("wiped");
