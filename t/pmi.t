@@ -68,10 +68,20 @@ test_expect_success 'garbage ends the job, naming the task' '
 	done
 '
 
-test_expect_success 'a task that leaves the others in a barrier ends the job' '
-	test_expect_code 3 flux run -N2 -o exit-timeout=0.1s pmi-client.py last_exits 3 &&
-	test_expect_code 1 flux run -N2 -o exit-timeout=0.1s \
-		pmi-client.py last_exits 0 2>err &&
+for size in "-N1 -n4" "-N2 -n4" -N4; do
+	test_expect_success "$size: a barrier that can never finish names the task" '
+		test_expect_code 3 flux run $size -o exit-timeout=none \
+			pmi-client.py last_exits 3 2>err &&
+		grep "task 3 on n. exited with status 3, so the PMI barrier" err &&
+		test_expect_code 1 flux run $size -o exit-timeout=none sh -c \
+			"[ \$PMI_RANK = 0 ] || exec pmi-client.py rounds 1" 2>err &&
+		grep "task 0 on n0 exited with status 0, so the PMI barrier" err
+	'
+done
+
+test_expect_success 'a task that exits without finalizing starts the exit timeout' '
+	test_expect_code 1 flux run -N2 -o exit-timeout=0.1s sh -c \
+		"[ \$PMI_RANK = 0 ] && exec sleep 300; exec pmi-client.py last_exits 0" 2>err &&
 	grep "without finalizing" err
 '
 

@@ -18,6 +18,8 @@
  *
  *     exec.started
  *     exec.barrier  barrier, its number; the data is the bulk
+ *     exec.departed note, code: of the exception if a barrier is ever begun,
+ *                   since a task has gone; only the first is passed on
  *     exec.exited   code, the highest exit code
  *
  * Straight to the jobs module on rank 0:
@@ -61,7 +63,7 @@ int exec_unpack_key(struct msg *msg, struct exec_key *key, struct error *err);
 struct msg *exec_exception(struct exec_key key, const char *type, int code,
                            const char *note);
 
-/* A job-exec.consumed notice.  A shell with no reader left is INT64_MAX slow.
- */
+/* A job-exec.consumed notice.  A shell with no reader left is
+ * INT64_MAX slow. */
 struct msg *exec_consumed(struct exec_key key, int rank, json_int_t fastest,
                           json_int_t slowest);

@@ -178,7 +178,9 @@ static int do_barrier(struct client *client, const struct pmi_line *line)
     const struct pmi_server_config *config = &server->config;
 
     client->state = CLIENT_WAITING;
-    if (++server->waiting < config->local_size)
+    if (++server->waiting == 1 && config->ops->waiting)
+        config->ops->waiting(config->arg);
+    if (server->waiting < config->local_size)
         return 0;
     if (!config->ops->barrier) {
         pmi_server_release(server, NULL);
@@ -292,12 +294,18 @@ static void on_readable(struct ev_loop *loop, ev_io *reader, int events)
     read_some(reader->data);
 }
 
-void pmi_server_drain(struct pmi_server *server, int local_index)
+bool pmi_server_drain(struct pmi_server *server, int local_index)
 {
     struct client *client = &server->clients[local_index];
 
     while (ev_is_active(&client->reader) && read_some(client))
         continue;
+    return !ev_is_active(&client->reader);
+}
+
+bool pmi_server_in_barrier(const struct pmi_server *server)
+{
+    return server->waiting > 0;
 }
 
 bool pmi_server_in_use(const struct pmi_server *server, int local_index)

@@ -20,6 +20,8 @@ struct pmi_server_ops {
     void (*abort)(void *arg, int rank, int code, const char *message);
     /* The client broke the protocol, and was disconnected. */
     void (*broken)(void *arg, int rank, const char *why);
+    /* The first local client has entered a barrier.  May be NULL. */
+    void (*waiting)(void *arg);
 };
 
 struct pmi_server_config {
@@ -46,8 +48,11 @@ int pmi_server_connect(struct pmi_server *server, int rank, struct env *env,
 /* Ends a barrier.  puts is what each server gave, joined in any order. */
 void pmi_server_release(struct pmi_server *server, const struct blob *puts);
 
-/* Handles what the process sent before it exited. */
-void pmi_server_drain(struct pmi_server *server, int local_index);
+/* Handles what the process sent before it exited.  Returns whether its
+ * connection has closed too, so that nothing can speak for it any more. */
+bool pmi_server_drain(struct pmi_server *server, int local_index);
+
+bool pmi_server_in_barrier(const struct pmi_server *server);
 
 /* Whether the process began to use PMI and did not finalize. */
 bool pmi_server_in_use(const struct pmi_server *server, int local_index);

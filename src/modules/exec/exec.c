@@ -22,6 +22,7 @@ struct run {
     int code;
     json_int_t barrier; /* the one that the absent ranks have not reached */
     struct buffer barrier_data;
+    struct msg *departure; /* news of a task that will enter no barrier */
     UT_hash_handle hh;
 };
 
@@ -49,6 +50,7 @@ static void destroy_run(struct exec *exec, struct run *run)
     idset_clear(&run->running);
     idset_clear(&run->absent);
     buffer_clear(&run->barrier_data);
+    msg_unref(run->departure);
     free(run);
 }
 
@@ -64,8 +66,8 @@ static void send_down(struct exec *exec, struct msg *msg,
 static struct msg *news(struct exec *exec, const struct run *run,
                         const char *what, json_t *json)
 {
-    AUTO(free)
-    char *topic = xasprintf("%sexec.%s", exec->rank == 0 ? "job-" : "", what);
+    AUTO(free) char *topic =
+        xasprintf("%sexec.%s", exec->rank == 0 ? "job-" : "", what);
     struct msg *msg = exec_notice(exec->rank, topic, run->key, json);
 
     json_object_set_new(msg->json, "ranks", idset_to_json(&run->ranks));
@@ -243,8 +245,7 @@ static int on_exited(void *self, struct msg *msg, struct error *err)
 static void pass_barrier(struct exec *exec, struct run *run)
 {
     json_t *json = xpack("{s:I}", "barrier", run->barrier++);
-    AUTO(msg)
-    struct msg *msg =
+    AUTO(msg) struct msg *msg =
         run->whole ? exec_notice(RANK_ANY, "exec.release", run->key, json)
                    : news(exec, run, "barrier", json);
 
@@ -256,6 +257,35 @@ static void pass_barrier(struct exec *exec, struct run *run)
         send_down(exec, msg, &run->ranks);
     else
         module_send(exec->module, STEAL(msg));
+}
+
+static void check_for_deadlock(struct exec *exec, struct run *run)
+{
+    const char *note;
+    int code;
+
+    if (run->departure && !idset_equal(&run->absent, &run->ranks) &&
+        msg_unpack(run->departure, NULL, "{s:s s:i}", "note", &note, "code",
+                   &code) == 0)
+        module_send(exec->module, exec_exception(run->key, "exec", code, note));
+}
+
+static int on_departed(void *self, struct msg *msg, struct error *err)
+{
+    struct exec *exec = self;
+    AUTO(idset) struct idset ranks = {0};
+    struct run *run;
+
+    if (unpack_news(exec, msg, &run, &ranks, err) < 0)
+        return -1;
+    if (!run || run->departure)
+        return 0;
+    run->departure = msg_ref(msg);
+    if (!run->whole)
+        module_send(exec->module,
+                    news(exec, run, "departed", json_copy(msg->json)));
+    check_for_deadlock(exec, run);
+    return 0;
 }
 
 static int on_barrier(void *self, struct msg *msg, struct error *err)
@@ -281,6 +311,8 @@ static int on_barrier(void *self, struct msg *msg, struct error *err)
     idset_subtract(&run->absent, &ranks);
     if (idset_empty(&run->absent))
         pass_barrier(exec, run);
+    else
+        check_for_deadlock(exec, run);
     return 0;
 }
 
@@ -364,6 +396,7 @@ const struct module_type exec_module = {
             {"exec.forget", on_order, HANDLER_INTERNAL},
             {"exec.started", on_started, HANDLER_INTERNAL},
             {"exec.barrier", on_barrier, HANDLER_INTERNAL},
+            {"exec.departed", on_departed, HANDLER_INTERNAL},
             {"exec.exited", on_exited, HANDLER_INTERNAL},
             {EVENT_ONLINE, on_online, HANDLER_EVENT | HANDLER_INTERNAL},
             {0},

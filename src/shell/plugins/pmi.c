@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "common/base/alloc.h"
+#include "common/base/process.h"
 #include "common/base/text.h"
 #include "common/format/jobid.h"
 #include "common/pmi/line.h"
@@ -12,16 +13,57 @@
 
 struct pmi {
     struct shell *shell;
-    struct pmi_server *server; /* NULL if it is off */
-    json_int_t barrier;        /* the next to be released */
+    struct pmi_server *server;   /* NULL if it is off */
+    json_int_t barrier;          /* the next to be released */
+    const struct task *departed; /* the first that can enter no more barriers */
 };
+
+static int departure_code(const struct task *task)
+{
+    int code = process_exit_code(task->wait_status);
+    return code ? code : 1;
+}
+
+static char *explain_deadlock(const struct pmi *pmi)
+{
+    AUTO(free) char *name = shell_name_task(pmi->shell, pmi->departed->rank);
+    AUTO(free) char *how = process_describe_end(pmi->departed->wait_status);
+
+    return xasprintf(
+        "%s %s, so the PMI barrier that others are in can never finish", name,
+        how);
+}
+
+static void on_waiting(void *arg)
+{
+    struct pmi *pmi = arg;
+
+    if (!pmi->departed)
+        return;
+    AUTO(free) char *note = explain_deadlock(pmi);
+    shell_fail(pmi->shell, departure_code(pmi->departed), "%s", note);
+}
+
+static void depart(struct pmi *pmi, const struct task *task)
+{
+    struct shell *shell = pmi->shell;
+
+    pmi->departed = task;
+    if (pmi_server_in_barrier(pmi->server)) {
+        on_waiting(pmi);
+    } else if (shell->rset.count > 1) {
+        AUTO(free) char *note = explain_deadlock(pmi);
+        shell_send(shell, node_news(shell->node, shell->key, "exec.departed",
+                                    xpack("{s:s s:i}", "note", note, "code",
+                                          departure_code(task))));
+    }
+}
 
 static void on_barrier(void *arg, struct blob *puts)
 {
     struct pmi *pmi = arg;
     struct shell *shell = pmi->shell;
-    AUTO(msg)
-    struct msg *news =
+    AUTO(msg) struct msg *news =
         msg_with_bulk(node_news(shell->node, shell->key, "exec.barrier",
                                 xpack("{s:I}", "barrier", pmi->barrier)),
                       puts);
@@ -79,9 +121,10 @@ static void provide_keys(struct pmi *pmi)
 
 static int init(const struct hook_call *call, struct error *err)
 {
-    static const struct pmi_server_ops one_node = {NULL, on_abort, on_broken},
-                                       several = {on_barrier, on_abort,
-                                                  on_broken};
+    static const struct pmi_server_ops one_node = {NULL, on_abort, on_broken,
+                                                   on_waiting};
+    static const struct pmi_server_ops several = {on_barrier, on_abort,
+                                                  on_broken, on_waiting};
     struct pmi *pmi = call->state;
     struct shell *shell = pmi->shell = call->shell;
     AUTO(free) char *mode = shell_option(shell, "pmi");
@@ -91,11 +134,10 @@ static int init(const struct hook_call *call, struct error *err)
     if (mode && !streq(mode, "simple") && !streq(mode, "pmi1"))
         return fail(err, "pmi=%s is not supported (use simple or off)", mode);
 
-    /* MPIs name shared memory after it, and job ids repeat between instances.
-     */
-    AUTO(free)
-    char *kvsname = xasprintf("%s-%" PRIx64, JOBID(shell->key.id),
-                              (uint64_t)(shell->rset.starttime * 1e6));
+    /* MPIs name shared memory after it, and ids repeat across instances. */
+    AUTO(free) char *kvsname =
+        xasprintf("%s-%" PRIx64, JOBID(shell->key.id),
+                  (uint64_t)(shell->rset.starttime * 1e6));
     pmi->server = pmi_server_create(
         shell->loop, &(struct pmi_server_config){
                          kvsname, shell->taskmap.ntasks, shell->ntasks,
@@ -120,10 +162,11 @@ static int exit_task(const struct hook_call *call, struct error *err)
     struct pmi *pmi = call->state;
     struct task *task = call->task;
 
-    if (pmi->server) {
-        pmi_server_drain(pmi->server, task->local_id);
-        task->deserted = pmi_server_in_use(pmi->server, task->local_id);
-    }
+    if (!pmi->server)
+        return 0;
+    if (pmi_server_drain(pmi->server, task->local_id) && !pmi->departed)
+        depart(pmi, task);
+    task->deserted = pmi_server_in_use(pmi->server, task->local_id);
     return 0;
 }
 
