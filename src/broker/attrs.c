@@ -161,8 +161,7 @@ int attrs_assign(struct broker *broker, const char *assignment,
     if (attr && attr->check(equals + 1, err) < 0)
         return fail(err, "%s: %s", name, err->text);
     /* Others read the file, from directories of their own. */
-    AUTO(free)
-    char *path =
+    AUTO(free) char *path =
         attr && attr->check == check_file ? realpath(equals + 1, NULL) : NULL;
     env_set(&broker->attrs, name, path ? path : equals + 1);
     return 0;

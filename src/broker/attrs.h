@@ -1,5 +1,5 @@
-/* attrs.h - the broker's attributes: named strings that say how it is set up.
- */
+/* attrs.h - the broker's attributes: named strings that say how it is
+ * set up. */
 #pragma once
 
 #include "broker/broker.h"

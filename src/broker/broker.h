@@ -1,5 +1,5 @@
-/* broker.h - the parts of a broker, for each other.  Modules do not see this.
- */
+/* broker.h - the parts of a broker, for each other.  Modules do not
+ * see this. */
 #pragma once
 
 #include "broker/module.h"

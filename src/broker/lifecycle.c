@@ -234,8 +234,7 @@ static void on_turn(struct ev_loop *loop, ev_prepare *each_turn, int events)
 static void on_deadline(struct ev_loop *loop, ev_timer *deadline, int events)
 {
     struct lifecycle *lifecycle = deadline->data;
-    AUTO(free)
-    char *why =
+    AUTO(free) char *why =
         xasprintf("%s: gave up waiting for %s after %s (broker.phase-timeout)",
                   phases[lifecycle->phase].name, lifecycle->awaited,
                   env_get(&lifecycle->broker->attrs, "broker.phase-timeout"));

@@ -3,8 +3,8 @@
 
 #include "broker/broker.h"
 
-/* Blocks the signals that a broker handles.  Call it before any thread starts.
- */
+/* Blocks the signals that a broker handles.  Call it before any
+ * thread starts. */
 void lifecycle_block_signals(void);
 
 struct lifecycle *lifecycle_create(struct broker *broker, struct error *err);

@@ -47,8 +47,7 @@ static struct client *find_client(struct local *local, const char *hop)
 static void plan_farewell(struct client *client, const struct msg *request)
 {
     int service_size = (int)strcspn(request->topic, ".");
-    AUTO(free)
-    char *key =
+    AUTO(free) char *key =
         xasprintf("%s %u %d %.*s", msg_sender(request), request->rank,
                   request->flags & MSG_UPSTREAM, service_size, request->topic);
     struct farewell *farewell;
@@ -56,8 +55,8 @@ static void plan_farewell(struct client *client, const struct msg *request)
     HASH_FIND_STR(client->farewells, key, farewell);
     if (farewell)
         return;
-    AUTO(free)
-    char *topic = xasprintf("%.*s.disconnect", service_size, request->topic);
+    AUTO(free) char *topic =
+        xasprintf("%.*s.disconnect", service_size, request->topic);
     struct msg *notice = msg_notice(request->rank, topic, NULL);
     notice->flags |= request->flags & MSG_UPSTREAM;
     msg_push_hop(notice, "%s", msg_sender(request));
@@ -261,8 +260,7 @@ static void *load(struct module *module, struct error *err)
 {
     struct broker *broker = module_broker(module);
     const char *given = module_attr(module, "local-uri");
-    AUTO(free)
-    char *uri =
+    AUTO(free) char *uri =
         given ? xstrdup(given)
               : rundir_uri(broker->rundir, "local", "local", broker->rank);
     const char *path = text_after(uri, "local://");

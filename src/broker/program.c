@@ -26,8 +26,7 @@ static void put_flux_on_path(struct env *env)
 
     if (real && streq(real, ours))
         return;
-    AUTO(free)
-    char *longer =
+    AUTO(free) char *longer =
         xasprintf("%s:%s", dirname(ours), path ? path : PROCESS_DEFAULT_PATH);
     env_set(env, "PATH", longer);
 }

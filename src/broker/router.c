@@ -34,8 +34,8 @@ static void route_request(struct router *router, struct msg *request)
         host_dispatch(broker->host, request))
         return;
     if (nearest ? broker->rank == 0 : mine) {
-        AUTO(free)
-        char *text = xasprintf("no service answers to '%s'", request->topic);
+        AUTO(free) char *text =
+            xasprintf("no service answers to '%s'", request->topic);
         refuse(router, request, ENOSYS, text);
     } else if (!tree_forward(overlay_tree(broker->overlay), request,
                              nearest ? RANK_ANY : request->rank)) {

@@ -31,8 +31,7 @@ static void cancel_all(struct cli *cli, json_t *exception, int states,
     int count;
 
     json_object_update(json, exception);
-    AUTO(msg)
-    struct msg *response =
+    AUTO(msg) struct msg *response =
         cli_call(cli, RANK_ANY, "job-manager.raiseall", json);
     check(msg_unpack(response, &err, "{s:i}", "count", &count), &err);
     if (dry_run)
@@ -45,8 +44,8 @@ static void cancel_all(struct cli *cli, json_t *exception, int states,
 
 static int run(struct cli *cli)
 {
-    AUTO(json)
-    json_t *exception = xpack("{s:s s:i}", "type", "cancel", "severity", 0);
+    AUTO(json) json_t *exception =
+        xpack("{s:s s:i}", "type", "cancel", "severity", 0);
     bool dry_run = false, quiet = false;
     int states = 0;
 

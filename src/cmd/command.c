@@ -222,9 +222,8 @@ struct msg *cli_call(struct cli *cli, uint32_t rank, const char *topic,
 
 char *cli_attr(struct cli *cli, const char *name)
 {
-    AUTO(msg)
-    struct msg *response = cli_call(cli, RANK_ANY, "attr.get",
-                                    xpack("{s:o}", "name", json_text(name)));
+    AUTO(msg) struct msg *response = cli_call(
+        cli, RANK_ANY, "attr.get", xpack("{s:o}", "name", json_text(name)));
     const char *value;
     struct error err;
 

@@ -47,8 +47,8 @@ extern const struct command flux_command, cancel_command, dmesg_command,
     overlay_command, ping_command, resource_command, run_command, start_command,
     submit_command, version_command;
 
-/* Finds the subcommand, or dies.  Makes it the command, and extends the path.
- */
+/* Finds the subcommand, or dies.  Makes it the command, and extends
+ * the path. */
 void cli_descend(struct cli *cli, const char *name);
 
 /* Returns the next option's key, or 0 after the last.  It deals with --help and

@@ -68,8 +68,8 @@ static void on_input(void *arg, const char *data, size_t size)
 static void print_output(struct remote *remote, json_t *io)
 {
     struct execution *execution = remote->execution;
-    AUTO(free)
-    char *label = execution->label ? xasprintf("%d", remote->rank) : NULL;
+    AUTO(free) char *label =
+        execution->label ? xasprintf("%d", remote->rank) : NULL;
     struct stdio_piece piece;
     struct error err;
 

@@ -126,8 +126,7 @@ static int fetch_named(struct cli *cli, struct query *query)
         json_t *json =
             xpack("{s:I s:[s]}", "id", cli_jobid(cli->argv[i]), "attrs", "all");
         struct error err;
-        AUTO(msg)
-        struct msg *response =
+        AUTO(msg) struct msg *response =
             client_call(cli_client(cli),
                         msg_request(RANK_ANY, "job-list.list-id", json), &err);
         if (response) {
@@ -142,8 +141,8 @@ static int fetch_named(struct cli *cli, struct query *query)
 
 static void print_json(const struct cli *cli, json_t *rows)
 {
-    AUTO(json)
-    json_t *json = cli->argc == 1 ? json_incref(json_array_get(rows, 0))
+    AUTO(json) json_t *json = cli->argc == 1
+                                  ? json_incref(json_array_get(rows, 0))
                                   : xpack("{s:O}", "jobs", rows);
     AUTO(free) char *text = json ? json_print(json) : NULL;
 
@@ -163,8 +162,8 @@ static int run(struct cli *cli)
     int missing = 0;
 
     read_flags(cli, &query);
-    AUTO(table)
-    struct table *table = table_create(query.format, job_columns, &err);
+    AUTO(table) struct table *table =
+        table_create(query.format, job_columns, &err);
     if (!table)
         die("%s", err.text);
     if (cli->argc > 0)

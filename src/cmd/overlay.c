@@ -48,8 +48,8 @@ static void show(struct survey *survey, const json_t *node,
     for (size_t i = 0; i < count; i++) {
         bool last = i + 1 == count;
         AUTO(free) char *own = xasprintf("%s%s", indent, last ? "└─ " : "├─ ");
-        AUTO(free)
-        char *below = xasprintf("%s%s", indent, last ? "   " : "│  ");
+        AUTO(free) char *below =
+            xasprintf("%s%s", indent, last ? "   " : "│  ");
         show(survey, json_array_get(children, i), json_array_get(known, i),
              below, own);
     }
@@ -109,9 +109,8 @@ static int run_status(struct cli *cli)
     read_flags(cli, &survey);
     ev_timer_again(client_loop(cli_client(cli)), &survey.timeout);
     AUTO(free) char *hostlist = cli_attr(cli, "hostlist");
-    AUTO(msg)
-    struct msg *shape = cli_call(cli, RANK_ANY, "overlay.topology",
-                                 xpack("{s:i}", "rank", survey.rank));
+    AUTO(msg) struct msg *shape = cli_call(cli, RANK_ANY, "overlay.topology",
+                                           xpack("{s:i}", "rank", survey.rank));
     if (survey.awaited) {
         client_stream(cli->client,
                       msg_request(survey.rank, "overlay.health", NULL),
@@ -119,8 +118,8 @@ static int run_status(struct cli *cli)
         cli_run(cli);
         survey.awaited = NULL;
     }
-    AUTO(msg)
-    struct msg *health = cli_call(cli, survey.rank, "overlay.health", NULL);
+    AUTO(msg) struct msg *health =
+        cli_call(cli, survey.rank, "overlay.health", NULL);
 
     check(hostlist_decode(&survey.hosts, hostlist, &err), &err);
     if (survey.summary)

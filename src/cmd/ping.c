@@ -32,8 +32,7 @@ static void ping(struct cli *cli, uint32_t rank, int sequence, const char *pad)
     struct error err;
     const char *route;
     int answerer;
-    AUTO(msg)
-    struct msg *response = client_call(
+    AUTO(msg) struct msg *response = client_call(
         client,
         msg_request(rank, "broker.ping",
                     xpack("{s:i s:s}", "seq", sequence, "pad", pad)),

@@ -28,8 +28,8 @@ static void auto_inventory(struct inventory *inventory)
 
 static void load_inventory(struct cli *cli, struct inventory *inventory)
 {
-    AUTO(msg)
-    struct msg *response = cli_call(cli, 0, "resource.sched-status", NULL);
+    AUTO(msg) struct msg *response =
+        cli_call(cli, 0, "resource.sched-status", NULL);
     json_t *all, *allocated, *down;
     struct error err;
 

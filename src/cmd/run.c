@@ -17,8 +17,8 @@ static int run(struct cli *cli)
     }
     cli_client(cli);
     relay_hold_signals(); /* or Ctrl-C could leave a job that nobody knows of */
-    AUTO(json)
-    json_t *ids = request_submit(&request, cli, STEAL(jobspec), NULL, &err);
+    AUTO(json) json_t *ids =
+        request_submit(&request, cli, STEAL(jobspec), NULL, &err);
     if (!ids)
         die("%s", err.text);
     return attach_to_job(cli,

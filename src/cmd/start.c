@@ -22,8 +22,8 @@ static void auto_test_instance(struct test_instance *plan)
     strv_clear(&plan->hosts);
 }
 
-/* Returns the name of an option that only a test instance has, if one is given.
- */
+/* Returns the name of an option that only a test instance has, if one
+ * is given. */
 static const char *read_flags(struct cli *cli, struct test_instance *plan)
 {
     const char *test_only = NULL;

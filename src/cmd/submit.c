@@ -12,8 +12,8 @@ static int submit(struct cli *cli, const struct request *request,
 {
     int first = idset_next(copies, IDSET_NONE);
     AUTO(json) json_t *jobspec = request_jobspec(request, cli, first);
-    AUTO(free)
-    char *numbers = idset_empty(copies) ? NULL : idset_encode(copies);
+    AUTO(free) char *numbers =
+        idset_empty(copies) ? NULL : idset_encode(copies);
 
     if (request->dry_run) {
         request_print(jobspec, first);
@@ -21,8 +21,8 @@ static int submit(struct cli *cli, const struct request *request,
             request_print(jobspec, cc);
         return 0;
     }
-    AUTO(json)
-    json_t *ids = request_submit(request, cli, STEAL(jobspec), numbers, err);
+    AUTO(json) json_t *ids =
+        request_submit(request, cli, STEAL(jobspec), numbers, err);
     if (!ids)
         return -1;
     for (size_t i = 0; !request->quiet && i < json_array_size(ids); i++)

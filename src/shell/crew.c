@@ -22,8 +22,8 @@ struct crew {
     struct ev_loop *loop;
     struct children *children;
     const struct crew_ops *ops;
-    /* The latest first: it is still bound to the core that has just come free.
-     */
+    /* The latest first: it is still bound to the core that has just
+     * come free. */
     struct hand *idle;
 };
 

@@ -90,8 +90,7 @@ static void on_shell_died(void *arg, int wait_status)
     struct job *job = arg;
     struct warm *warm = job->warm;
     AUTO(free) char *how = process_describe_end(wait_status);
-    AUTO(free)
-    char *note =
+    AUTO(free) char *note =
         xasprintf("the job's shell on rank %d %s", warm->node.rank, how);
 
     tell_broker(warm, exec_exception(job->key, "exec", 0, note));
@@ -119,8 +118,8 @@ static void start_job(struct warm *warm, struct exec_key key, struct msg *start)
     json_int_t sequence;
     struct error err;
 
-    /* Starts come in order, so an old one is for a job that we have forgotten.
-     */
+    /* Starts come in order, so an old one is for a job that we
+     * have forgotten. */
     if (msg_unpack(start, NULL, "{s:I}", "sequence", &sequence) < 0 ||
         sequence <= warm->last_sequence)
         return;

@@ -1,14 +1,13 @@
 /* runner.h - a job shell: the process that runs one job's plugins and tasks.
  *
- * It is the subreaper of its tasks, so that nothing they start outlives the
- * job. It ends each job with
+ * It is the subreaper of its tasks, so nothing that they start outlives the
+ * job.  Its last message for each job is
  *
  *     shell.done  code; again, if it will stay for another job
  *
  * Staying saves a fork, with its page faults, which costs more than a short
- * task. Nothing of a job is kept for the next but its decoded jobspec, and a
- * shell does not stay after a job that was stopped, or that ran code of the
- * user's in it. */
+ * task.  It keeps nothing of a job but the decoded jobspec, and does not stay
+ * after one that was stopped, or that ran the user's own code in it. */
 #pragma once
 
 #include "shell/shell.h"

@@ -33,8 +33,8 @@ struct task {
     bool exited;
     bool deserted; /* it exited while the others still counted on it */
     int wait_status;
-    /* For plugins to set before it starts.  The shell closes the descriptors.
-     */
+    /* For plugins to set before it starts.  The shell closes
+     * the descriptors. */
     struct env env;
     int stdio[3], inherit_fd;
     struct shell *shell;
@@ -90,7 +90,7 @@ bool shell_flag(const struct shell *shell, const char *name);
 void shell_fail(struct shell *shell, int code, const char *format, ...)
     PRINTF(3);
 
-/* While held, what the tasks left running may go on, unless the job is stopped.
- */
+/* While held, what the tasks left running may go on, unless the job
+ * is stopped. */
 void shell_hold(struct shell *shell);
 void shell_release(struct shell *shell);

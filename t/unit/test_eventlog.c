@@ -55,8 +55,7 @@ static void refuses_bad_lines(void **state)
 static void any_event_is_one_line_and_keeps_its_microseconds(void **state)
 {
     for (int round = 0; round < ROUNDS; round++) {
-        AUTO(json)
-        json_t *context =
+        AUTO(json) json_t *context =
             xpack("{s:o s:s}", "note", json_text(pick_text()), "lines", "1\n2");
         struct event sent = {pick(1, 2000000000) + pick(0, 999999) / 1e6, "a",
                              context};

@@ -42,8 +42,8 @@ static void finds_cores_and_domains_with_the_smallest_first(void **state)
 
 static void cpus_stand_in_for_cores_where_there_are_none(void **state)
 {
-    AUTO(graph)
-    struct graph *graph = discover("HWLOC_SYNTHETIC", "package:1 pu:3");
+    AUTO(graph) struct graph *graph =
+        discover("HWLOC_SYNTHETIC", "package:1 pu:3");
 
     assert_int_equal(graph->ncores, 3);
     assert_ids(&graph->cpus[2], "2");
@@ -144,8 +144,7 @@ static void refuses_a_malformed_graph(void **state)
         {"{'gpus':[{'cores':'0'}]}", "pci"},
     };
     FOREACH (each, examples) {
-        AUTO(json)
-        json_t *json =
+        AUTO(json) json_t *json =
             parse("{'cores':[],'domains':[],'gpus':[],'simulated':true}");
         json_object_update_new(json, parse(each->input));
         assert_not_made(graph_decode(json, &err), each->result);

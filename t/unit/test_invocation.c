@@ -100,8 +100,8 @@ static void any_bytes_survive_a_round_trip(void **state)
     static const char *const names[] = {"A", "B.c", "\xfe", "\xff", "é"};
 
     for (int round = 0; round < ROUNDS; round++) {
-        AUTO(invocation)
-        struct invocation sent = {.cwd = xstrdup(pick_text())}, read = {0};
+        AUTO(invocation) struct invocation sent = {.cwd = xstrdup(pick_text())},
+                                           read = {0};
         for (int count = pick(1, 12); count > 0; count--)
             strv_add(&sent.argv, pick_text());
         FOREACH (name, names)

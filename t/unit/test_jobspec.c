@@ -15,8 +15,7 @@
 /* With the attributes that all of RFC 25's use cases have. */
 static json_t *build(const char *resources, const char *task)
 {
-    AUTO(free)
-    char *text =
+    AUTO(free) char *text =
         xasprintf("{'version':1,'resources':[%s],'tasks':[%s],"
                   "'attributes':{'system':{'duration':3600.0,"
                   "'cwd':'/home/flux','environment':{'HOME':'/home/flux'}}}}",
@@ -74,8 +73,7 @@ static void reads_the_example_and_use_cases_of_rfc25(void **state)
 /* Decodes a good jobspec for two nodes, after one change.  NULL removes. */
 static int decode_with(const char *path, const char *value)
 {
-    AUTO(json)
-    json_t *json =
+    AUTO(json) json_t *json =
         build(NODES(2, SLOTS(1, "s", CORES(1))), TASK("'a'", "s", PER_SLOT));
 
     assert_ok(value ? json_path_set(json, path, parse(value), &err)
@@ -165,9 +163,9 @@ static void an_ensemble_has_a_bounded_number_of_copies(void **state)
 
 static void a_copy_gets_its_number_and_the_original_stays(void **state)
 {
-    AUTO(json)
-    json_t *json = build(SLOTS(1, "s", CORES(1)),
-                         TASK("'/bin/a{cc}','{cc}.{cc}'", "s", PER_SLOT));
+    AUTO(json) json_t *json =
+        build(SLOTS(1, "s", CORES(1)),
+              TASK("'/bin/a{cc}','{cc}.{cc}'", "s", PER_SLOT));
     AUTO(json) json_t *copy = jobspec_for_cc(json, 7);
     AUTO(invocation) struct invocation run = {0};
     struct jobspec jobspec;

@@ -106,9 +106,9 @@ every_task_is_placed_once_and_no_node_is_idle_or_overfull(void **state)
             total += cores[node] - '0';
         }
         int ntasks = pick(nnodes, total);
-        AUTO(free)
-        char *nodes = pick(0, 1) ? place(cores, ntasks, "block", "")
-                                 : place(cores, ntasks, "cyclic", stride);
+        AUTO(free) char *nodes = pick(0, 1)
+                                     ? place(cores, ntasks, "block", "")
+                                     : place(cores, ntasks, "cyclic", stride);
 
         assert_made(nodes);
         for (const char *digit = nodes; digit && *digit; digit++)

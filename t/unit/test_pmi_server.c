@@ -126,8 +126,7 @@ static void a_barrier_waits_for_all_and_shares_their_puts(void **state)
 
 static const char *put_sized(int key_size, int value_size)
 {
-    AUTO(free)
-    char *request =
+    AUTO(free) char *request =
         xasprintf("cmd=put key=%0*d value=%0*d", key_size, 0, value_size, 0);
     return ask(0, request);
 }

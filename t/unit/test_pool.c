@@ -18,14 +18,13 @@ static int gpus_on(int rank)
 
 static int add_node(struct pool *to, int rank)
 {
-    AUTO(json)
-    json_t *graph =
+    AUTO(json) json_t *graph =
         parse("{'cores':['0','1','2','3'],'simulated':true,"
               "'domains':[{'type':'Package','cores':'0-1','bytes':0},"
               "{'type':'Package','cores':'2-3','bytes':0}],"
               "'gpus':[{'pci':'a','cores':'0-1'},{'pci':'b','cores':'2-3'}]}");
-    AUTO(idset)
-    struct idset cores = ids("0-3"), gpus = ids(gpus_on(rank) ? "0-1" : "");
+    AUTO(idset) struct idset cores = ids("0-3"),
+                             gpus = ids(gpus_on(rank) ? "0-1" : "");
 
     return pool_add_node(to, &(struct rset_node){rank, "n", cores, gpus}, graph,
                          &err);

@@ -84,8 +84,8 @@ static void a_million_tasks_stay_one_block(void **state)
                                          "[[0,4096,2,128]]"};
 
     FOREACH (each, blocks) {
-        AUTO(free)
-        char *wrapped = xasprintf("{\"version\":1, \"map\":%s}", *each);
+        AUTO(free) char *wrapped =
+            xasprintf("{\"version\":1, \"map\":%s}", *each);
         AUTO(taskmap) struct taskmap map = decode(wrapped);
         assert_int_equal(map.ntasks, 1 << 20);
         assert_json(taskmap_encode(&map), *each);

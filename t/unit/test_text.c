@@ -105,8 +105,7 @@ static void base64_is_the_padded_kind_of_rfc4648(void **state)
                                               {"\xfb\xff", "+/8="}};
 
     FOREACH (each, examples) {
-        AUTO(blob)
-        struct blob *read =
+        AUTO(blob) struct blob *read =
             text_from_base64(each->result, strlen(each->result));
         assert_non_null(read);
         assert_string_equal(blob_data(read), each->input);

@@ -323,8 +323,7 @@ a_child_waits_any_time_for_a_parent_that_has_not_started(void **state)
 
 static void a_malformed_report_loses_the_child(void **state)
 {
-    AUTO(msg)
-    struct msg *report =
+    AUTO(msg) struct msg *report =
         msg_notice(0, "overlay.report", parse("{'online':'x','health':2}"));
 
     start("123456");

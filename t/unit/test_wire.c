@@ -50,8 +50,7 @@ static struct msg *sample(void)
 static void a_request_has_the_bytes_that_flux_clients_expect(void **state)
 {
     AUTO(buffer) struct buffer frame = {0};
-    AUTO(buffer)
-    struct buffer expected =
+    AUTO(buffer) struct buffer expected =
         frame_of(BYTES("\2r1\6sender\0\3a.b\10{\"x\":1}\0" HEADER("\x01\x4b")));
     AUTO(msg) struct msg *msg = sample();
 
@@ -113,13 +112,11 @@ static void parts_of_every_size_around_255_bytes_come_back(void **state)
     for (int size = 240; size <= 270; size++) {
         char data[270];
         AUTO(free) char *topic = xasprintf("%0*d", size, 0);
-        AUTO(msg)
-        struct msg *sent =
+        AUTO(msg) struct msg *sent =
             msg_request(0, topic, size % 2 ? json_object() : NULL);
         pick_bytes(data, size);
         for (int bulk_size = size - 1; bulk_size <= size; bulk_size++) {
-            AUTO(msg)
-            struct msg *read =
+            AUTO(msg) struct msg *read =
                 round_trip(msg_with_bulk(sent, blob_create(data, bulk_size)));
             assert_string_equal(read->topic, topic);
             assert_int_equal(msg_json(read) != NULL, size % 2);

@@ -42,10 +42,9 @@ static char *get(struct meeting *meeting, const char *what, uint32_t rank,
 static int put_card(struct meeting *meeting, struct error *err)
 {
     struct broker *broker = meeting->broker;
-    AUTO(free)
-    char *card = xasprintf("%s,%s,%s", overlay_public_key(broker->overlay),
-                           meeting->system.nodename,
-                           env_get(&broker->attrs, "hostname"));
+    AUTO(free) char *card = xasprintf(
+        "%s,%s,%s", overlay_public_key(broker->overlay),
+        meeting->system.nodename, env_get(&broker->attrs, "hostname"));
 
     return put(meeting, "card", card, err);
 }
@@ -156,8 +155,8 @@ static bool applies(void)
 
 static int join(struct broker *broker, struct error *err)
 {
-    AUTO(fd)
-    int cancel = signals_open((int[]){SIGINT, SIGTERM, SIGHUP, 0}, err);
+    AUTO(fd) int cancel =
+        signals_open((int[]){SIGINT, SIGTERM, SIGHUP, 0}, err);
     if (cancel < 0)
         return -1;
     AUTO(pmi_client) struct pmi_client *pmi = pmi_client_create(cancel, err);

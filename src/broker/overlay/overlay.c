@@ -226,16 +226,15 @@ int overlay_listen(struct overlay *overlay, bool children_are_local,
                    struct error *err)
 {
     struct broker *broker = overlay->broker;
-    AUTO(free)
-    char *wanted =
+    AUTO(free) char *wanted =
         !children_are_local ? address_choose_endpoint(err)
         : attrs_number(broker, "tbon.prefertcp")
             ? xstrdup("tcp://127.0.0.1:*")
             : rundir_uri(broker->rundir, "ipc", "tbon", broker->rank);
     if (!wanted)
         return -1;
-    AUTO(free)
-    char *endpoint = transport_listen(overlay->transport, wanted, err);
+    AUTO(free) char *endpoint =
+        transport_listen(overlay->transport, wanted, err);
     if (!endpoint)
         return -1;
     env_set(&broker->attrs, "tbon.endpoint", endpoint);

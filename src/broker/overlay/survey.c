@@ -2,8 +2,7 @@
  *
  *     overlay.topology  rank  ->  the shape from there down
  *     overlay.health          ->  of this broker's subtree and its children's;
- *                                 as a stream, again whenever the first changes
- */
+ *                                 as a stream, again when the first changes */
 #include <utlist.h>
 
 #include "broker/overlay/overlay.h"

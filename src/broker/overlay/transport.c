@@ -191,8 +191,8 @@ static void *open_port(struct transport *transport, enum role role, int type)
         return NULL;
     transport->ports[role].socket = socket;
     set_int(socket, ZMQ_LINGER, 0);
-    /* Credit bounds what we queue; at a high-water mark ZeroMQ would drop it.
-     */
+    /* Credit bounds what we queue; at a high-water mark ZeroMQ would
+     * drop it. */
     set_int(socket, ZMQ_SNDHWM, 0);
     zmq_getsockopt(socket, ZMQ_FD, &fd, &size);
     ev_io_init(edge, on_edge, fd, EV_READ);

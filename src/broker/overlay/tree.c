@@ -360,8 +360,8 @@ bool tree_forward(struct tree *tree, struct msg *request, uint32_t rank)
     bool sent = send_across(tree, link, request);
     msg_pop_hop(request, &ours);
     if (sent && !(request->flags & MSG_NORESPONSE)) {
-        AUTO(msg)
-        struct msg *stub = msg_response(request, NULL); /* no payload */
+        AUTO(msg) struct msg *stub =
+            msg_response(request, NULL); /* no payload */
         requests_add(&link->unanswered, stub, NULL, NULL);
     }
     return sent;

@@ -4,8 +4,7 @@
 
 char *job_look_up(struct cli *cli, json_int_t id, const char *key)
 {
-    AUTO(msg)
-    struct msg *response = cli_call(
+    AUTO(msg) struct msg *response = cli_call(
         cli, RANK_ANY, "job-info.lookup",
         xpack("{s:I s:[o] s:i}", "id", id, "keys", json_text(key), "flags", 0));
     struct error err;

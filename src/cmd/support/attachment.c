@@ -52,8 +52,7 @@ static void relay_signal(void *arg, struct client *client, int signum)
             client_call(client, cancellation(attachment, "interrupted"), &err));
         return;
     }
-    AUTO(msg)
-    struct msg *sent = client_call(
+    AUTO(msg) struct msg *sent = client_call(
         client,
         msg_request(RANK_ANY, "job-manager.kill",
                     xpack("{s:I s:i}", "id", options->id, "signum", signum)),

@@ -1,5 +1,5 @@
-/* jobrow.h - a job's attributes (RFC 43) as the fields that `flux jobs` shows.
- */
+/* jobrow.h - a job's attributes (RFC 43) as the fields that `flux
+ * jobs` shows. */
 #pragma once
 
 #include "cmd/support/table.h"

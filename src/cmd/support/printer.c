@@ -87,14 +87,13 @@ static void print_log(struct follower *follower,
     bool name_job = follower->printer->label_job;
     AUTO(free) char *text = xstrndup(record->data, record->size);
     AUTO(free) char *safe = text_printable(text);
-    AUTO(free)
-    char *line = xasprintf("%s%sflux-shell[%d]: %s%s\n",
-                           name_job ? JOBID(follower->id) : "",
-                           name_job ? ": " : "", record->source,
-                           record->level <= LOG_ERR       ? "ERROR: "
-                           : record->level == LOG_WARNING ? "WARN: "
-                                                          : "",
-                           safe);
+    AUTO(free) char *line = xasprintf("%s%sflux-shell[%d]: %s%s\n",
+                                      name_job ? JOBID(follower->id) : "",
+                                      name_job ? ": " : "", record->source,
+                                      record->level <= LOG_ERR       ? "ERROR: "
+                                      : record->level == LOG_WARNING ? "WARN: "
+                                                                     : "",
+                                      safe);
 
     write_all(follower->printer, STDERR_FILENO, line, strlen(line));
 }

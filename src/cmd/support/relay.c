@@ -37,8 +37,8 @@ static void *run(void *arg)
             continue;
         if (info.si_pid == getpid()) /* from relay_stop */
             return NULL;
-        AUTO(client)
-        struct client *client = client_connect(getenv("FLUX_URI"), &err);
+        AUTO(client) struct client *client =
+            client_connect(getenv("FLUX_URI"), &err);
         if (!client)
             die("%s", err.text);
         relay->callback(relay->arg, client, info.si_signo);

@@ -112,8 +112,8 @@ static int set_taskmap(struct plan *plan, const char *text, struct error *err)
     if (mapping_decode(&mapping, scheme, value, err) < 0)
         return -1;
     /* The shells read the file too, and from the job's directory. */
-    AUTO(free)
-    char *path = mapping.scheme == MAP_HOSTS ? realpath(value, NULL) : NULL;
+    AUTO(free) char *path =
+        mapping.scheme == MAP_HOSTS ? realpath(value, NULL) : NULL;
     if (check_utf8(value = path ? path : value, err) < 0)
         return -1;
     return json_path_set(plan->system, "shell.options.taskmap",
@@ -194,8 +194,8 @@ json_t *request_jobspec(const struct request *request, struct cli *cli, int cc)
 
     for (size_t i = 0; i < request->count; i++) {
         const struct given *given = &request->given[i];
-        AUTO(free)
-        char *value = jobspec_expand_cc(given->value ? given->value : "", cc);
+        AUTO(free) char *value =
+            jobspec_expand_cc(given->value ? given->value : "", cc);
         if (apply(&plan, given->flag->key, value, &err) < 0)
             die("--%s: %s", given->flag->name, err.text);
     }
@@ -218,8 +218,7 @@ json_t *request_submit(const struct request *request, struct cli *cli,
 {
     json_t *ids, *json = xpack("{s:o s:s* s:b}", "jobspec", jobspec, "cc",
                                copies, "watch", request->watch);
-    AUTO(msg)
-    struct msg *response =
+    AUTO(msg) struct msg *response =
         client_call(cli_client(cli),
                     msg_request(RANK_ANY, "job-ingest.ensemble", json), err);
 

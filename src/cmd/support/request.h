@@ -36,8 +36,8 @@ void request_clear(struct request *request);
 /* Takes the option that cli_next has just returned, one of request_flags. */
 void request_add(struct request *request, const struct cli *cli);
 
-/* Whether any option has "{cc}" in it, so that copies need their own jobspecs.
- */
+/* Whether any option has "{cc}" in it, so that copies need their
+ * own jobspecs. */
 bool request_varies(const struct request *request);
 
 /* For the operands, with this cc in the options; or dies. */

@@ -278,9 +278,9 @@ static void fit_to_rows(struct field *field, const json_t *rows)
 {
     field->hidden = field->optional;
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        AUTO(free)
-        char *text = show_value(field, json_object_get(json_array_get(rows, i),
-                                                       field->column->name));
+        AUTO(free) char *text =
+            show_value(field, json_object_get(json_array_get(rows, i),
+                                              field->column->name));
         int length = measure(text, -1, &(int){0});
         if (!is_nothing(text) && !streq(text, "0"))
             field->hidden = false;

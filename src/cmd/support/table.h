@@ -22,7 +22,7 @@ DEFINE_AUTO(table, struct table *, table_destroy)
 
 bool table_shows(const struct table *table, const char *name);
 
-/* Each row is an object, by column name.  Control characters are not printed.
- */
+/* Each row is an object, by column name.  Control characters are
+ * not printed. */
 void table_print(struct table *table, const json_t *rows, bool header,
                  FILE *out);

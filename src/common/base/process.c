@@ -45,8 +45,7 @@ char *process_find(const char *name, const struct env *env, int cwd)
     int reason = ENOENT;
     for (path = path ? path : PROCESS_DEFAULT_PATH;; path++) {
         int size = (int)strcspn(path, ":");
-        AUTO(free)
-        char *file =
+        AUTO(free) char *file =
             xasprintf("%.*s/%s", size ? size : 1, size ? path : ".", name);
         struct stat status;
         if (fstatat(cwd, file, &status, 0) == 0 && S_ISREG(status.st_mode)) {

@@ -10,9 +10,9 @@ void event_clear(struct event *event)
 
 void event_encode(struct buffer *log, const struct event *event)
 {
-    AUTO(json)
-    json_t *json = xpack("{s:f s:s s:O*}", "timestamp", event->timestamp,
-                         "name", event->name, "context", event->context);
+    AUTO(json) json_t *json =
+        xpack("{s:f s:s s:O*}", "timestamp", event->timestamp, "name",
+              event->name, "context", event->context);
     AUTO(free) char *line = json_print(json);
 
     buffer_printf(log, "%s\n", line);

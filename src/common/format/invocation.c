@@ -115,8 +115,7 @@ static char *decode_text(const json_t *standard, const json_t *original,
 static int decode_command(struct strv *argv, json_t *command,
                           const json_t *originals, struct error *err)
 {
-    AUTO(json)
-    json_t *array =
+    AUTO(json) json_t *array =
         json_is_string(command) ? xpack("[O]", command) : json_incref(command);
     size_t index;
     json_t *argument;

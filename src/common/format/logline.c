@@ -48,9 +48,9 @@ char *logline_describe(const struct logline *entry)
 {
     static const char *const levels[] = {"emerg",   "alert",  "crit", "err",
                                          "warning", "notice", "info", "debug"};
-    AUTO(free)
-    char *text = xasprintf("%s %s.%s[%s]: %s", entry->time, entry->source,
-                           levels[entry->level], entry->rank, entry->text);
+    AUTO(free) char *text =
+        xasprintf("%s %s.%s[%s]: %s", entry->time, entry->source,
+                  levels[entry->level], entry->rank, entry->text);
 
     return text_printable(text);
 }

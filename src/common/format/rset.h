@@ -1,5 +1,5 @@
-/* rset.h - a set of particular cores and GPUs on particular nodes: R (RFC 20).
- */
+/* rset.h - a set of particular cores and GPUs on particular nodes: R
+ * (RFC 20). */
 #pragma once
 
 #include "common/format/idset.h"

@@ -8,8 +8,8 @@
 #include "common/base/buffer.h"
 #include "common/message/msg.h"
 
-/* Room for the largest command line that Linux takes, with every byte escaped.
- */
+/* Room for the largest command line that Linux takes, with every
+ * byte escaped. */
 enum { WIRE_MAX_BYTES = 64 << 20 };
 
 /* Appends one frame. */

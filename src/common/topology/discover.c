@@ -156,8 +156,8 @@ static bool is_gpu(hwloc_obj_t pci)
             text_after(device->name, "rsmi"))
             return true;
     }
-    /* A distribution's hwloc has no CUDA plugin; know NVIDIA's by their class.
-     */
+    /* A distribution's hwloc has no CUDA plugin; know NVIDIA's by
+     * their class. */
     return pci->attr->pcidev.vendor_id == 0x10de &&
            pci->attr->pcidev.class_id >> 8 == 0x03 &&
            access("/dev/nvidiactl", F_OK) == 0;

@@ -89,8 +89,7 @@ static void send_graph(struct warm *warm)
 {
     if (!warm->graph)
         return;
-    AUTO(msg)
-    struct msg *msg =
+    AUTO(msg) struct msg *msg =
         msg_notice(RANK_ANY, "shell.graph", json_incref(warm->graph));
     warm_send(warm, msg);
 }
@@ -111,9 +110,8 @@ static pid_t spawn_shell(struct warm *warm, int socket, struct error *err)
 
     lines_close(&warm->printed);
     AUTO(fd) int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    AUTO(fd)
-    int printed = lines_open(&warm->printed, module_loop(warm->module),
-                             LINES_IDLE_SHARED, on_printed, warm);
+    AUTO(fd) int printed = lines_open(&warm->printed, module_loop(warm->module),
+                                      LINES_IDLE_SHARED, on_printed, warm);
     if (nothing < 0 || printed < 0)
         return fail(err, "%m");
     return process_spawn(&(struct spawn){.argv = argv.items,

@@ -87,8 +87,8 @@ static json_t *get_exception(struct subject *subject, const struct attr *attr)
 
 static json_t *get_name(struct subject *subject, const struct attr *attr)
 {
-    AUTO(free)
-    char *name = jobspec_name(&subject->job->spec->parsed, subject->job->cc);
+    AUTO(free) char *name =
+        jobspec_name(&subject->job->spec->parsed, subject->job->cc);
     return json_string(name);
 }
 

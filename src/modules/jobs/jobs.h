@@ -55,8 +55,8 @@ struct job *jobs_find(struct jobs *jobs, json_int_t id);
 struct exec_key job_key(const struct job *job);
 int job_urgency(const struct job *job);
 
-/* Logs an event that the state allows, and tells the watchers.  Takes context.
- */
+/* Logs an event that the state allows, and tells the watchers.
+ * Takes context. */
 void job_post(struct jobs *jobs, struct job *job, enum job_event event,
               json_t *context);
 

@@ -80,8 +80,8 @@ static int compare(const void *left, const void *right)
 static void list_active(struct listing *listing)
 {
     struct job *active = listing->jobs->active;
-    AUTO(free)
-    struct ranked *order = xcalloc(HASH_COUNT(active), sizeof(*order));
+    AUTO(free) struct ranked *order =
+        xcalloc(HASH_COUNT(active), sizeof(*order));
     size_t count = 0;
 
     for (const struct job *job = active; job; job = job->hh.next) {
@@ -114,8 +114,8 @@ static int take_page(struct listing *listing, struct msg *response,
         return -1;
     for (size_t i = 0; i < json_array_size(rows) && listing->room > 0; i++) {
         json_t *row = json_array_get(rows, i);
-        AUTO(job)
-        struct job *job = record_decode(listing->jobs, row, NULL, err);
+        AUTO(job) struct job *job =
+            record_decode(listing->jobs, row, NULL, err);
         if (!job)
             return -1;
         if (filter_matches(listing->filter, job))

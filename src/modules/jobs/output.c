@@ -175,8 +175,7 @@ static struct blob *cut_at_limit(struct output *output,
                                  const struct blob *chunk)
 {
     AUTO(buffer) struct buffer last = {0};
-    AUTO(free)
-    char *text =
+    AUTO(free) char *text =
         xasprintf("the stored output stops here, at its limit of %lld bytes "
                   "(raise it with -o output.limit=SIZE)",
                   (long long)output->limit);

@@ -41,8 +41,7 @@ struct job *record_decode(struct jobs *jobs, json_t *row, struct spec *spec,
                         &spooled, "spec_body", &body, "environment_body",
                         &environment) < 0)
         return NULL;
-    AUTO(spec)
-    struct spec *own =
+    AUTO(spec) struct spec *own =
         spec ? spec_ref(spec) : spec_load(jobs, body, environment, err);
     if (!own)
         return NULL;

@@ -118,10 +118,10 @@ void job_raise(struct jobs *jobs, struct job *job, struct exception exception)
 static void on_time_limit(struct ev_loop *loop, ev_timer *timer, int events)
 {
     struct run *run = timer->data;
-    AUTO(free)
-    char *limit = duration_encode(run->job->spec->parsed.demand.duration);
-    AUTO(free)
-    char *note = xasprintf("the time limit of %s was reached", limit);
+    AUTO(free) char *limit =
+        duration_encode(run->job->spec->parsed.demand.duration);
+    AUTO(free) char *note =
+        xasprintf("the time limit of %s was reached", limit);
 
     job_raise(run->jobs, run->job, (struct exception){"timeout", note});
 }

@@ -71,8 +71,8 @@ struct spec *spec_create(struct jobs *jobs, json_t *json, struct error *err)
 struct spec *spec_load(struct jobs *jobs, json_t *body, json_t *environment,
                        struct error *err)
 {
-    AUTO(json)
-    json_t *json = environment ? json_deep_copy(body) : json_incref(body);
+    AUTO(json) json_t *json =
+        environment ? json_deep_copy(body) : json_incref(body);
 
     if (environment)
         json_object_set(json_path_get(json, "attributes.system"), "environment",

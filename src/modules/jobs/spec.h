@@ -1,6 +1,6 @@
 /* spec.h - a checked jobspec, which the jobs of an ensemble share.
- * Jobspecs with equal environments share that too, in memory and in the store.
- */
+ * Jobspecs with equal environments share that too, in memory and in
+ * the store. */
 #pragma once
 
 #include "common/format/jobspec.h"

@@ -108,12 +108,10 @@ static void add_jobs(struct submission *submission)
 {
     struct jobs *jobs = submission->errand.jobs;
     int urgency = submission->urgency;
-    AUTO(json)
-    json_t *submit = xpack("{s:I s:i s:i s:i}", "userid",
-                           (json_int_t)submission->request->userid, "urgency",
-                           urgency, "flags", submission->flags, "version", 1);
-    AUTO(json)
-    json_t *priority = xpack(
+    AUTO(json) json_t *submit = xpack(
+        "{s:I s:i s:i s:i}", "userid", (json_int_t)submission->request->userid,
+        "urgency", urgency, "flags", submission->flags, "version", 1);
+    AUTO(json) json_t *priority = xpack(
         "{s:I}", "priority",
         (json_int_t)(urgency == URGENCY_MAX ? UINT32_MAX : (uint32_t)urgency));
 

@@ -3,8 +3,8 @@
  *     job-info.await  id, event  ->  reached, job
  *
  * is ours.  It answers once: when the job has the event, or is inactive without
- * it.  An event "exec.NAME" is in the exec eventlog.  "job" says how it ended.
- */
+ * it.  An event "exec.NAME" is in the exec eventlog.  "job" says how
+ * it ended. */
 #include <utlist.h>
 
 #include "common/base/alloc.h"

@@ -107,8 +107,8 @@ int pool_add_node(struct pool *pool, const struct rset_node *offer,
     return 0;
 }
 
-/* Every change to a node goes between these two, which keep the indexes true.
- */
+/* Every change to a node goes between these two, which keep the
+ * indexes true. */
 
 static struct node *begin_change(struct pool *pool, int rank)
 {
@@ -178,16 +178,15 @@ int pool_check(const struct pool *pool, const struct demand *demand,
         (demand->nodes ? nodes >= demand->nodes : slots >= demand->slots))
         return 0;
 
-    AUTO(free)
-    char *unit = describe_slots(demand, demand->nodes ? demand->slots : 1);
+    AUTO(free) char *unit =
+        describe_slots(demand, demand->nodes ? demand->slots : 1);
     int wanted = demand->nodes ? demand->nodes : demand->slots;
     long long found = demand->nodes ? nodes : slots;
     const char *what = demand->nodes ? "node" : "slot";
     int down = pool->size - pool->up;
-    AUTO(free)
-    char *aside = down ? xasprintf(" (%d of its nodes %s down)", down,
-                                   down == 1 ? "is" : "are")
-                       : NULL;
+    AUTO(free) char *aside = down ? xasprintf(" (%d of its nodes %s down)",
+                                              down, down == 1 ? "is" : "are")
+                                  : NULL;
     return fail_code(
         err, EOVERFLOW,
         "unsatisfiable request: it needs %d %s%s with %s%s, but the "

@@ -97,9 +97,8 @@ static int migrate(struct database *db, size_t version, struct error *err)
     if (execute(db, "BEGIN EXCLUSIVE", err) < 0)
         return -1;
     for (; version < ARRAY_SIZE(migrations); version++) {
-        AUTO(free)
-        char *step = xasprintf("%s PRAGMA user_version = %zu",
-                               migrations[version], version + 1);
+        AUTO(free) char *step = xasprintf("%s PRAGMA user_version = %zu",
+                                          migrations[version], version + 1);
         if (execute(db, step, err) < 0)
             return -1;
     }

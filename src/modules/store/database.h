@@ -10,8 +10,8 @@ struct database;
 
 /* Creates the file if it is missing, and locks it.  Commits to a durable one
  * are synced.  One that is too new, or is no store, is refused and not changed.
- * Opening does not read it all, so damage further in fails only what meets it.
- */
+ * Opening does not read it all, so damage further in fails only what
+ * meets it. */
 struct database *database_open(const char *path, bool durable,
                                struct error *err);
 void database_close(struct database *db); /* accepts NULL */
@@ -25,6 +25,6 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
                      const struct blob *bulk, struct blob **bulk_out,
                      struct error *err);
 
-/* Ends the transaction.  If it or any statement in it failed, all are undone.
- */
+/* Ends the transaction.  If it or any statement in it failed, all
+ * are undone. */
 int database_commit(struct database *db, struct error *err);

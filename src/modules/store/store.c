@@ -105,8 +105,8 @@ static void *load(struct module *module, struct error *err)
         store->scratch = xasprintf("%s/store", module_attr(module, "rundir"));
         files_remove_tree(store->scratch); /* what a killed broker left */
     }
-    AUTO(free)
-    char *dir = files_ensure_dir(statedir ? statedir : store->scratch, err);
+    AUTO(free) char *dir =
+        files_ensure_dir(statedir ? statedir : store->scratch, err);
     if (dir && (store->worker = worker_create(module_loop(module), dir,
                                               statedir, on_done, store, err)))
         return store;

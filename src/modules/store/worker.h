@@ -1,8 +1,8 @@
 /* worker.h - the thread that does all of the store's I/O.
  *
  * It takes whatever arrived while it was busy as one batch, does that in order,
- * and commits once.  So a read sees every write that was asked for before it.
- */
+ * and commits once.  So a read sees every write that was asked for
+ * before it. */
 #pragma once
 
 #include <ev.h>

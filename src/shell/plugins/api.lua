@@ -90,7 +90,7 @@ function shell.log_error(text)
     native.log(LOG_ERR, text)
 end
 
--- The shell's own output goes to the broker's log, where its user will not look.
+-- The shell's own output goes to the broker's log, where no user would look.
 function print(...)
     local words = table.pack(...)
     for i = 1, words.n do
@@ -151,7 +151,8 @@ function plugin.register(spec)
         error("plugin.register needs a table with a list of handlers", 2)
     end
     for _, handler in ipairs(spec.handlers) do
-        if type(handler.topic) ~= "string" or type(handler.fn) ~= "function" then
+        local topic_type, fn_type = type(handler.topic), type(handler.fn)
+        if topic_type ~= "string" or fn_type ~= "function" then
             error("each handler needs a topic and a function, fn", 2)
         end
         for _, topic in ipairs(native.subscribe(handler.topic)) do
@@ -163,7 +164,8 @@ end
 
 function plugin.load(spec)
     local file = type(spec) == "table" and spec.file or spec
-    error(("cannot load %s: compiled plugins are not supported"):format(file), 2)
+    local why = "cannot load %s: compiled plugins are not supported"
+    error(why:format(file), 2)
 end
 
 return {

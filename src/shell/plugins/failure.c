@@ -36,12 +36,11 @@ static void doom_job(struct shell *shell, double timeout, int code,
                      const char *cause)
 {
     AUTO(free) char *delay = duration_encode(timeout);
-    AUTO(free)
-    char *note = timeout > 0
-                     ? xasprintf("%s, and the job was still running %s later "
-                                 "(exit-timeout)",
-                                 cause, delay)
-                     : xstrdup(cause);
+    AUTO(free) char *note =
+        timeout > 0 ? xasprintf("%s, and the job was still running %s later "
+                                "(exit-timeout)",
+                                cause, delay)
+                    : xstrdup(cause);
     struct msg *exception = exec_exception(shell->key, "exec", code, note);
 
     json_object_set_new(exception->json, "delay", json_real(timeout));
@@ -59,8 +58,7 @@ static int exit_task(const struct hook_call *call, struct error *err)
         return 0;
     AUTO(free) char *name = shell_name_task(shell, task->rank);
     AUTO(free) char *how = process_describe_end(task->wait_status);
-    AUTO(free)
-    char *cause =
+    AUTO(free) char *cause =
         xasprintf("%s %s%s", name, how, code ? "" : " without finalizing PMI");
     if (WIFSIGNALED(task->wait_status) &&
         !sigismember(&shell->signals_sent, WTERMSIG(task->wait_status)))

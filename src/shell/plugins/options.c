@@ -1,6 +1,6 @@
 /* options.c - warns of shell options that flux-core acts on and we do not.
- * Other unknown ones pass in silence, since they may be for a site's plugins.
- */
+ * Other unknown ones pass in silence, since they may be for a
+ * site's plugins. */
 #include "shell/plugin.h"
 
 static int init(const struct hook_call *call, struct error *err)

@@ -1,5 +1,5 @@
-/* output.c - sends what the tasks write towards rank 0, as far as credit goes.
- */
+/* output.c - sends what the tasks write towards rank 0, as far as
+ * credit goes. */
 #include "common/base/alloc.h"
 #include "common/base/lines.h"
 #include "shell/plugin.h"
