@@ -85,7 +85,8 @@ int main(int argc, char **argv)
     attrs_init(&broker);
     if (parse_arguments(&broker, argc, argv, &err) < 0) {
         /* All have the same arguments, so one complaint will do. */
-        if (!getenv("PMI_RANK") || streq(getenv("PMI_RANK"), "0"))
+        const char *rank = getenv("PMI_RANK");
+        if (!rank || streq(rank, "0"))
             lifecycle_say(&broker, err.text);
     } else if (set_up(&broker, &err) == 0) {
         exit_code = lifecycle_run(broker.lifecycle);
