@@ -131,7 +131,8 @@ static void spawn_task(struct runner *runner, struct task *task)
     env_write_undo(&task->env);
     pid_t pid = process_spawn(
         &(struct spawn){
-            .argv = shell->invocation.argv.items,
+            .argv = task->argv,
+            .cwd = task->cwd,
             .env = &task->env,
             .stdio = {task->stdio[0], task->stdio[1], task->stdio[2]},
             .inherit_fd = task->inherit_fd,

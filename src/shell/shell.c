@@ -38,8 +38,11 @@ static int place_tasks(struct shell *shell, struct error *err)
     taskmap_get_tasks(&shell->taskmap, shell->index, &ranks);
     shell->tasks = xcalloc(idset_count(&ranks), sizeof(*shell->tasks));
     IDSET_FOREACH (rank, &ranks) {
-        shell->tasks[shell->ntasks] = (struct task){
-            .rank = rank, .local_id = shell->ntasks, .shell = shell};
+        shell->tasks[shell->ntasks] =
+            (struct task){.rank = rank,
+                          .local_id = shell->ntasks,
+                          .argv = shell->invocation.argv.items,
+                          .shell = shell};
         shell->ntasks++;
     }
     return 0;

@@ -33,6 +33,8 @@ struct task {
     bool exited;
     bool deserted; /* it exited while the others still counted on it */
     int wait_status;
+    char *const *argv;
+    const char *cwd; /* NULL for the shell's */
     /* For plugins to set before it starts.  The shell closes
      * the descriptors. */
     struct env env;
