@@ -1,10 +1,12 @@
 helperdir = $(libexecdir)/flux
+fluxlibdir = $(libdir)/flux
 shellconfdir = $(sysconfdir)/flux/shell
 
 AM_CPPFLAGS = -include config/config.h -I$(srcdir)/src -Isrc \
 	$(JANSSON_CFLAGS) $(SODIUM_CFLAGS) $(HWLOC_CFLAGS) $(SQLITE_CFLAGS) \
 	$(ZMQ_CFLAGS) $(LUA_CFLAGS) \
 	-DPREFIX='"$(prefix)"' -DBINDIR='"$(bindir)"' -DHELPERDIR='"$(helperdir)"' \
+	-DFLUXLIBDIR='"$(fluxlibdir)"' \
 	-DSHELLCONFDIR='"$(shellconfdir)"' -DSOURCEDIR='"$(abs_srcdir)"'
 # libev's macros need -fno-strict-aliasing.
 AM_CFLAGS = -std=gnu11 -pthread -fno-strict-aliasing \

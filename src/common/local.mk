@@ -38,6 +38,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/pmi/client.c src/common/pmi/client.h \
 	src/common/pmi/line.c src/common/pmi/line.h \
 	src/common/pmi/server.c src/common/pmi/server.h \
+	src/common/pmi/spawn.h \
 	src/common/topology/discover.c \
 	src/common/topology/graph.c src/common/topology/graph.h \
 	src/common/topology/mapper.c src/common/topology/mapper.h

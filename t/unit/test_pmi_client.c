@@ -31,7 +31,7 @@ static int set_up(void **state)
     server = pmi_server_create(
         loop, &(struct pmi_server_config){"job", 3, 1, &alone});
     pmi_server_set(server, "PMI_process_mapping", "(vector,(0,3,1))");
-    assert_ok(pmi_server_connect(server, 2, &env, &err));
+    assert_ok(pmi_server_connect(server, 2, 0, &env, &err));
     FOREACH (name, names)
         setenv(*name, env_get(&env, *name), 1);
     assert_int_equal(pthread_create(&thread, NULL, serve, NULL), 0);

@@ -46,8 +46,8 @@ static int set_up(void **state)
         *server = pmi_server_create(
             loop, &(struct pmi_server_config){"job", 4, 2, &ops});
     for (int rank = 0; rank < 4; rank++)
-        assert_ok(fds[rank] =
-                      pmi_server_connect(servers[rank / 2], rank, &env, &err));
+        assert_ok(fds[rank] = pmi_server_connect(servers[rank / 2], rank, 0,
+                                                 &env, &err));
     return 0;
 }
 

@@ -134,7 +134,7 @@ static int start_broker(struct launcher *launcher, int rank, struct error *err)
 
     build_arguments(launcher, rank, &argv);
     env_load(&env);
-    AUTO(fd) int pmi_fd = pmi_server_connect(launcher->pmi, rank, &env, err);
+    AUTO(fd) int pmi_fd = pmi_server_connect(launcher->pmi, rank, 0, &env, err);
     if (pmi_fd < 0)
         return -1;
     pid_t pid = process_spawn(&(struct spawn){.argv = argv.items,

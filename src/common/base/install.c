@@ -12,6 +12,7 @@ static const struct {
     [INSTALL_SHELL] = {"src/shell/flux-shell", HELPERDIR "/flux-shell"},
     [INSTALL_INITRC] = {SOURCEDIR "/etc/shell/initrc.lua",
                         SHELLCONFDIR "/initrc.lua"},
+    [INSTALL_LIBPMI] = {"src/bindings/pmi/libpmi.so", FLUXLIBDIR "/libpmi.so"},
 };
 
 /* If path is some folder followed by tail, cuts it down to that folder. */

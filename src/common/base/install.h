@@ -12,6 +12,7 @@ enum install_part {
     INSTALL_BROKER,
     INSTALL_SHELL,
     INSTALL_INITRC,
+    INSTALL_LIBPMI,
 };
 
 /* Returns an absolute path, which the caller frees. */

@@ -20,7 +20,8 @@ enum client_state { CLIENT_NEW, CLIENT_READY, CLIENT_WAITING, CLIENT_DONE };
 
 struct client {
     struct pmi_server *server;
-    int rank;
+    int rank, appnum;
+    const char *awaited; /* the response that a service owes it */
     enum client_state state;
     ev_io reader;
     struct buffer in;
@@ -35,6 +36,11 @@ struct pmi_server {
     struct client *clients;
     int connected, waiting;
 };
+
+static int index_of(const struct client *client)
+{
+    return (int)(client - client->server->clients);
+}
 
 static void disconnect(struct client *client)
 {
@@ -112,6 +118,9 @@ static int do_init(struct client *client, const struct pmi_line *line)
     if (!version)
         return -1;
     client->state = CLIENT_READY;
+    if (client->server->config.ops->began)
+        client->server->config.ops->began(client->server->config.arg,
+                                          index_of(client));
     return reply(client,
                  "cmd=response_to_init rc=%d pmi_version=1 pmi_subversion=1\n",
                  streq(version, "1") ? 0 : -1);
@@ -126,13 +135,13 @@ static int do_maxes(struct client *client, const struct pmi_line *line)
 
 static int do_appnum(struct client *client, const struct pmi_line *line)
 {
-    return reply(client, "cmd=appnum rc=0 appnum=0\n");
+    return reply(client, "cmd=appnum rc=0 appnum=%d\n", client->appnum);
 }
 
 static int do_universe(struct client *client, const struct pmi_line *line)
 {
     return reply(client, "cmd=universe_size rc=0 size=%d\n",
-                 client->server->config.size);
+                 client->server->config.universe_size);
 }
 
 static int do_kvsname(struct client *client, const struct pmi_line *line)
@@ -178,8 +187,9 @@ static int do_barrier(struct client *client, const struct pmi_line *line)
     const struct pmi_server_config *config = &server->config;
 
     client->state = CLIENT_WAITING;
-    if (++server->waiting == 1 && config->ops->waiting)
-        config->ops->waiting(config->arg);
+    server->waiting++;
+    if (config->ops->entered)
+        config->ops->entered(config->arg, index_of(client));
     if (server->waiting < config->local_size)
         return 0;
     if (!config->ops->barrier) {
@@ -209,10 +219,49 @@ static int do_abort(struct client *client, const struct pmi_line *line)
     return 0;
 }
 
+void pmi_server_answer(struct pmi_server *server, int local_index,
+                       const char *value, const struct error *err)
+{
+    struct client *client = &server->clients[local_index];
+    const char *name = STEAL(client->awaited);
+
+    if (err)
+        reply(client, "cmd=%s rc=1 msg=failed\n", name);
+    else
+        reply(client, "cmd=%s rc=0%s%s\n", name, value ? " port=" : "",
+              value ? value : "");
+}
+
+static int do_name(struct client *client, const struct pmi_line *line)
+{
+    const struct pmi_server_config *config = &client->server->config;
+    const struct pmi_server_ops *ops = config->ops;
+    const char *name = pmi_line_get(line, "cmd");
+    const char *service = pmi_line_get(line, "service");
+    const char *port = pmi_line_get(line, "port");
+    bool publish = streq(name, "publish_name"),
+         lookup = streq(name, "lookup_name");
+
+    if (!service || (publish && !port))
+        return -1;
+    client->awaited = publish  ? "publish_result"
+                      : lookup ? "lookup_result"
+                               : "unpublish_result";
+    if (publish && ops->publish)
+        ops->publish(config->arg, index_of(client), service, port);
+    else if (lookup && ops->lookup)
+        ops->lookup(config->arg, index_of(client), service);
+    else if (!publish && !lookup && ops->unpublish)
+        ops->unpublish(config->arg, index_of(client), service);
+    else
+        reply(client, "cmd=%s rc=1 msg=name_service_not_supported\n",
+              STEAL(client->awaited));
+    return 0;
+}
+
 static const struct command {
     const char *name;
     int (*run)(struct client *client, const struct pmi_line *line);
-    const char *refusal; /* the response to one that we do not serve */
 } commands[] = {
     {"get", do_get},
     {"put", do_put},
@@ -224,9 +273,9 @@ static const struct command {
     {"get_my_kvsname", do_kvsname},
     {"finalize", do_finalize},
     {"abort", do_abort},
-    {"publish_name", .refusal = "publish_result"},
-    {"unpublish_name", .refusal = "unpublish_result"},
-    {"lookup_name", .refusal = "lookup_result"},
+    {"publish_name", do_name},
+    {"unpublish_name", do_name},
+    {"lookup_name", do_name},
 };
 
 /* Returns NULL, or what is wrong with the request. */
@@ -243,13 +292,8 @@ static const char *handle(struct client *client, char *text)
         return "it came during a barrier";
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
         const struct command *command = &commands[i];
-        if (!streq(name, command->name))
-            continue;
-        if (command->run)
+        if (streq(name, command->name))
             return command->run(client, &line) < 0 ? "it lacks a key" : NULL;
-        reply(client, "cmd=%s rc=1 msg=name_service_not_supported\n",
-              command->refusal);
-        return NULL;
     }
     return "there is no such command";
 }
@@ -319,8 +363,8 @@ bool pmi_server_has_finalized(const struct pmi_server *server, int local_index)
     return server->clients[local_index].state == CLIENT_DONE;
 }
 
-int pmi_server_connect(struct pmi_server *server, int rank, struct env *env,
-                       struct error *err)
+int pmi_server_connect(struct pmi_server *server, int rank, int appnum,
+                       struct env *env, struct error *err)
 {
     int ends[2];
 
@@ -330,7 +374,7 @@ int pmi_server_connect(struct pmi_server *server, int rank, struct env *env,
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
 
     struct client *client = &server->clients[server->connected++];
-    *client = (struct client){.server = server, .rank = rank};
+    *client = (struct client){.server = server, .rank = rank, .appnum = appnum};
     ev_io_init(&client->reader, on_readable, ends[0], EV_READ);
     client->reader.data = client;
     ev_io_start(server->loop, &client->reader);
@@ -338,6 +382,10 @@ int pmi_server_connect(struct pmi_server *server, int rank, struct env *env,
     env_set_number(env, "PMI_FD", ends[1]);
     env_set_number(env, "PMI_RANK", rank);
     env_set_number(env, "PMI_SIZE", server->config.size);
+    if (server->config.parent)
+        env_set(env, "PMI_SPAWNED", "1");
+    else
+        env_unset(env, "PMI_SPAWNED");
     return ends[1];
 }
 
@@ -348,6 +396,8 @@ struct pmi_server *pmi_server_create(struct ev_loop *loop,
 
     server->loop = loop;
     server->config = *config;
+    if (!config->universe_size)
+        server->config.universe_size = config->size;
     snprintf(server->kvsname, sizeof(server->kvsname), "%s", config->kvsname);
     server->clients = xcalloc(config->local_size, sizeof(*server->clients));
     return server;

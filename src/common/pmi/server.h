@@ -9,9 +9,12 @@
 #include "common/base/blob.h"
 #include "common/base/env.h"
 #include "common/base/error.h"
+#include "common/pmi/spawn.h"
 
 struct pmi_server;
 
+/* All but abort and broken may be NULL.  local_index is the order of
+ * pmi_server_connect.  None may destroy the server. */
 struct pmi_server_ops {
     /* All local clients wait; answer with pmi_server_release.  Takes puts.
      * NULL if there is no other server. */
@@ -20,8 +23,18 @@ struct pmi_server_ops {
     void (*abort)(void *arg, int rank, int code, const char *message);
     /* The client broke the protocol, and was disconnected. */
     void (*broken)(void *arg, int rank, const char *why);
-    /* The first local client has entered a barrier.  May be NULL. */
-    void (*waiting)(void *arg);
+    /* The client sent init, which it may do again after it finalizes. */
+    void (*began)(void *arg, int local_index);
+    /* The client entered a barrier; comes before `barrier`. */
+    void (*entered)(void *arg, int local_index);
+
+    /* Services: answer each with pmi_server_answer, inside the call or later.
+     * One that is NULL is refused to the client. */
+    void (*publish)(void *arg, int local_index, const char *service,
+                    const char *port);
+    void (*unpublish)(void *arg, int local_index, const char *service);
+    void (*lookup)(void *arg, int local_index, const char *service);
+    void (*spawn)(void *arg, int local_index, const struct pmi_spawn *spawn);
 };
 
 struct pmi_server_config {
@@ -30,6 +43,8 @@ struct pmi_server_config {
     int local_size; /* here */
     const struct pmi_server_ops *ops;
     void *arg;
+    int universe_size;  /* 0 for size */
+    const char *parent; /* the kvsname of the spawner, or NULL */
 };
 
 struct pmi_server *pmi_server_create(struct ev_loop *loop,
@@ -40,10 +55,16 @@ void pmi_server_destroy(struct pmi_server *server); /* accepts NULL */
 void pmi_server_set(struct pmi_server *server, const char *key,
                     const char *value);
 
-/* Sets PMI_FD, PMI_RANK and PMI_SIZE in env, and returns the descriptor for the
- * process to inherit, which the caller closes. */
-int pmi_server_connect(struct pmi_server *server, int rank, struct env *env,
-                       struct error *err);
+/* Sets PMI_FD, PMI_RANK, PMI_SIZE and PMI_SPAWNED in env, and returns the
+ * descriptor for the process to inherit, which the caller closes. */
+int pmi_server_connect(struct pmi_server *server, int rank, int appnum,
+                       struct env *env, struct error *err);
+
+/* Answers the one service that a client awaits, even if it has gone since.
+ * value is a lookup's port, a spawn's new kvsname, or NULL.  err is NULL for
+ * success. */
+void pmi_server_answer(struct pmi_server *server, int local_index,
+                       const char *value, const struct error *err);
 
 /* Ends a barrier.  puts is what each server gave, joined in any order. */
 void pmi_server_release(struct pmi_server *server, const struct blob *puts);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "common/base/alloc.h"
+#include "common/base/install.h"
 #include "common/base/process.h"
 #include "common/base/text.h"
 #include "common/format/jobid.h"
@@ -34,7 +35,7 @@ static char *explain_deadlock(const struct pmi *pmi)
         how);
 }
 
-static void on_waiting(void *arg)
+static void on_entered(void *arg, int local_index)
 {
     struct pmi *pmi = arg;
 
@@ -50,7 +51,7 @@ static void depart(struct pmi *pmi, const struct task *task)
 
     pmi->departed = task;
     if (pmi_server_in_barrier(pmi->server)) {
-        on_waiting(pmi);
+        on_entered(pmi, task->local_id);
     } else if (shell->rset.count > 1) {
         AUTO(free) char *note = explain_deadlock(pmi);
         shell_send(shell, node_news(shell->node, shell->key, "exec.departed",
@@ -122,9 +123,9 @@ static void provide_keys(struct pmi *pmi)
 static int init(const struct hook_call *call, struct error *err)
 {
     static const struct pmi_server_ops one_node = {NULL, on_abort, on_broken,
-                                                   on_waiting};
-    static const struct pmi_server_ops several = {on_barrier, on_abort,
-                                                  on_broken, on_waiting};
+                                                   .entered = on_entered};
+    static const struct pmi_server_ops several = {
+        on_barrier, on_abort, on_broken, .entered = on_entered};
     struct pmi *pmi = call->state;
     struct shell *shell = pmi->shell = call->shell;
     AUTO(free) char *mode = shell_option(shell, "pmi");
@@ -143,6 +144,9 @@ static int init(const struct hook_call *call, struct error *err)
                          kvsname, shell->taskmap.ntasks, shell->ntasks,
                          shell->rset.count > 1 ? &several : &one_node, pmi});
     provide_keys(pmi);
+
+    AUTO(free) char *library = install_path(INSTALL_LIBPMI);
+    env_set(&shell->invocation.env, "FLUX_PMI_LIBRARY_PATH", library);
     return 0;
 }
 
@@ -153,7 +157,7 @@ static int init_task(const struct hook_call *call, struct error *err)
 
     if (pmi->server)
         task->inherit_fd =
-            pmi_server_connect(pmi->server, task->rank, &task->env, err);
+            pmi_server_connect(pmi->server, task->rank, 0, &task->env, err);
     return task->inherit_fd < 0 ? -1 : 0;
 }
 
