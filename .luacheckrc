@@ -1,10 +1,10 @@
 std = "lua54"
 max_line_length = 80
-read_globals = { "plugin", "source", "source_if_exists", "task" }
-globals = { "shell" }
+read_globals = { "coprocess", "source", "source_if_exists", "task" }
+globals = { "plugin", "shell" }
 
 files["src/shell/plugins/api.lua"] = {
     globals = {
-        "os", "package", "plugin", "print", "source", "source_if_exists", "task",
+        "coprocess", "os", "package", "print", "source", "source_if_exists", "task",
     },
 }

@@ -21,6 +21,7 @@ SYSTEM_TESTS += \
 	t/jobs.t \
 	t/exec.t \
 	t/lua.t \
+	t/initrc.t \
 	t/nesting.t
 
 EXTRA_DIST += t/lib.sh t/lib

@@ -8,8 +8,10 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/failure.c \
 	src/shell/plugins/input.c \
 	src/shell/plugins/lua.c \
+	src/shell/plugins/luacache.c src/shell/plugins/luacache.h \
 	src/shell/plugins/luaheap.c src/shell/plugins/luaheap.h \
 	src/shell/plugins/luajson.c src/shell/plugins/luajson.h \
+	src/shell/plugins/luanatives.c src/shell/plugins/luanatives.h \
 	src/shell/plugins/options.c \
 	src/shell/plugins/output.c \
 	src/shell/plugins/pmi.c \

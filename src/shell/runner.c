@@ -126,22 +126,23 @@ static void on_task_reaped(void *arg, int wait_status)
 static void spawn_task(struct runner *runner, struct task *task)
 {
     struct shell *shell = &runner->shell;
+    struct spawn spawn = {
+        .argv = task->argv,
+        .cwd = task->cwd,
+        .env = &task->env,
+        .stdio = {task->stdio[0], task->stdio[1], task->stdio[2]},
+        .inherit_fd = task->inherit_fd,
+        .new_group = !shell_flag(shell, "nosetpgrp"),
+        .stopped = shell_flag(shell, "stop-tasks-in-exec")};
     struct error err;
 
     env_write_undo(&task->env);
-    pid_t pid = process_spawn(
-        &(struct spawn){
-            .argv = task->argv,
-            .cwd = task->cwd,
-            .env = &task->env,
-            .stdio = {task->stdio[0], task->stdio[1], task->stdio[2]},
-            .inherit_fd = task->inherit_fd,
-            .new_group = !shell_flag(shell, "nosetpgrp")},
-        &err);
+    pid_t pid = task->spawn ? task->spawn(task, &spawn, &err)
+                            : process_spawn(&spawn, &err);
     if (pid < 0) {
         AUTO(free) char *name = shell_name_task(shell, task->rank);
-        shell_fail(shell, process_spawn_exit_code(&err), "%s cannot start %s",
-                   name, err.text);
+        shell_fail(shell, process_spawn_exit_code(&err), "%s cannot start%s %s",
+                   name, err.code == ECANCELED ? ":" : "", err.text);
         return;
     }
     task->pid = pid;

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <syslog.h>
 
+#include "common/base/process.h"
 #include "common/format/output.h"
 #include "common/format/rset.h"
 #include "common/format/taskmap.h"
@@ -39,6 +40,8 @@ struct task {
      * the descriptors. */
     struct env env;
     int stdio[3], inherit_fd;
+    /* NULL, or what to call in place of process_spawn. */
+    pid_t (*spawn)(struct task *task, struct spawn *spawn, struct error *err);
     struct shell *shell;
 };
 

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -60,8 +61,9 @@ char *process_find(const char *name, const struct env *env, int cwd)
     return NULL;
 }
 
-/* Runs between vfork and exec, so it makes system calls only. */
-static void become(const struct spawn *spawn, const char *file, int cwd)
+/* Runs between vfork and exec, so it makes system calls only.  If it returns,
+ * it is with errno, or with minus that if the process cannot be traced. */
+static int become(const struct spawn *spawn, const char *file, int cwd)
 {
     static char *const no_variables[] = {NULL};
     sigset_t none;
@@ -81,11 +83,31 @@ static void become(const struct spawn *spawn, const char *file, int cwd)
         setrlimit(RLIMIT_NOFILE, &original_fd_limit);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    if (spawn->stopped && ptrace(PTRACE_TRACEME, 0, NULL, NULL) < 0)
+        return -errno;
 
     /* Unlike execve, execvpe gives a script with no "#!" to sh. */
     char *const *variables = spawn->env->vars.items;
     if (cwd == AT_FDCWD || fchdir(cwd) == 0)
         execvpe(file, spawn->argv, variables ? variables : no_variables);
+    return errno;
+}
+
+/* reason is what become returned. */
+static int explain(const struct spawn *spawn, const char *file, int cwd,
+                   int reason, struct error *err)
+{
+    const char *name = spawn->argv[0];
+
+    if (reason < 0)
+        return fail_code(err, -reason, "%s: stopping it needs ptrace: %s", name,
+                         strerror(-reason));
+    if (reason == ENOENT && file && faccessat(cwd, file, F_OK, 0) == 0)
+        return fail_code(err, ENOENT,
+                         "%s: its interpreter is missing (check the #! line, "
+                         "and for CRLF line ends)",
+                         name);
+    return fail_code(err, reason, "%s: %s", name, strerror(reason));
 }
 
 /* posix_spawn would do, but that it can neither restore a limit nor set a death
@@ -97,21 +119,21 @@ start(const struct spawn *spawn, const char *file, int cwd,
 {
     pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 
-    if (pid == 0)
-        become(spawn, file, cwd); /* NOLINT(clang-analyzer-unix.Vfork) */
-    if (pid <= 0)
-        *reason = errno;
-    if (pid == 0)
+    if (pid == 0) {
+        *reason = become(spawn, file, cwd); /* NOLINT(*-unix.Vfork) */
         _exit(EXIT_FAILURE);
+    }
+    if (pid < 0)
+        *reason = errno;
     return pid;
 }
 
-static pid_t spawn_in(const struct spawn *spawn, int cwd, struct error *err)
+static pid_t spawn_directly(const struct spawn *spawn, int cwd,
+                            struct error *err)
 {
-    const char *name = spawn->argv[0];
-    AUTO(free) char *file = process_find(name, spawn->env, cwd);
+    AUTO(free) char *file = process_find(spawn->argv[0], spawn->env, cwd);
     if (!file)
-        return fail_code(err, errno, "%s: %m", name);
+        return explain(spawn, NULL, cwd, errno, err);
 
     volatile int reason = 0;
     pid_t pid = start(spawn, file, cwd, &reason);
@@ -119,12 +141,69 @@ static pid_t spawn_in(const struct spawn *spawn, int cwd, struct error *err)
         return pid;
     if (pid > 0)
         waitpid(pid, NULL, 0);
-    if (reason == ENOENT && faccessat(cwd, file, F_OK, 0) == 0)
-        return fail_code(err, ENOENT,
-                         "%s: its interpreter is missing (check the #! line, "
-                         "and for CRLF line ends)",
-                         name);
-    return fail_code(err, reason, "%s: %s", name, strerror(reason));
+    return explain(spawn, file, cwd, reason, err);
+}
+
+/* Returns only if it fails. */
+static void become_after_prologue(const struct spawn *spawn, int cwd,
+                                  struct error *err)
+{
+    int result = spawn->prologue(spawn->arg, err);
+
+    fflush(NULL);
+    if (result < 0) {
+        err->code = ECANCELED;
+        return;
+    }
+    AUTO(free) char *file = process_find(spawn->argv[0], spawn->env, cwd);
+    explain(spawn, file, cwd, file ? become(spawn, file, cwd) : errno, err);
+}
+
+/* The child writes any error to a pipe, which its exec would close. */
+static pid_t spawn_with_prologue(const struct spawn *spawn, int cwd,
+                                 struct error *err)
+{
+    struct error why = {0};
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return explain(spawn, NULL, cwd, errno, err);
+    AUTO(fd) int ours = ends[0], theirs = ends[1];
+    fflush(NULL); /* or both would write what is buffered */
+    pid_t pid = fork();
+    if (pid < 0)
+        return explain(spawn, NULL, cwd, errno, err);
+    if (pid == 0) {
+        become_after_prologue(spawn, cwd, &why);
+        _exit(write(theirs, &why, sizeof(why)) < 0 ? 126 : EXIT_FAILURE);
+    }
+    auto_fd(&theirs);
+    if (TEMP_FAILURE_RETRY(read(ours, &why, sizeof(why))) <= 0)
+        return pid;
+    waitpid(pid, NULL, 0);
+    return fail_code(err, why.code, "%s", why.text);
+}
+
+/* If it ends instead, it is left to be reaped. */
+static void await_stop(pid_t pid)
+{
+    siginfo_t info;
+    TEMP_FAILURE_RETRY(waitid(P_PID, pid, &info, WSTOPPED | WEXITED | WNOWAIT));
+}
+
+static pid_t spawn_in(const struct spawn *spawn, int cwd, struct error *err)
+{
+    pid_t pid = spawn->prologue ? spawn_with_prologue(spawn, cwd, err)
+                                : spawn_directly(spawn, cwd, err);
+
+    /* Being traced, it traps at its exec.  A process can have but one tracer,
+     * so we trade that for a plain stop, and leave the place to a debugger. */
+    if (pid > 0 && spawn->stopped) {
+        await_stop(pid);
+        ptrace(PTRACE_DETACH, pid, NULL, (long)SIGSTOP);
+        await_stop(pid);
+    }
+    return pid;
 }
 
 pid_t process_spawn(const struct spawn *spawn, struct error *err)
@@ -146,6 +225,8 @@ int process_exit_code(int wait_status)
 
 int process_spawn_exit_code(const struct error *err)
 {
+    if (err->code == ECANCELED)
+        return EXIT_FAILURE;
     return err->code == ENOENT ? 127 : 126;
 }
 

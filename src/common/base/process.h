@@ -20,6 +20,13 @@ struct spawn {
     bool new_group;   /* lead a process group */
     bool new_session; /* and have no terminal */
     int death_signal; /* to be sent to it when this process dies */
+    bool stopped;     /* as by SIGSTOP, before its first instruction */
+
+    /* Runs first in the new process, which is then a costlier, full copy of
+     * this one, and may change env.  If it fails, its error is ours, with the
+     * code ECANCELED. */
+    int (*prologue)(void *arg, struct error *err);
+    void *arg;
 };
 
 /* Returns once the program is running, with no signal blocked.  On failure

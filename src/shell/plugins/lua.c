@@ -1,19 +1,21 @@
 /* lua.c - runs initrc.lua, and the plugins that it registers.
  *
- * This file has the few primitives that need C; api.lua makes the API of them.
  * The warm shell builds the Lua state, and every job starts from that. */
 #include <fnmatch.h>
-#include <glob.h>
-#include <lauxlib.h>
 #include <lualib.h>
-#include <sys/wait.h>
+#include <math.h>
+#include <sys/mman.h>
+#include <time.h>
 
-#include "common/base/clock.h"
+#include "common/base/buffer.h"
 #include "common/base/process.h"
 #include "common/base/text.h"
-#include "shell/plugin.h"
+#include "common/format/duration.h"
 #include "shell/plugins/luaheap.h"
-#include "shell/plugins/luajson.h"
+#include "shell/plugins/luanatives.h"
+
+/* So many that only a long computation is ever timed. */
+enum { INSTRUCTIONS_PER_CHECK = 100000 };
 
 static const char api[] =
 #include "shell/plugins/api.inc"
@@ -30,161 +32,11 @@ static const char *const topics[STAGE_COUNT] = {
 /* One to a process, as the warm shell's state has to be. */
 static struct {
     lua_State *lua; /* api.lua's entry points are at index 1 */
-    const struct hook_call *call;
-    bool
-        wanted[STAGE_COUNT]; /* so that a stage with no handler costs nothing */
+    /* So that a stage with no handler costs nothing. */
+    bool wanted[STAGE_COUNT];
+    double deadline; /* of this entry, in CPU time; 0 until the first check */
+    int journal;     /* what task.exec handlers leave for the shell to do */
 } vm;
-
-static struct task *check_task(lua_State *lua)
-{
-    if (!vm.call->task)
-        luaL_error(lua, "there is a task only in a task.* handler");
-    return vm.call->task;
-}
-
-/* The first argument says whether it is the task's or the job's. */
-static struct env *check_env(lua_State *lua)
-{
-    return lua_toboolean(lua, 1) ? &check_task(lua)->env
-                                 : &vm.call->shell->invocation.env;
-}
-
-static int native_getenv(lua_State *lua)
-{
-    const struct env *env = check_env(lua);
-
-    if (!lua_isnoneornil(lua, 2)) {
-        lua_pushstring(lua, env_get(env, luaL_checkstring(lua, 2)));
-        return 1;
-    }
-    lua_newtable(lua);
-    for (size_t i = 0; i < env->vars.count; i++) {
-        const char *entry = env->vars.items[i], *equals = strchr(entry, '=');
-        lua_pushlstring(lua, entry, equals - entry);
-        lua_pushstring(lua, equals + 1);
-        lua_rawset(lua, -3);
-    }
-    return 1;
-}
-
-/* With no value, it unsets. */
-static int native_setenv(lua_State *lua)
-{
-    struct env *env = check_env(lua);
-    const char *name = luaL_checkstring(lua, 2);
-    const char *value = luaL_optstring(lua, 3, NULL);
-
-    if (!*name || strchr(name, '='))
-        return luaL_error(lua, "'%s' cannot name a variable", name);
-    if (value)
-        env_set(env, name, value);
-    else
-        env_unset(env, name);
-    return 0;
-}
-
-/* Takes json. */
-static int push(lua_State *lua, json_t *json)
-{
-    luajson_push(lua, json);
-    json_decref(json);
-    return 1;
-}
-
-static int native_get_option(lua_State *lua)
-{
-    luajson_push(lua, json_object_get(vm.call->shell->options,
-                                      luaL_checkstring(lua, 1)));
-    return 1;
-}
-
-static int native_set_option(lua_State *lua)
-{
-    json_t *options = vm.call->shell->options;
-    const char *name = luaL_checkstring(lua, 1);
-
-    if (lua_isnoneornil(lua, 2))
-        json_object_del(options, name);
-    else if (json_object_set_new(options, name, luajson_read(lua, 2)) < 0)
-        return luaL_error(lua, "the option %s cannot have that value", name);
-    return 0;
-}
-
-static int native_info(lua_State *lua)
-{
-    const struct shell *shell = vm.call->shell;
-
-    return push(lua, xpack("{s:I s:I s:i s:i s:i s:O s:O s:O}", "jobid",
-                           shell->key.id, "instance_owner",
-                           (json_int_t)getuid(), "rank", shell->index, "size",
-                           (int)shell->rset.count, "ntasks",
-                           shell->taskmap.ntasks, "options", shell->options,
-                           "jobspec", shell->program->json, "R", shell->R));
-}
-
-static json_t *describe_shell(const struct shell *shell, int index)
-{
-    const struct rset_node *node = &shell->rset.nodes[index];
-    AUTO(idset) struct idset tasks = {0};
-
-    taskmap_get_tasks(&shell->taskmap, index, &tasks);
-    return xpack("{s:i s:s s:i s:i s:o s:{s:i s:o s:o*}}", "id", index, "name",
-                 node->host, "broker_rank", node->rank, "ntasks",
-                 idset_count(&tasks), "taskids", idset_to_json(&tasks),
-                 "resources", "ncores", idset_count(&node->cores), "cores",
-                 idset_to_json(&node->cores), "gpus",
-                 idset_empty(&node->gpus) ? NULL : idset_to_json(&node->gpus));
-}
-
-static int native_rankinfo(lua_State *lua)
-{
-    const struct shell *shell = vm.call->shell;
-    lua_Integer index = luaL_optinteger(lua, 1, shell->index);
-
-    if (index < 0 || (size_t)index >= shell->rset.count)
-        return luaL_error(lua, "the job has no shell of rank %I", index);
-    return push(lua, describe_shell(shell, (int)index));
-}
-
-static int native_task_info(lua_State *lua)
-{
-    const struct task *task = check_task(lua);
-    int status = task->wait_status;
-
-    return push(
-        lua,
-        xpack("{s:i s:i s:s s:o* s:o* s:o* s:o*}", "localid", task->local_id,
-              "rank", task->rank, "state",
-              task->exited ? "Exited"
-              : task->pid  ? "Running"
-                           : "Init",
-              "pid", task->pid ? json_integer(task->pid) : NULL, "wait_status",
-              task->exited ? json_integer(status) : NULL, "exitcode",
-              task->exited ? json_integer(process_exit_code(status)) : NULL,
-              "signaled",
-              WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : NULL));
-}
-
-static int native_log(lua_State *lua)
-{
-    shell_log(vm.call->shell, (int)luaL_checkinteger(lua, 1), "%s",
-              luaL_tolstring(lua, 2, NULL));
-    return 0;
-}
-
-static int native_glob(lua_State *lua)
-{
-    glob_t found = {0};
-
-    glob(luaL_checkstring(lua, 1), 0, NULL, &found);
-    lua_newtable(lua);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        lua_pushstring(lua, found.gl_pathv[i]);
-        lua_rawseti(lua, -2, (lua_Integer)i + 1);
-    }
-    globfree(&found);
-    return 1;
-}
 
 /* Returns the topics that match a pattern, and has them dispatched. */
 static int native_subscribe(lua_State *lua)
@@ -203,17 +55,46 @@ static int native_subscribe(lua_State *lua)
     return 1;
 }
 
-static int native_seed(lua_State *lua)
+static int native_journal(lua_State *lua)
 {
-    lua_pushinteger(lua, (lua_Integer)(clock_wall() * 1e6));
-    lua_pushinteger(lua, getpid());
-    return 2;
+    size_t size;
+    const char *text = luaL_checklstring(lua, 1, &size);
+
+    if (write(vm.journal, text, size) != (ssize_t)size)
+        return luaL_error(lua, "cannot reach the shell: %s", strerror(errno));
+    return 0;
 }
 
-static int native_taint(lua_State *lua)
+static int read_timeout(const struct shell *shell, double *seconds,
+                        struct error *err)
 {
-    vm.call->shell->tainted = true;
+    AUTO(free) char *text = shell_option(shell, "lua-timeout");
+
+    *seconds = text ? INFINITY : 10;
+    if (text && !streq(text, "none") && duration_decode(text, seconds, err) < 0)
+        return fail(err, "lua-timeout: %s", err->text);
     return 0;
+}
+
+/* Ends an endless loop.  Time spent waiting, as for a command, is not counted,
+ * since no limit would suit every site. */
+static void check_time(lua_State *lua, lua_Debug *where)
+{
+    double now = (double)clock() / CLOCKS_PER_SEC, timeout;
+    struct error err;
+
+    if (read_timeout(luanatives_call->shell, &timeout, &err) < 0)
+        luaL_error(lua, "%s", err.text);
+    if (vm.deadline == 0)
+        vm.deadline = now + timeout;
+    if (now < vm.deadline)
+        return;
+    lua_sethook(lua, check_time, LUA_MASKCOUNT, 1); /* so pcall is no way out */
+    lua_pushfstring(lua,
+                    "Lua has computed for %fs without returning (end the "
+                    "loop, or raise -o lua-timeout)",
+                    timeout);
+    lua_error(lua);
 }
 
 static int take_error(struct error *err)
@@ -221,32 +102,22 @@ static int take_error(struct error *err)
     const char *text = lua_tostring(vm.lua, -1);
 
     error_set(err, EINVAL, "%s", text ? text : "a Lua plugin failed");
-    lua_pop(vm.lua, 1);
+    lua_settop(vm.lua, 1);
     return -1;
 }
 
 static int warm_up(struct error *err)
 {
-    static const luaL_Reg natives[] = {{"getenv", native_getenv},
-                                       {"setenv", native_setenv},
-                                       {"get_option", native_get_option},
-                                       {"set_option", native_set_option},
-                                       {"info", native_info},
-                                       {"rankinfo", native_rankinfo},
-                                       {"task_info", native_task_info},
-                                       {"log", native_log},
-                                       {"glob", native_glob},
-                                       {"subscribe", native_subscribe},
-                                       {"taint", native_taint},
-                                       {"seed", native_seed},
-                                       {0}};
+    static const luaL_Reg own[] = {
+        {"subscribe", native_subscribe}, {"journal", native_journal}, {0}};
 
     if (!(vm.lua = luaheap_create_state()))
         return fail(err, "cannot start Lua");
     luaL_openlibs(vm.lua);
     if (luaL_loadbuffer(vm.lua, api, strlen(api), "=api") != LUA_OK)
         return take_error(err);
-    luaL_newlib(vm.lua, natives);
+    luaL_newlib(vm.lua, own);
+    luaL_setfuncs(vm.lua, luanatives, 0);
     if (lua_pcall(vm.lua, 1, 1, 0) != LUA_OK)
         return take_error(err);
     lua_gc(vm.lua, LUA_GCCOLLECT); /* or every job would do it */
@@ -256,12 +127,18 @@ static int warm_up(struct error *err)
 static int enter(const struct hook_call *call, const char *entry_point,
                  const char *argument, struct error *err)
 {
-    vm.call = call;
+    luanatives_call = call;
+    vm.deadline = 0;
+    lua_sethook(vm.lua, check_time, LUA_MASKCOUNT, INSTRUCTIONS_PER_CHECK);
+    lua_getfield(vm.lua, 1, "explain");
     lua_getfield(vm.lua, 1, entry_point);
     lua_pushstring(vm.lua, argument);
-    int result = lua_pcall(vm.lua, 1, 0, 0);
-    vm.call = NULL;
-    return result == LUA_OK ? 0 : take_error(err);
+    int result = lua_pcall(vm.lua, 1, 0, 2);
+    luanatives_call = NULL;
+    if (result != LUA_OK)
+        return take_error(err);
+    lua_settop(vm.lua, 1);
+    return 0;
 }
 
 static int run_initrc(const struct hook_call *call, struct error *err)
@@ -270,6 +147,8 @@ static int run_initrc(const struct hook_call *call, struct error *err)
 
     if (chosen || json_object_get(call->shell->options, "userrc"))
         call->shell->tainted = true;
+    if (read_timeout(call->shell, &(double){0}, err) < 0)
+        return -1;
     return enter(call, "run", chosen ? chosen : call->shell->node->initrc, err);
 }
 
@@ -280,13 +159,50 @@ static int dispatch(const struct hook_call *call, struct error *err)
                : 0;
 }
 
+/* This runs in the task's process. */
+static int run_exec_handlers(void *arg, struct error *err)
+{
+    const struct hook_call *call = arg;
+
+    call->task->env.recording = true;
+    int result = enter(call, "dispatch_in_task", topics[call->stage], err);
+    env_write_undo(&call->task->env);
+    return result;
+}
+
+static pid_t spawn_with_handlers(struct task *task, struct spawn *spawn,
+                                 struct error *err)
+{
+    struct hook_call call = {task->shell, .stage = STAGE_TASK_EXEC, task};
+    AUTO(fd) int journal = memfd_create("task.exec", MFD_CLOEXEC);
+    AUTO(buffer) struct buffer calls = {0};
+
+    if ((vm.journal = journal) < 0)
+        return fail_code(err, errno, "its task.exec handlers: %m");
+    spawn->prologue = run_exec_handlers;
+    spawn->arg = &call;
+    pid_t pid = process_spawn(spawn, err);
+    lseek(journal, 0, SEEK_SET);
+    while (buffer_read(&calls, journal, BUFSIZ) > 0)
+        continue;
+    enter(&call, "replay", buffer_string(&calls), NULL);
+    return pid;
+}
+
+static int exec_task(const struct hook_call *call, struct error *err)
+{
+    if (vm.wanted[STAGE_TASK_EXEC])
+        call->task->spawn = spawn_with_handlers;
+    return 0;
+}
+
 static int reset(const struct hook_call *call, struct error *err)
 {
     int result = dispatch(call, err);
 
-    vm.call = call; /* for finalizers */
+    luanatives_call = call; /* for finalizers */
     luaheap_restore(vm.lua);
-    vm.call = NULL;
+    luanatives_call = NULL;
     memset(vm.wanted, 0, sizeof(vm.wanted));
     fflush(stdout);
     return result;
@@ -295,6 +211,8 @@ static int reset(const struct hook_call *call, struct error *err)
 const struct plugin lua_plugin = {
     .warm_up = warm_up,
     .hooks = {[STAGE_PREPARE] = run_initrc,
-              [STAGE_INIT... STAGE_FINISH] = dispatch,
+              [STAGE_INIT... STAGE_TASK_INIT] = dispatch,
+              [STAGE_TASK_EXEC] = exec_task,
+              [STAGE_TASK_FORK... STAGE_FINISH] = dispatch,
               [STAGE_EXIT] = reset},
 };

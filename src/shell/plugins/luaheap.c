@@ -9,7 +9,7 @@
 
 /* Nothing in the block is ever reused; once it is full, malloc takes over. */
 static struct {
-    alignas(max_align_t) char block[128 << 10];
+    alignas(max_align_t) char block[256 << 10];
     size_t used;
     bool overflowed;
     struct blob *saved;

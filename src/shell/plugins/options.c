@@ -6,11 +6,9 @@
 static int init(const struct hook_call *call, struct error *err)
 {
     static const char *const unsupported[] = {
-        "coprocess",     "gpu-affinity",  "hwloc",
-        "input",         "mpi",           "oom",
-        "output.stderr", "output.stdout", "per-resource",
-        "pmi-simple",    "pty",           "rlimit",
-        "signal",        "stage-in",      "stop-tasks-in-exec"};
+        "coprocess", "gpu-affinity",  "hwloc",         "input",
+        "oom",       "output.stderr", "output.stdout", "per-resource",
+        "pty",       "rlimit",        "signal",        "stage-in"};
     struct shell *shell = call->shell;
 
     for (size_t i = 0; shell->index == 0 && i < ARRAY_SIZE(unsupported); i++)

@@ -1,0 +1,67 @@
+#include "shell/plugins/luacache.h"
+
+#include <lauxlib.h>
+#include <sys/stat.h>
+#include <uthash.h>
+
+#include "common/base/alloc.h"
+#include "common/base/buffer.h"
+#include "common/base/clock.h"
+
+struct entry {
+    char *path;
+    struct stat file;
+    struct buffer code;
+    UT_hash_handle hh;
+};
+
+static struct entry *entries;
+
+static bool is_same(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino &&
+           a->st_size == b->st_size && a->st_ctim.tv_sec == b->st_ctim.tv_sec &&
+           a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+/* A file's time moves in ticks, on some file systems of whole seconds.  Until
+ * the tick of its last change is over, another change might not show. */
+static bool is_settled(const struct stat *file)
+{
+    struct timespec changed = file->st_ctim;
+    double age =
+        clock_wall() - (double)changed.tv_sec - (double)changed.tv_nsec / 1e9;
+
+    return S_ISREG(file->st_mode) && age > (changed.tv_nsec ? 0.05 : 2);
+}
+
+static int append(lua_State *lua, const void *data, size_t size, void *code)
+{
+    buffer_append(code, data, size);
+    return 0;
+}
+
+bool luacache_load(lua_State *lua, const char *path)
+{
+    struct entry *entry;
+    struct stat file;
+    bool keep = stat(path, &file) == 0 && is_settled(&file);
+
+    HASH_FIND_STR(entries, path, entry);
+    bool kept = keep && entry && is_same(&entry->file, &file);
+    if (kept ? luaL_loadbuffer(lua, entry->code.data, entry->code.size, path)
+             : luaL_loadfile(lua, path))
+        lua_error(lua);
+    if (kept || !keep)
+        return !kept;
+
+    if (!entry) {
+        entry = xcalloc(1, sizeof(*entry));
+        entry->path = xstrdup(path);
+        HASH_ADD_STR(entries, path, entry);
+    }
+    entry->file = file;
+    buffer_clear(&entry->code);
+    lua_dump(lua, append, &entry->code, false);
+    return true;
+}

@@ -1,0 +1,13 @@
+/* luacache.h - Lua files, compiled once for all the jobs of a shell.
+ *
+ * Reading and parsing a site's files would be much of the cost of a short job.
+ * The code is kept outside the Lua state, which each job gets afresh, and is
+ * good for as long as stat(2) shows no change to its file. */
+#pragma once
+
+#include <lua.h>
+#include <stdbool.h>
+
+/* Pushes the file as a function, or raises.  Returns whether it had to be
+ * compiled. */
+bool luacache_load(lua_State *lua, const char *path);
