@@ -111,7 +111,8 @@ test_expect_success 'an error stops the job before any task, and names its place
 
 test_expect_success 'an error of any type names its place' '
 	for failure in "error({})/no message .a table" "error()/no message .a nil" \
-		"error(42)/42" "error(\"bare\", 0)/bare" "os.exit(0)/os.exit" \
+		"error(42)/42" "error(\"at host:80: a\\n\\tb\", 0)/a b" \
+		"require(\"posix\").fork()/luaposix" "error(\"bare\", 0)/bare" "os.exit(0)/os.exit" \
 		"error(setmetatable({}, { __tostring = function() return \"own\" end }))/own" \
 		"shell.setenv(\"A=B\", 1)/cannot name" "shell.setenv(\"A\", {})/#2 to .setenv" \
 		"shell.setenv(\"A\", \"a\\0b\")/NUL" "print(task.info)/only in a task" \

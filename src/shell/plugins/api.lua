@@ -364,17 +364,17 @@ function entries.replay(journal)
     assert(load(journal, "=journal", "t", native))()
 end
 
--- Makes text of any error, and starts it with a place in a plugin's own file.
+-- Makes one line of any error, with a place in a plugin's own file.
 function entries.explain(problem)
     local text = death
     if text then
         death = nil
         return text
     end
-    text = tostring(problem):gsub("^api:%d+: ", "")
+    text = tostring(problem):gsub("^api:%d+: ", ""):gsub("\r?\n%s*", " ")
     if problem == nil or text:find("^%l+: 0x%x+$") then
         text = ("an error with no message (a %s value)"):format(type(problem))
-    elseif text:find("^[^\n]-%S:%d+: ") then
+    elseif text:find("^%S+:%d+: ") or text:find("%.lua:%d+: ") then
         return text
     end
     for level = 2, math.maxinteger do

@@ -11,6 +11,7 @@
 #include "common/base/process.h"
 #include "common/base/text.h"
 #include "common/format/duration.h"
+#include "shell/plugins/luacache.h"
 #include "shell/plugins/luaheap.h"
 #include "shell/plugins/luanatives.h"
 
@@ -106,6 +107,19 @@ static int take_error(struct error *err)
     return -1;
 }
 
+/* Parsing leaves more garbage than code, and each job would copy that too. */
+static int load_api(lua_State *lua)
+{
+    lua_State *scratch = luaL_newstate();
+    AUTO(buffer) struct buffer code = {0};
+
+    if (!scratch || luaL_loadbuffer(scratch, api, strlen(api), "=api"))
+        abort();
+    luacache_dump(scratch, &code);
+    lua_close(scratch);
+    return luaL_loadbuffer(lua, code.data, code.size, "=api");
+}
+
 static int warm_up(struct error *err)
 {
     static const luaL_Reg own[] = {
@@ -114,7 +128,7 @@ static int warm_up(struct error *err)
     if (!(vm.lua = luaheap_create_state()))
         return fail(err, "cannot start Lua");
     luaL_openlibs(vm.lua);
-    if (luaL_loadbuffer(vm.lua, api, strlen(api), "=api") != LUA_OK)
+    if (load_api(vm.lua) != LUA_OK)
         return take_error(err);
     luaL_newlib(vm.lua, own);
     luaL_setfuncs(vm.lua, luanatives, 0);

@@ -5,7 +5,6 @@
 #include <uthash.h>
 
 #include "common/base/alloc.h"
-#include "common/base/buffer.h"
 #include "common/base/clock.h"
 
 struct entry {
@@ -41,6 +40,12 @@ static int append(lua_State *lua, const void *data, size_t size, void *code)
     return 0;
 }
 
+void luacache_dump(lua_State *lua, struct buffer *code)
+{
+    buffer_clear(code);
+    lua_dump(lua, append, code, false);
+}
+
 bool luacache_load(lua_State *lua, const char *path)
 {
     struct entry *entry;
@@ -61,7 +66,6 @@ bool luacache_load(lua_State *lua, const char *path)
         HASH_ADD_STR(entries, path, entry);
     }
     entry->file = file;
-    buffer_clear(&entry->code);
-    lua_dump(lua, append, &entry->code, false);
+    luacache_dump(lua, &entry->code);
     return true;
 }

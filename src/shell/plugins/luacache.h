@@ -8,6 +8,11 @@
 #include <lua.h>
 #include <stdbool.h>
 
+#include "common/base/buffer.h"
+
 /* Pushes the file as a function, or raises.  Returns whether it had to be
  * compiled. */
 bool luacache_load(lua_State *lua, const char *path);
+
+/* Replaces code with that of the function on top of the stack. */
+void luacache_dump(lua_State *lua, struct buffer *code);
