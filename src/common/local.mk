@@ -37,8 +37,12 @@ src_common_libcommon_a_SOURCES = \
 	src/common/message/wire.c src/common/message/wire.h \
 	src/common/pmi/client.c src/common/pmi/client.h \
 	src/common/pmi/line.c src/common/pmi/line.h \
+	src/common/pmi/link.c src/common/pmi/link.h \
+	src/common/pmi/peer.c src/common/pmi/peer.h \
+	src/common/pmi/pmi1.c src/common/pmi/pmi2.c \
 	src/common/pmi/server.c src/common/pmi/server.h \
-	src/common/pmi/spawn.h \
+	src/common/pmi/spawn.c src/common/pmi/spawn.h \
+	src/common/pmi/store.c src/common/pmi/store.h \
 	src/common/topology/discover.c \
 	src/common/topology/graph.c src/common/topology/graph.h \
 	src/common/topology/mapper.c src/common/topology/mapper.h

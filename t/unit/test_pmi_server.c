@@ -1,92 +1,10 @@
-/* Four processes on two servers: ranks 0 and 1 on one, 2 and 3 on the other. */
-#include "check.h"
-
-#include <sys/socket.h>
-
-#include "common/base/buffer.h"
-#include "common/pmi/line.h"
-#include "common/pmi/server.h"
-
-static struct ev_loop *loop;
-static struct pmi_server *servers[2];
-static int fds[4], servers_waiting;
-static struct buffer all_puts, reports;
-
-static void on_barrier(void *arg, struct blob *puts)
-{
-    buffer_append(&all_puts, puts->data, puts->size);
-    blob_unref(puts);
-    if (++servers_waiting % ARRAY_SIZE(servers) != 0)
-        return;
-    AUTO(blob) struct blob *joined = blob_create(all_puts.data, all_puts.size);
-    buffer_clear(&all_puts);
-    FOREACH (server, servers)
-        pmi_server_release(*server, joined);
-}
-
-static void on_abort(void *arg, int rank, int code, const char *message)
-{
-    buffer_printf(&reports, "%d aborted with %d: %s", rank, code,
-                  message ? message : "-");
-}
-
-static void on_broken(void *arg, int rank, const char *why)
-{
-    buffer_printf(&reports, "%d broke: %s", rank, why);
-}
-
-static int set_up(void **state)
-{
-    static const struct pmi_server_ops ops = {on_barrier, on_abort, on_broken};
-    AUTO(env) struct env env = {0};
-
-    loop = ev_loop_new(0);
-    servers_waiting = 0;
-    FOREACH (server, servers)
-        *server = pmi_server_create(
-            loop, &(struct pmi_server_config){"job", 4, 2, &ops});
-    for (int rank = 0; rank < 4; rank++)
-        assert_ok(fds[rank] = pmi_server_connect(servers[rank / 2], rank, 0,
-                                                 &env, &err));
-    return 0;
-}
-
-static int tear_down(void **state)
-{
-    FOREACH (fd, fds)
-        auto_fd(fd);
-    FOREACH (server, servers)
-        pmi_server_destroy(*server);
-    buffer_clear(&all_puts);
-    buffer_clear(&reports);
-    ev_loop_destroy(loop);
-    return 0;
-}
-
-/* What has come, without its last newline; valid until the next call. */
-static const char *response(int rank)
-{
-    static char text[2 * PMI_VALUE_MAX];
-    ssize_t size = recv(fds[rank], text, sizeof(text), MSG_DONTWAIT);
-
-    if (size <= 0)
-        return size < 0 && errno == EAGAIN ? "(nothing)" : "(closed)";
-    assert_int_equal(text[size - 1], '\n');
-    text[size - 1] = '\0';
-    return text;
-}
-
-static const char *ask(int rank, const char *request)
-{
-    assert_true(dprintf(fds[rank], "%s\n", request) > 0);
-    ev_run(loop, EVRUN_NOWAIT);
-    return response(rank);
-}
+/* The server, as a PMI-1 client sees it. */
+#include "pmi_job.h"
 
 static void answers_each_request_of_rfc13(void **state)
 {
     static const struct example dialogue[] = {
-        {"cmd=init pmi_version=2 pmi_subversion=0",
+        {"cmd=init pmi_version=0 pmi_subversion=9",
          "cmd=response_to_init rc=-1 pmi_version=1 pmi_subversion=1"},
         {"cmd=init pmi_version=1 pmi_subversion=1",
          "cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1"},
@@ -97,9 +15,13 @@ static void answers_each_request_of_rfc13(void **state)
         {"cmd=get_my_kvsname", "cmd=my_kvsname rc=0 kvsname=job"},
         {"cmd=put kvsname=job key=a value=b c", "cmd=put_result rc=0"},
         {"cmd=get kvsname=job key=a", "cmd=get_result rc=0 value=b c"},
+        {"cmd=get kvsname=other key=a",
+         "cmd=get_result rc=-1 msg=key_not_found"},
         {"cmd=get kvsname=job key=b", "cmd=get_result rc=-1 msg=key_not_found"},
         {"cmd=lookup_name service=a",
-         "cmd=lookup_result rc=1 msg=name_service_not_supported"},
+         "cmd=lookup_result rc=-1 info=failed msg=name_service_not_supported"},
+        {"mcmd=spawn\nendcmd",
+         "cmd=spawn_result rc=-1 msg=spawn_not_supported"},
         {"cmd=finalize", "cmd=finalize_ack rc=0"},
     };
     FOREACH (each, dialogue)
@@ -133,7 +55,7 @@ static const char *put_sized(int key_size, int value_size)
 
 static void a_put_past_the_limits_is_refused_and_not_cut(void **state)
 {
-    assert_contains(put_sized(PMI_KEY_MAX - 1, PMI_VALUE_MAX - 1), "rc=0");
+    assert_contains(put_sized(PMI_KEY_MAX, PMI_VALUE_MAX), "rc=0");
     assert_contains(put_sized(PMI_KEY_MAX + 1, 1), "invalid_key_length");
     assert_contains(put_sized(1, PMI_VALUE_MAX + 1), "value_too_long");
     assert_contains(ask(0, "cmd=get key=0"), "key_not_found");
@@ -171,21 +93,154 @@ a_process_that_breaks_the_protocol_is_named_and_cut_off(void **state)
     static const struct example by_rank[] = {
         {"hello", "0 broke: 'hello': it is not a request"},
         {"cmd=dance", "1 broke: 'cmd=dance': there is no such command"},
-        {"cmd=get", "2 broke: 'cmd=get': it lacks a key"},
+        {"cmd=get", "2 broke: 'cmd=get': it lacks 'key'"},
         {"cmd=barrier_in\ncmd=finalize",
-         "3 broke: 'cmd=finalize': it came during a barrier"},
+         "1 entered;3 broke: 'cmd=finalize': it came during a barrier"},
     };
     for (int rank = 0; rank < 4; rank++) {
         assert_string_equal(ask(rank, by_rank[rank].input), "(closed)");
-        assert_text(buffer_finish(&reports), by_rank[rank].result);
+        assert_reported(by_rank[rank].result);
     }
 }
 
-static void spawning_is_refused_by_name(void **state)
+static void what_follows_an_abort_is_ignored(void **state)
 {
-    assert_string_equal(ask(0, "mcmd=spawn"), "(closed)");
+    assert_string_equal(ask(0, "cmd=abort message=two\nlines\ncmd=barrier_in"),
+                        "(nothing)");
+    assert_reported("0 aborted with 1: two");
+    assert_false(pmi_server_in_barrier(servers[0]));
+}
+
+static void a_nul_or_an_endless_line_breaks_the_protocol(void **state)
+{
+    static const char cut[] = "cmd=put key=a value=b\0c\n";
+    AUTO(free) char *endless = xasprintf("%0*d", PMI_LINE_MAX + 1, 0);
+
+    tell(0, cut, sizeof(cut) - 1);
+    assert_reported("0 broke: 'cmd=put key=a value=b': it holds a NUL");
+    tell(1, endless, strlen(endless));
+    assert_contains(buffer_string(&reports), "it is longer than 1048576 bytes");
+    assert_contains(ask(2, "cmd=get_appnum"), "rc=0");
+}
+
+static void the_owner_hears_of_each_init_and_barrier(void **state)
+{
+    ask(3, "cmd=init pmi_version=1");
+    assert_string_equal(ask(3, "cmd=get_appnum"), "cmd=appnum rc=0 appnum=1");
+    assert_contains(ask(3, "cmd=get_universe_size"), "size=9");
+    ask(3, "cmd=finalize");
+    assert_contains(ask(3, "cmd=init pmi_version=1"), "rc=0");
+    assert_true(pmi_server_in_use(servers[1], 1));
+    ask(3, "cmd=barrier_in");
+    ask(2, "cmd=barrier_in");
+    assert_reported("1 began;1 began;1 entered;0 entered;");
+}
+
+static void no_response_is_lost_when_the_socket_is_full(void **state)
+{
+    enum { COUNT = 2000 };
+    AUTO(buffer) struct buffer requests = {0};
+    AUTO(free) char *expected =
+        xasprintf("cmd=get_result rc=0 value=%0*d\n", PMI_VALUE_MAX, 0);
+    size_t size = strlen(expected);
+    AUTO(buffer) struct buffer got = {0};
+
+    put_sized(1, PMI_VALUE_MAX);
+    for (int i = 0; i < COUNT; i++)
+        buffer_printf(&requests, "cmd=get key=0\n");
+    tell(0, requests.data, requests.size);
+    while (got.size < COUNT * size) {
+        assert_true(buffer_read(&got, fds[0], 1 << 20) > 0);
+        ev_run(loop, EVRUN_NOWAIT);
+        ev_run(loop, EVRUN_NOWAIT); /* it reads only after it has written */
+    }
+    for (int i = 0; i < COUNT; i++)
+        assert_memory_equal(got.data + i * size, expected, size);
+}
+
+static void names_go_to_the_owner_who_answers_now_or_later(void **state)
+{
+    assert_string_equal(
+        ask(3, "cmd=publish_name service=my sea port=tag#0$a=b;"), "(nothing)");
+    assert_reported("1 publishes <my sea> <tag#0$a=b;>");
+    pmi_server_answer(servers[1], 1, NULL, NULL);
+    assert_string_equal(response(3), "cmd=publish_result rc=0 info=ok");
+
+    ask(2, "cmd=lookup_name service=my sea");
+    assert_reported("0 looks up <my sea>");
+    pmi_server_answer(servers[1], 0, "tag#0", NULL);
+    assert_string_equal(response(2),
+                        "cmd=lookup_result rc=0 info=ok port=tag#0");
+
+    assert_string_equal(ask(3, "cmd=unpublish_name service=my sea"),
+                        "cmd=unpublish_result rc=0 info=ok");
+}
+
+static void a_refusal_is_one_word_and_has_no_port(void **state)
+{
+    ask(2, "cmd=lookup_name service=a");
+    pmi_server_answer(servers[1], 0, NULL,
+                      &(struct error){ENOENT, "no port=a\nhere"});
+    assert_string_equal(
+        response(2), "cmd=lookup_result rc=-1 info=failed msg=no_port_a_here");
+    assert_contains(ask(2, "cmd=lookup_name service="), "invalid_service_name");
+    assert_contains(ask(2, "cmd=publish_name service=a port="), "invalid_port");
+}
+
+static void an_answer_may_come_after_the_process_has_gone(void **state)
+{
+    ask(2, "cmd=lookup_name service=a");
+    assert_string_equal(ask(2, "cmd=lookup_name service=b"), "(closed)");
     assert_contains(buffer_string(&reports),
-                    "spawning processes is not supported");
+                    "before the last request was answered");
+    pmi_server_answer(servers[1], 0, "port", NULL);
+    assert_true(pmi_server_drain(servers[1], 0));
+}
+
+static void the_blocks_of_a_spawn_make_one_request(void **state)
+{
+    assert_string_equal(
+        ask(2, "mcmd=spawn\nnprocs=2\nexecname=./a b\ntotspawns=2\n"
+               "spawnssofar=1\narg2=\narg1=x=1 y\nargcnt=2\npreput_num=1\n"
+               "preput_key_0=PORT\npreput_val_0=tag#0\ninfo_num=0\nendcmd"),
+        "(nothing)");
+    assert_reported("");
+    ask(2,
+        "mcmd=spawn\nargcnt=1\narg0=endcmd\ninfo_val_0=/a b\ninfo_key_0=wdir\n"
+        "info_num=1\nexecname=c\nnprocs=1\ntotspawns=2\nspawnssofar=2\nendcmd");
+    assert_reported(
+        "<PORT=tag#0> 2 of <./a b|x=1 y|><> 1 of <c|endcmd><wdir=/a b>");
+    pmi_server_answer(servers[1], 0, "child", NULL);
+    assert_string_equal(response(2), "cmd=spawn_result rc=0");
+}
+
+static void a_spawn_that_makes_no_sense_is_refused(void **state)
+{
+    static const struct example bodies[] = {
+        {"nprocs=1", "execname_is_missing"},
+        {"execname=a\nnprocs=0", "nprocs:_0_is_too_small"},
+        {"execname=a\nnprocs=99999999999", "is_too_large"},
+        {"execname=a\nnprocs=1\nargcnt=2\narg1=x", "arg2_is_missing"},
+        {"execname=a\nnprocs=1\nargcnt=999999999", "is_too_large"},
+        {"execname=a\nnprocs=1\ninfo_num=1\ninfo_key_0=x",
+         "info_val_0_is_missing"},
+        {"preput_num=1\npreput_key_0=a=b\npreput_val_0=c", "cannot_be_a_key"},
+    };
+    FOREACH (each, bodies) {
+        AUTO(free) char *request =
+            xasprintf("mcmd=spawn\ntotspawns=1\n%s\nendcmd", each->input);
+        assert_contains(ask(2, request), each->result);
+    }
+    assert_reported("");
+}
+
+static void a_spawn_that_is_cut_short_breaks_the_protocol(void **state)
+{
+    assert_string_equal(ask(0, "mcmd=spawn\narg1=two\nlines"), "(closed)");
+    assert_reported("0 broke: 'mcmd=spawn': a line of it is not KEY=VALUE");
+    assert_string_equal(ask(1, "mcmd=spawn\ncmd=finalize"), "(closed)");
+    assert_reported(
+        "1 broke: 'mcmd=spawn': another request came before its end");
 }
 
 int main(void)
@@ -198,7 +253,16 @@ int main(void)
         FRESH(a_process_is_a_user_from_init_to_finalize),
         FRESH(an_abort_is_heard_after_the_process_has_gone),
         FRESH(a_process_that_breaks_the_protocol_is_named_and_cut_off),
-        FRESH(spawning_is_refused_by_name),
+        FRESH(what_follows_an_abort_is_ignored),
+        FRESH(a_nul_or_an_endless_line_breaks_the_protocol),
+        FRESH(the_owner_hears_of_each_init_and_barrier),
+        FRESH(no_response_is_lost_when_the_socket_is_full),
+        FRESH(names_go_to_the_owner_who_answers_now_or_later),
+        FRESH(a_refusal_is_one_word_and_has_no_port),
+        FRESH(an_answer_may_come_after_the_process_has_gone),
+        FRESH(the_blocks_of_a_spawn_make_one_request),
+        FRESH(a_spawn_that_makes_no_sense_is_refused),
+        FRESH(a_spawn_that_is_cut_short_breaks_the_protocol),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* server.h - a PMI-1 server for the processes of one node, on a loop.
+/* server.h - a PMI-1 and PMI-2 server for the processes of one node, on a loop.
  *
  * Gets are answered from a local copy of the key-value store.  At a barrier the
  * owner exchanges what was put here for what was put everywhere. */
