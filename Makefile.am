@@ -28,6 +28,7 @@ include src/common/local.mk
 include src/broker/local.mk
 include src/shell/local.mk
 include src/cmd/local.mk
+include src/bindings/pmi/local.mk
 include doc/local.mk
 include t/local.mk
 

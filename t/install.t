@@ -25,6 +25,12 @@ test_expect_success 'it uses its own broker, shell and initrc' '
 	prints 3 grep -cF "$prefix/" out
 '
 
+test_expect_success 'its PMI libraries are found, where they shadow no others' '
+	library=$(flux start flux run printenv FLUX_PMI_LIBRARY_PATH) &&
+	same "${library%%/lib*/flux/libpmi.so}" "$prefix" &&
+	test -f "$library" && test -f "${library%/*}/libpmi2.so"
+'
+
 test_expect_success 'called through a link, it is the flux of its instance' '
 	ln -s "$prefix/bin/flux" link &&
 	prints "$prefix/bin/flux" env PATH=/usr/bin:/bin \

@@ -14,6 +14,7 @@ SYSTEM_TESTS += \
 	t/reuse.t t/run.t \
 	t/tree.t \
 	t/pmi.t \
+	t/pmi2.t t/libpmi.t \
 	t/wire.t \
 	t/sched.t \
 	t/binding.t \

@@ -13,7 +13,11 @@ UNIT_TESTS += \
 	t/unit/test_process t/unit/test_rset t/unit/test_stdio \
 	t/unit/test_taskmap t/unit/test_text t/unit/test_transport \
 	t/unit/test_tree t/unit/test_wire
+UNIT_TESTS += t/unit/test_pmi_clique t/unit/test_pmi_server2
+t_unit_test_pmi_clique_SOURCES = \
+	t/unit/test_pmi_clique.c src/bindings/pmi/clique.c
 check_PROGRAMS += $(UNIT_TESTS)
 
 EXTRA_DIST += \
+	t/unit/pmi_job.h \
 	t/unit/check.h t/unit/scratch.h t/unit/seeded.h t/unit/two-gpus.xml
