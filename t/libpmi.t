@@ -4,7 +4,7 @@ test_description='libpmi.so, for programs that load a PMI library'
 . "$(dirname "$0")/lib.sh"
 rerun_inside -s2 --test-hosts='n[0-1]'
 
-libraries=$EFFLUX_BUILD_DIR/src/bindings/pmi
+export libraries=$EFFLUX_BUILD_DIR/src/bindings/pmi
 
 test_expect_success 'a program builds against the library that a job is given' '
 	library=$(flux run printenv FLUX_PMI_LIBRARY_PATH) &&

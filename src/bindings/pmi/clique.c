@@ -33,7 +33,7 @@ static bool read_block(struct block *block, const char *text, int room)
 /* The node of a rank.  `block` starts zeroed, and only moves forward. */
 static int node_of(struct block *block, const char *map, int rank, int size)
 {
-    while (rank >= block->first + block->count) {
+    while (!block->rest || rank >= block->first + block->count) {
         block->first += block->count;
         int room = size - block->first;
         if (!(block->rest && read_block(block, block->rest, room)) &&

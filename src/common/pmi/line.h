@@ -21,6 +21,10 @@ enum {
     PMI_VALUE_MAX = 1024,
 };
 
+/* The longest PMI_process_mapping that every MPI survives.  MPICH 4.0 takes a
+ * kvsname, a key and 30 more bytes out of the value limit. */
+enum { PMI_MAPPING_MAX = PMI_VALUE_MAX - PMI_KVSNAME_MAX - PMI_KEY_MAX - 31 };
+
 /* A longer message is a protocol error, rather than a value to refuse. */
 enum { PMI_LINE_MAX = 1 << 20 };
 
