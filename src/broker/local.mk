@@ -22,6 +22,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/router.c src/broker/router.h \
 	src/broker/rundir.c src/broker/rundir.h \
 	src/modules/exec/exec.c \
+	src/modules/exec/questions.c src/modules/exec/questions.h \
 	src/modules/exec/warm.c src/modules/exec/warm.h \
 	src/modules/jobs/attrs.c \
 	src/modules/jobs/claim.c \
@@ -36,9 +37,15 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/record.c \
 	src/modules/jobs/restore.c \
 	src/modules/jobs/run.c \
+	src/modules/jobs/spawn.c \
 	src/modules/jobs/spec.c src/modules/jobs/spec.h \
+	src/modules/jobs/step.c \
 	src/modules/jobs/submit.c \
+	src/modules/jobs/survey.c \
 	src/modules/jobs/watch.c \
+	src/modules/rendezvous/meetings.c \
+	src/modules/rendezvous/names.c \
+	src/modules/rendezvous/rendezvous.c src/modules/rendezvous/rendezvous.h \
 	src/modules/resource/resource.c \
 	src/modules/rexec/rexec.c \
 	src/modules/sched/pool.c src/modules/sched/pool.h \

@@ -16,6 +16,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/base/signals.c src/common/base/signals.h \
 	src/common/base/strv.c src/common/base/strv.h \
 	src/common/base/text.c src/common/base/text.h \
+	src/common/format/apps.c src/common/format/apps.h \
 	src/common/format/duration.c src/common/format/duration.h \
 	src/common/format/eventlog.c src/common/format/eventlog.h \
 	src/common/format/hostfile.c src/common/format/hostfile.h \

@@ -14,7 +14,10 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/luanatives.c src/shell/plugins/luanatives.h \
 	src/shell/plugins/options.c \
 	src/shell/plugins/output.c \
-	src/shell/plugins/pmi.c \
+	src/shell/plugins/pmi/barrier.c \
+	src/shell/plugins/pmi/simple.c \
+	src/shell/plugins/pmi/spawn.c \
+	src/shell/plugins/pmi/world.c src/shell/plugins/pmi/world.h \
 	src/shell/plugins/tmpdir.c \
 	src/shell/program.c src/shell/program.h \
 	src/shell/runner.c src/shell/runner.h \

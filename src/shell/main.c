@@ -10,6 +10,7 @@
 #include <uthash.h>
 
 #include "common/base/alloc.h"
+#include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/process.h"
 #include "common/base/signals.h"
@@ -24,6 +25,7 @@ struct job {
     struct hand *hand; /* NULL once its shell is through with it */
     bool wrecked;      /* its shell died, and its processes may not have yet */
     int code;
+    struct strv litter; /* what its shell will remove, if it lives */
     ev_timer backstop;
     UT_hash_handle hh;
 };
@@ -62,6 +64,7 @@ static void conclude(void *arg, int code)
     ev_timer_stop(warm->loop, &job->backstop);
     job->hand = NULL;
     job->wrecked = false;
+    strv_clear(&job->litter);
     job->code = code;
     report_result(job);
     if (--warm->unfinished == 0 && !warm->broker)
@@ -80,7 +83,11 @@ static void clear_wrecks(void *arg)
         if (!job->wrecked)
             continue;
         AUTO(free) char *dir = node_job_dir(&warm->node, job->key);
+        AUTO(free) char *shm_dir = node_shm_dir(&warm->node, job->key);
         files_remove_tree(dir);
+        files_remove_tree(shm_dir);
+        for (size_t i = 0; i < job->litter.count; i++)
+            files_remove_matches(job->litter.items[i]);
         conclude(job, job->code ? job->code : 1);
     }
 }
@@ -104,7 +111,12 @@ static void on_shell_died(void *arg, int wait_status)
 
 static void on_shell_message(void *arg, struct msg *msg)
 {
-    tell_broker(((struct job *)arg)->warm, msg_ref(msg));
+    struct job *job = arg;
+
+    if (streq(msg->topic, "shell.litter"))
+        strv_add(&job->litter, blob_data(msg->bulk));
+    else
+        tell_broker(job->warm, msg_ref(msg));
 }
 
 /* The shell should have stopped long ago; a plugin may be stuck in a loop. */
@@ -216,6 +228,9 @@ static int set_up(struct warm *warm, int argc, char **argv, struct error *err)
             return -1;
     warm->node = (struct node){(int)numbers[1], (int)numbers[2], argv[4],
                                argv[5], argv[6]};
+    if (access("/dev/shm", W_OK | X_OK) == 0)
+        warm->node.shm_prefix = xasprintf("/dev/shm/flux-%d-%llx", getpid(),
+                                          (long long)(clock_wall() * 1e6));
     int fd = process_keep_only((int)numbers[0]);
     if (!(warm->loop = ev_loop_new(EVBACKEND_EPOLL | EVFLAG_NOENV)))
         return fail(err, "cannot make an event loop: %m");

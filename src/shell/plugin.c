@@ -6,8 +6,8 @@
 /* In the order in which they run, so Lua sees what all the others have done.
  * STAGE_EXIT goes backwards. */
 static const struct plugin *const stack[] = {
-    &environment_plugin, &options_plugin, &affinity_plugin,
-    &input_plugin,       &output_plugin,  &pmi_plugin,
+    &environment_plugin, &options_plugin, &affinity_plugin, &input_plugin,
+    &output_plugin,      &world_plugin,   &pmi_plugin,      &barrier_plugin,
     &failure_plugin,     &tmpdir_plugin,  &lua_plugin,
 };
 
@@ -36,6 +36,7 @@ struct plugins *plugins_create(struct shell *shell)
     struct plugins *plugins = xcalloc(1, sizeof(*plugins));
 
     plugins->shell = shell;
+    shell->plugins = plugins;
     for (size_t i = 0; i < ARRAY_SIZE(stack); i++)
         if (stack[i]->state_size)
             plugins->states[i] = xcalloc(1, stack[i]->state_size);
@@ -76,9 +77,20 @@ int plugins_run(struct plugins *plugins, enum stage stage, struct task *task)
 
 void plugins_deliver(struct plugins *plugins, struct msg *order)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(stack); i++)
-        if (stack[i]->topic && streq(stack[i]->topic, order->topic))
-            invoke(stack[i]->receive,
+    bool heard = false;
+
+    for (size_t i = 0; i < ARRAY_SIZE(stack); i++) {
+        for (size_t n = 0; n < ARRAY_SIZE(stack[i]->receives); n++) {
+            const char *topic = stack[i]->receives[n].topic;
+            if (!topic || !streq(topic, order->topic))
+                continue;
+            heard = true;
+            invoke(stack[i]->receives[n].hook,
                    &(struct hook_call){plugins->shell, plugins->states[i],
                                        .msg = order});
+        }
+    }
+    if (!heard && text_after(order->topic, "ask."))
+        shell_refuse(plugins->shell, order,
+                     &(struct error){ENOSYS, "no plugin answers that"});
 }

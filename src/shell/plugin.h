@@ -14,6 +14,7 @@ enum stage {
     STAGE_TASK_EXEC, /* the last chance to change the task */
     STAGE_TASK_FORK, /* it has a pid */
     STAGE_START,     /* all have */
+    STAGE_PMI_INIT,  /* one has begun to use PMI or PMIx; most jobs never do */
     STAGE_TASK_EXIT,
     STAGE_FINISH, /* all have exited */
     STAGE_EXIT,   /* it always comes, even if no other has: free everything */
@@ -37,13 +38,16 @@ struct plugin {
     int (*warm_up)(struct error *err);
     void (*cool_down)(const struct node *node); /* as the warm shell exits */
     hook_fn *hooks[STAGE_COUNT];
-    const char *topic; /* of the orders that it receives */
-    hook_fn *receive;
+    /* Orders, and the ask.* questions that shell_answer is for. */
+    struct {
+        const char *topic;
+        hook_fn *hook;
+    } receives[3];
 };
 
 extern const struct plugin environment_plugin, tmpdir_plugin, affinity_plugin,
-    input_plugin, output_plugin, pmi_plugin, failure_plugin, options_plugin,
-    lua_plugin;
+    input_plugin, output_plugin, world_plugin, pmi_plugin, pmix_plugin,
+    barrier_plugin, failure_plugin, options_plugin, lua_plugin;
 
 int plugins_warm_up(struct error *err);
 void plugins_cool_down(const struct node *node);

@@ -2,6 +2,7 @@
  * The jobs of an ensemble all send the same one. */
 #pragma once
 
+#include "common/format/apps.h"
 #include "common/format/jobspec.h"
 
 /* A zeroed one is empty and valid. */
@@ -10,6 +11,7 @@ struct program {
     json_t *json;
     struct jobspec jobspec;
     struct invocation invocation;
+    struct apps apps; /* none, unless its tasks run different programs */
 };
 
 void program_clear(struct program *program);

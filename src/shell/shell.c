@@ -8,8 +8,19 @@
 
 char *node_job_dir(const struct node *node, struct exec_key key)
 {
-    return xasprintf("%s/jobtmp-%d-%s", node->rundir, node->rank,
-                     JOBID(key.id));
+    char step[24] = "";
+
+    if (key.step > 0)
+        snprintf(step, sizeof(step), "-%lld", key.step);
+    return xasprintf("%s/jobtmp-%d-%s%s", node->rundir, node->rank,
+                     JOBID(key.id), step);
+}
+
+char *node_shm_dir(const struct node *node, struct exec_key key)
+{
+    if (!node->shm_prefix)
+        return node_job_dir(node, key);
+    return xasprintf("%s-%s-%lld", node->shm_prefix, JOBID(key.id), key.step);
 }
 
 struct msg *node_news(const struct node *node, struct exec_key key,
@@ -38,12 +49,18 @@ static int place_tasks(struct shell *shell, struct error *err)
     taskmap_get_tasks(&shell->taskmap, shell->index, &ranks);
     shell->tasks = xcalloc(idset_count(&ranks), sizeof(*shell->tasks));
     IDSET_FOREACH (rank, &ranks) {
-        shell->tasks[shell->ntasks] =
-            (struct task){.rank = rank,
-                          .local_id = shell->ntasks,
-                          .argv = shell->invocation.argv.items,
-                          .shell = shell};
-        shell->ntasks++;
+        const struct apps *apps = &shell->program->apps;
+        struct task *task = &shell->tasks[shell->ntasks];
+
+        *task = (struct task){.rank = rank,
+                              .local_id = shell->ntasks++,
+                              .argv = shell->invocation.argv.items,
+                              .shell = shell};
+        if (apps->count > 0) {
+            task->app = apps_find(apps, rank);
+            task->argv = apps->items[task->app].invocation.argv.items;
+            task->cwd = apps->items[task->app].invocation.cwd;
+        }
     }
     return 0;
 }
@@ -51,15 +68,19 @@ static int place_tasks(struct shell *shell, struct error *err)
 int shell_load(struct shell *shell, struct program *program, struct msg *start,
                struct error *err)
 {
+    const char *name;
+
     if (exec_unpack_key(start, &shell->key, err) < 0 ||
-        msg_unpack(start, err, "{s:O s:i}", "R", &shell->R, "cc", &shell->cc) <
-            0 ||
+        msg_unpack(start, err, "{s:s s:O s:i}", "name", &name, "R", &shell->R,
+                   "cc", &shell->cc) < 0 ||
         rset_decode(&shell->rset, shell->R, err) < 0 ||
         program_load(program, start->bulk, err) < 0)
         return -1;
     if (!(shell->here = rset_find(&shell->rset, shell->node->rank)))
         return fail(err, "rank %d is not one of the job's", shell->node->rank);
     shell->index = (int)(shell->here - shell->rset.nodes);
+    shell->name = xstrdup(name);
+    shell->spawned = json_object_get(program->jobspec.system, "spawn");
 
     /* Plugins change these, and the program may serve the next job too. */
     json_t *options = json_path_get(program->jobspec.system, "shell.options");
@@ -85,6 +106,8 @@ void shell_clear(struct shell *shell)
     rset_clear(&shell->rset);
     taskmap_clear(&shell->taskmap);
     free(shell->tasks);
+    free(shell->name);
+    strv_clear(&shell->litter);
 }
 
 void shell_send(struct shell *shell, struct msg *notice)
@@ -92,6 +115,49 @@ void shell_send(struct shell *shell, struct msg *notice)
     if (shell->channel)
         channel_send(shell->channel, notice);
     msg_unref(notice);
+}
+
+/* Takes json and bulk. */
+static void send_answer(struct shell *shell, struct msg *question, json_t *json,
+                        struct blob *bulk)
+{
+    json_object_set(json, "ticket",
+                    json_object_get(msg_json(question), "ticket"));
+    shell_send(shell,
+               msg_with_bulk(msg_notice(shell->node->rank, "exec.answer", json),
+                             bulk));
+}
+
+void shell_answer_bulk(struct shell *shell, struct msg *question, json_t *json,
+                       struct blob *bulk)
+{
+    send_answer(shell, question, xpack("{s:o}", "answer", json), bulk);
+}
+
+void shell_answer(struct shell *shell, struct msg *question, json_t *json)
+{
+    shell_answer_bulk(shell, question, json, NULL);
+}
+
+void shell_refuse(struct shell *shell, struct msg *question,
+                  const struct error *why)
+{
+    send_answer(
+        shell, question,
+        xpack("{s:i s:o}", "errnum", why->code, "error", json_text(why->text)),
+        NULL);
+}
+
+/* The warm shell must know before the file exists, so this does not wait for
+ * the loop. */
+void shell_remove_at_exit(struct shell *shell, const char *pattern)
+{
+    strv_add(&shell->litter, pattern);
+    shell_send(shell, msg_with_bulk(
+                          msg_notice(RANK_ANY, "shell.litter", json_object()),
+                          blob_create(pattern, strlen(pattern))));
+    if (shell->channel)
+        channel_flush(shell->channel);
 }
 
 void shell_emit(struct shell *shell, struct output_record record)

@@ -19,10 +19,13 @@ struct node {
     int rank, instance_level;
     const char *uri, *rundir, *initrc;
     struct graph *graph;
+    char *shm_prefix; /* of its jobs' folders in shared memory; may be NULL */
 };
 
-/* The folder that FLUX_JOB_TMPDIR names.  The caller frees it. */
+/* The folders that FLUX_JOB_TMPDIR and FLUX_JOB_SHMDIR name, which are the same
+ * if the node has no /dev/shm.  The caller frees them. */
 char *node_job_dir(const struct node *node, struct exec_key key);
+char *node_shm_dir(const struct node *node, struct exec_key key);
 
 /* Takes json, and makes news for the exec module to merge. */
 struct msg *node_news(const struct node *node, struct exec_key key,
@@ -30,9 +33,11 @@ struct msg *node_news(const struct node *node, struct exec_key key,
 
 struct task {
     int rank, local_id;
+    int app;   /* which of the program's it runs, if that has several */
     pid_t pid; /* 0 until it is started */
     bool exited;
     bool deserted; /* it exited while the others still counted on it */
+    bool lingers;  /* a process that it left has its PMI connection */
     int wait_status;
     char *const *argv;
     const char *cwd; /* NULL for the shell's */
@@ -50,6 +55,7 @@ struct shell {
     struct ev_loop *loop;
     struct channel *channel; /* to the warm shell; NULL if that has died */
     struct exec_key key;
+    char *name; /* unique on the host; see exec_name_encode */
     int cc;
     const struct program *program;
     struct invocation invocation; /* of all the tasks */
@@ -60,6 +66,10 @@ struct shell {
     struct taskmap taskmap;
     struct task *tasks;
     int ntasks;
+    struct plugins *plugins;
+    struct world *world; /* the tasks as PMI sees them; from STAGE_INIT */
+    struct strv litter;  /* see shell_remove_at_exit */
+    bool spawned, has_spawned;
 
     int64_t output_sent;
     sigset_t signals_sent; /* to the tasks */
@@ -74,6 +84,18 @@ void shell_clear(struct shell *shell);
 
 /* Takes a notice for the broker. */
 void shell_send(struct shell *shell, struct msg *notice);
+
+/* Each ends an ask.* question.  The first takes json, and bulk if there is one.
+ */
+void shell_answer(struct shell *shell, struct msg *question, json_t *json);
+void shell_answer_bulk(struct shell *shell, struct msg *question, json_t *json,
+                       struct blob *bulk);
+void shell_refuse(struct shell *shell, struct msg *question,
+                  const struct error *why);
+
+/* What matches the glob, an absolute one, is removed once the tasks have gone,
+ * even if this shell is killed. */
+void shell_remove_at_exit(struct shell *shell, const char *pattern);
 
 /* Adds to the job's output.  LOG_DEBUG shows only with -o verbose. */
 void shell_emit(struct shell *shell, struct output_record record);

@@ -72,6 +72,15 @@ void env_set(struct env *env, const char *name, const char *value)
     strv_take(&env->vars, entry);
 }
 
+void env_update(struct env *env, const struct env *changes)
+{
+    for (size_t i = 0; i < changes->vars.count; i++) {
+        const char *entry = changes->vars.items[i];
+        AUTO(free) char *name = xstrndup(entry, strcspn(entry, "="));
+        env_set(env, name, entry + strlen(name) + 1);
+    }
+}
+
 void env_set_number(struct env *env, const char *name, long long value)
 {
     char text[24];

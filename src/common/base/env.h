@@ -35,6 +35,7 @@ void env_load_user(struct env *env);
 const char *env_get(const struct env *env, const char *name);
 void env_set(struct env *env, const char *name, const char *value);
 void env_set_number(struct env *env, const char *name, long long value);
+void env_update(struct env *env, const struct env *changes);
 void env_unset(struct env *env, const char *name);
 
 /* Ends the recording, and sets the note from the changes made during it. */

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
@@ -42,6 +43,16 @@ static char *absolute(const char *path, struct error *err)
     char *result = realpath(inside, NULL);
 
     return result ? result : fail_null(err, "cannot use %s: %m", path);
+}
+
+void files_remove_matches(const char *pattern)
+{
+    glob_t found = {0};
+
+    glob(pattern, GLOB_NOSORT, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        files_remove_tree(found.gl_pathv[i]);
+    globfree(&found);
 }
 
 char *files_make_temp_dir(struct error *err)

@@ -7,6 +7,9 @@
  * system.  What cannot be removed stays. */
 void files_remove_tree(const char *path);
 
+/* The same for each path that matches a glob. */
+void files_remove_matches(const char *pattern);
+
 /* Makes a private folder under $TMPDIR or /tmp, and returns its absolute
  * path, which the caller frees. */
 char *files_make_temp_dir(struct error *err);

@@ -21,6 +21,7 @@ struct rpc {
 
 struct client {
     struct ev_loop *loop;
+    bool owns_loop;
     struct channel *channel;
     struct rpc *rpcs;
     uint32_t last_matchtag;
@@ -90,7 +91,8 @@ static int open_socket(const char *uri, struct error *err)
     return -1;
 }
 
-struct client *client_connect(const char *uri, struct error *err)
+struct client *client_connect_on(struct ev_loop *loop, const char *uri,
+                                 struct error *err)
 {
     static const struct channel_ops ops = {.message = on_message,
                                            .closed = on_closed};
@@ -101,9 +103,15 @@ struct client *client_connect(const char *uri, struct error *err)
 
     struct client *client = xcalloc(1, sizeof(*client));
     /* Unlike epoll, poll takes regular files, and costs nothing to set up. */
-    client->loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
+    client->loop = loop ? loop : ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
+    client->owns_loop = !loop;
     client->channel = channel_create(client->loop, fd, &ops, client);
     return client;
+}
+
+struct client *client_connect(const char *uri, struct error *err)
+{
+    return client_connect_on(NULL, uri, err);
 }
 
 void client_destroy(struct client *client)
@@ -114,7 +122,8 @@ void client_destroy(struct client *client)
         forget(client, client->rpcs);
     channel_flush(client->channel);
     channel_destroy(client->channel);
-    ev_loop_destroy(client->loop);
+    if (client->owns_loop)
+        ev_loop_destroy(client->loop);
     free(client);
 }
 

@@ -10,6 +10,11 @@ struct client;
 /* uri is "local://PATH". */
 struct client *client_connect(const char *uri, struct error *err);
 
+/* For a program that runs its own loop, and so never calls client_run or
+ * client_call. */
+struct client *client_connect_on(struct ev_loop *loop, const char *uri,
+                                 struct error *err);
+
 /* Sends what is unsent.  Accepts NULL. */
 void client_destroy(struct client *client);
 DEFINE_AUTO(client, struct client *, client_destroy)

@@ -1,5 +1,6 @@
 #include "common/message/exec.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 int64_t exec_output_window(int nnodes)
@@ -15,13 +16,64 @@ struct msg *exec_notice(uint32_t rank, const char *topic, struct exec_key key,
     json = json ? json : json_object();
     json_object_set_new_nocheck(json, "id", json_integer(key.id));
     json_object_set_new_nocheck(json, "attempt", json_integer(key.attempt));
+    if (key.step)
+        json_object_set_new_nocheck(json, "step", json_integer(key.step));
     return msg_notice(rank, topic, json);
 }
 
 int exec_unpack_key(struct msg *msg, struct exec_key *key, struct error *err)
 {
-    return msg_unpack(msg, err, "{s:I s:I}", "id", &key->id, "attempt",
-                      &key->attempt);
+    key->step = 0;
+    return msg_unpack(msg, err, "{s:I s:I s?I}", "id", &key->id, "attempt",
+                      &key->attempt, "step", &key->step);
+}
+
+struct msg *exec_request(uint32_t rank, const char *topic, struct exec_key key,
+                         json_t *json)
+{
+    struct msg *request = exec_notice(rank, topic, key, json);
+
+    request->flags &= ~MSG_NORESPONSE;
+    return request;
+}
+
+struct msg *exec_question(uint32_t rank, struct exec_key key,
+                          const char *question, json_t *json)
+{
+    struct msg *request = exec_request(rank, "exec.ask", key, json);
+
+    json_object_set_new(request->json, "question", json_string(question));
+    return request;
+}
+
+/* The time tells instances apart, since ids repeat across them.  By PMIx's
+ * custom a number follows the "@", which a client that shortens the name keeps
+ * as it is; so steps that run together stay distinct there too. */
+#define NAME_FORMAT "flux.%" PRIx64 ".%llx.%llx.%llx.%x@%u"
+
+void exec_name_encode(char name[EXEC_NAME_SIZE], struct exec_key key,
+                      int first_rank, double starttime, json_int_t sequence)
+{
+    snprintf(name, EXEC_NAME_SIZE, NAME_FORMAT, (uint64_t)(starttime * 1e6),
+             key.id, key.attempt, key.step, first_rank,
+             (unsigned)(sequence % INT16_MAX));
+}
+
+int exec_name_decode(const char *name, struct exec_key *key, int *first_rank,
+                     struct error *err)
+{
+    unsigned long long id, attempt, step;
+    unsigned rank, sequence;
+    uint64_t time;
+
+    /* NOLINTNEXTLINE(cert-err34-c): a wrong number only finds no step */
+    if (sscanf(name, NAME_FORMAT, &time, &id, &attempt, &step, &rank,
+               &sequence) != 6)
+        return fail_code(err, ENOENT, "'%s' is not the name of a job", name);
+    *key = (struct exec_key){(json_int_t)id, (json_int_t)attempt,
+                             (json_int_t)step};
+    *first_rank = (int)rank;
+    return 0;
 }
 
 struct msg *exec_exception(struct exec_key key, const char *type, int code,

@@ -1,25 +1,31 @@
 /* exec.h - the protocol between rank 0 and the shells of a job.
  *
- * Every message is a notice with the job's "id" and "attempt", and may be
- * repeated without harm: sets of ranks are united, and bytes carry offsets.
+ * A job runs as one or more steps, each with shells of its own.  Step 0 is the
+ * job's tasks, and any other is what they have spawned on its unused cores.
+ *
+ * Every message is a notice with the job's "id" and "attempt", and "step" if
+ * that is not 0.  It may be repeated without harm: sets of ranks are united,
+ * and bytes carry offsets.
  *
  * Down the tree, fanned out by their "ranks", to the warm shell and on to the
  * job's shell:
  *
- *     exec.start    sequence, R, nnodes, cc; the jobspec is the bulk
+ *     exec.start    sequence, name, R, nnodes, cc; the jobspec is the bulk
  *     exec.signal   signum: send it to the tasks
  *     exec.stop     signum: send it, and kill whatever is left soon after
  *     exec.input    offset, eof; the bytes are the bulk
  *     exec.credit   offset: output up to here has left rank 0's memory
  *     exec.release  barrier: all have reached it; their data is the bulk
+ *     exec.warn     what an exec.departed said
  *     exec.forget   the job's result is in the store
  *
  * Up the tree, where each broker merges those of its "ranks" into one:
  *
  *     exec.started
- *     exec.barrier  barrier, its number; the data is the bulk
- *     exec.departed note, code: of the exception if a barrier is ever begun,
- *                   since a task has gone; only the first is passed on
+ *     exec.barrier  barrier, its number, and protocol; the data is the bulk
+ *     exec.departed barrier, the first that a task has left unfinished; note
+ *                   and code, of the exception if another enters it.  Only
+ *                   the lowest so far is passed on.
  *     exec.exited   code, the highest exit code
  *
  * Straight to the jobs module on rank 0:
@@ -28,13 +34,18 @@
  *     job-exec.consumed   rank, fastest, slowest: offsets in the input
  *     job-exec.exception  type, note, code; delay, in seconds, is optional
  *
- * "shell" counts the job's nodes from 0. */
+ * "shell" counts the step's nodes from 0.
+ *
+ * The request exec.ask, to one broker, puts a "question" to a step's shell
+ * there.  That gets it as ask.QUESTION with a "ticket", and returns
+ *
+ *     exec.answer   ticket, and answer (with any bulk) or errnum and error */
 #pragma once
 
 #include "common/message/msg.h"
 
 struct exec_key {
-    json_int_t id, attempt;
+    json_int_t id, attempt, step;
 };
 
 enum {
@@ -49,6 +60,10 @@ enum {
 #define EXEC_BARRIER_TOO_LARGE                                                 \
     "a PMI exchange is too large (the limit is 48 MiB)"
 
+#define EXEC_BARRIER_MIXED                                                     \
+    "some tasks are in a PMI barrier and others in a PMIx fence, so neither "  \
+    "can finish (are they built with different MPIs?)"
+
 /* How much output a shell may send beyond its credit. */
 int64_t exec_output_window(int nnodes);
 
@@ -57,6 +72,20 @@ struct msg *exec_notice(uint32_t rank, const char *topic, struct exec_key key,
                         json_t *json);
 
 int exec_unpack_key(struct msg *msg, struct exec_key *key, struct error *err);
+
+/* The same, but wanting a response; the second is an exec.ask. */
+struct msg *exec_request(uint32_t rank, const char *topic, struct exec_key key,
+                         json_t *json);
+struct msg *exec_question(uint32_t rank, struct exec_key key,
+                          const char *question, json_t *json);
+
+/* A step's name, which is its PMI KVS name and its PMIx namespace.  No other
+ * step on any host has it, and it says where the first shell is. */
+enum { EXEC_NAME_SIZE = 64 };
+void exec_name_encode(char name[EXEC_NAME_SIZE], struct exec_key key,
+                      int first_rank, double starttime, json_int_t sequence);
+int exec_name_decode(const char *name, struct exec_key *key, int *first_rank,
+                     struct error *err);
 
 /* A job-exec.exception notice.  code is the job's exit code, or 0 to leave
  * that to its tasks. */

@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/format/hostlist.h"
 #include "common/message/exec.h"
+#include "modules/exec/questions.h"
 #include "modules/exec/warm.h"
 
 /* The part of a job that is at or below this broker. */
@@ -22,7 +23,8 @@ struct run {
     int code;
     json_int_t barrier; /* the one that the absent ranks have not reached */
     struct buffer barrier_data;
-    struct msg *departure; /* news of a task that will enter no barrier */
+    int protocol;      /* of that barrier, once one rank has reached it */
+    json_int_t doomed; /* the first barrier that a task has left unfinished */
     UT_hash_handle hh;
 };
 
@@ -33,6 +35,7 @@ struct exec {
     bool has_graph;
     struct idset online;
     struct run *runs;
+    struct questions *questions;
 };
 
 static struct run *find_run(struct exec *exec, struct exec_key key)
@@ -50,7 +53,6 @@ static void destroy_run(struct exec *exec, struct run *run)
     idset_clear(&run->running);
     idset_clear(&run->absent);
     buffer_clear(&run->barrier_data);
-    msg_unref(run->departure);
     free(run);
 }
 
@@ -80,6 +82,8 @@ static struct msg *news(struct exec *exec, const struct run *run,
 static void note_exit(struct exec *exec, struct run *run,
                       const struct idset *ranks, int code)
 {
+    if (idset_has(ranks, exec->rank))
+        questions_refuse(exec->questions, run->key);
     run->code = MAX(run->code, code);
     idset_subtract(&run->running, ranks);
     if (!idset_empty(&run->running))
@@ -155,6 +159,7 @@ static struct run *create_run(struct exec *exec, struct exec_key key,
     struct run *run = xcalloc(1, sizeof(*run));
 
     run->key = key;
+    run->doomed = INT64_MAX;
     run->whole = idset_count(ranks) == nnodes;
     idset_assign(&run->ranks, ranks);
     idset_assign(&run->starting, ranks);
@@ -244,7 +249,8 @@ static int on_exited(void *self, struct msg *msg, struct error *err)
 /* The lowest broker that has the whole job below it ends the barrier. */
 static void pass_barrier(struct exec *exec, struct run *run)
 {
-    json_t *json = xpack("{s:I}", "barrier", run->barrier++);
+    json_t *json = xpack("{s:I s:i}", "barrier", run->barrier++, "protocol",
+                         run->protocol);
     AUTO(msg) struct msg *msg =
         run->whole ? exec_notice(RANK_ANY, "exec.release", run->key, json)
                    : news(exec, run, "barrier", json);
@@ -259,36 +265,8 @@ static void pass_barrier(struct exec *exec, struct run *run)
         module_send(exec->module, STEAL(msg));
 }
 
-static void check_for_deadlock(struct exec *exec, struct run *run)
-{
-    const char *note;
-    int code;
-
-    if (run->departure && !idset_equal(&run->absent, &run->ranks) &&
-        msg_unpack(run->departure, NULL, "{s:s s:i}", "note", &note, "code",
-                   &code) == 0)
-        module_send(exec->module, exec_exception(run->key, "exec", code, note));
-}
-
+/* Only the shells know when a task enters a barrier, so all must hear. */
 static int on_departed(void *self, struct msg *msg, struct error *err)
-{
-    struct exec *exec = self;
-    AUTO(idset) struct idset ranks = {0};
-    struct run *run;
-
-    if (unpack_news(exec, msg, &run, &ranks, err) < 0)
-        return -1;
-    if (!run || run->departure)
-        return 0;
-    run->departure = msg_ref(msg);
-    if (!run->whole)
-        module_send(exec->module,
-                    news(exec, run, "departed", json_copy(msg->json)));
-    check_for_deadlock(exec, run);
-    return 0;
-}
-
-static int on_barrier(void *self, struct msg *msg, struct error *err)
 {
     struct exec *exec = self;
     AUTO(idset) struct idset ranks = {0};
@@ -298,12 +276,44 @@ static int on_barrier(void *self, struct msg *msg, struct error *err)
     if (unpack_news(exec, msg, &run, &ranks, err) < 0 ||
         msg_unpack(msg, err, "{s:I}", "barrier", &barrier) < 0)
         return -1;
+    if (!run || barrier >= run->doomed)
+        return 0;
+    run->doomed = barrier;
+    if (!run->whole) {
+        module_send(exec->module,
+                    news(exec, run, "departed", json_copy(msg->json)));
+        return 0;
+    }
+    AUTO(msg) struct msg *warning =
+        exec_notice(RANK_ANY, "exec.warn", run->key, json_copy(msg->json));
+    send_down(exec, warning, &run->running);
+    return 0;
+}
+
+static int on_barrier(void *self, struct msg *msg, struct error *err)
+{
+    struct exec *exec = self;
+    AUTO(idset) struct idset ranks = {0};
+    json_int_t barrier;
+    struct run *run;
+    int protocol;
+
+    if (unpack_news(exec, msg, &run, &ranks, err) < 0 ||
+        msg_unpack(msg, err, "{s:I s:i}", "barrier", &barrier, "protocol",
+                   &protocol) < 0)
+        return -1;
     if (!run || barrier != run->barrier ||
         !idset_has(&run->absent, idset_next(&ranks, IDSET_NONE)))
         return 0;
-    if (run->barrier_data.size + blob_size(msg->bulk) > EXEC_BARRIER_MAX) {
-        module_send(exec->module, exec_exception(run->key, "exec", 1,
-                                                 EXEC_BARRIER_TOO_LARGE));
+    if (idset_equal(&run->absent, &run->ranks))
+        run->protocol = protocol;
+    const char *problem =
+        protocol != run->protocol ? EXEC_BARRIER_MIXED
+        : run->barrier_data.size + blob_size(msg->bulk) > EXEC_BARRIER_MAX
+            ? EXEC_BARRIER_TOO_LARGE
+            : NULL;
+    if (problem) {
+        module_send(exec->module, exec_exception(run->key, "exec", 1, problem));
         return 0;
     }
     buffer_append(&run->barrier_data, blob_data(msg->bulk),
@@ -311,9 +321,30 @@ static int on_barrier(void *self, struct msg *msg, struct error *err)
     idset_subtract(&run->absent, &ranks);
     if (idset_empty(&run->absent))
         pass_barrier(exec, run);
-    else
-        check_for_deadlock(exec, run);
     return 0;
+}
+
+static int on_ask(void *self, struct msg *request, struct error *err)
+{
+    struct exec *exec = self;
+    struct exec_key key;
+
+    if (exec_unpack_key(request, &key, err) < 0)
+        return -1;
+    const struct run *run = find_run(exec, key);
+    if (!run || !idset_has(&run->running, exec->rank))
+        return fail_code(err, ENOENT, QUESTIONS_TOO_LATE);
+    AUTO(msg) struct msg *order =
+        questions_add(exec->questions, key, request, err);
+    if (!order)
+        return -1;
+    warm_send(exec->warm, order);
+    return 0;
+}
+
+static int on_answer(void *self, struct msg *msg, struct error *err)
+{
+    return questions_answer(((struct exec *)self)->questions, msg, err);
 }
 
 static int on_online(void *self, struct msg *event, struct error *err)
@@ -349,6 +380,7 @@ static void unload(void *self)
     while (exec->runs)
         destroy_run(exec, exec->runs);
     warm_destroy(exec->warm);
+    questions_destroy(exec->questions);
     idset_clear(&exec->online);
     free(exec);
 }
@@ -359,6 +391,7 @@ static void *load(struct module *module, struct error *err)
 
     exec->module = module;
     exec->rank = (int)module_rank(module);
+    exec->questions = questions_create(module);
     exec->warm = warm_create(module, on_warm_died, exec);
     if (warm_start(exec->warm, err) < 0) {
         unload(exec);
@@ -393,6 +426,9 @@ const struct module_type exec_module = {
             {"exec.input", on_order, HANDLER_INTERNAL},
             {"exec.credit", on_order, HANDLER_INTERNAL},
             {"exec.release", on_order, HANDLER_INTERNAL},
+            {"exec.warn", on_order, HANDLER_INTERNAL},
+            {"exec.ask", on_ask},
+            {"exec.answer", on_answer, HANDLER_INTERNAL},
             {"exec.forget", on_order, HANDLER_INTERNAL},
             {"exec.started", on_started, HANDLER_INTERNAL},
             {"exec.barrier", on_barrier, HANDLER_INTERNAL},

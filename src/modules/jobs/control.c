@@ -136,7 +136,7 @@ static int kill_one(struct jobs *jobs, struct job *job, struct msg *request,
         return fail(err, "%d is not a signal", signum);
     if (!job->run || !job->run->launched)
         return fail(err, "%s: job is not running", JOBID(job->id));
-    run_order(job->run, "exec.signal", xpack("{s:i}", "signum", signum), NULL);
+    steps_signal(job->run, "exec.signal", signum);
     return module_respond(jobs->module, request, NULL);
 }
 

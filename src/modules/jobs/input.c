@@ -79,7 +79,8 @@ int on_input_write(void *self, struct msg *request, struct error *err)
     if (msg_unpack(request, err, "{s:I s?b}", "id", &id, "eof", &eof) < 0)
         return -1;
     struct job *job = jobs_find(self, id);
-    if (!job || !job->run || !job->run->launched)
+    if (!job || !job->run || !job->run->launched ||
+        job->run->steps->key.step > 0)
         return fail_code(err, EPIPE, "%s: job is not running", JOBID(id));
     struct input *input = get_input(job->run);
     if (input->ended)
@@ -91,9 +92,9 @@ int on_input_write(void *self, struct msg *request, struct error *err)
         return fail_code(err, EMSGSIZE, "write at most %d bytes at a time",
                          EXEC_INPUT_WINDOW);
 
-    run_order(job->run, "exec.input",
-              xpack("{s:I s:b}", "offset", input->sent, "eof", eof),
-              blob_ref(request->bulk));
+    step_order(job->run->steps, "exec.input",
+               xpack("{s:I s:b}", "offset", input->sent, "eof", eof),
+               blob_ref(request->bulk));
     input->sent += (json_int_t)blob_size(request->bulk);
     input->ended = eof;
     input->writer = module_hold(input->module, request, drop_writer, input);
@@ -104,17 +105,17 @@ int on_input_write(void *self, struct msg *request, struct error *err)
 int on_shell_consumed(void *self, struct msg *msg, struct error *err)
 {
     json_int_t fastest, slowest;
-    struct job *job;
+    struct step *step;
     int rank;
 
-    if (jobs_find_launched(self, msg, &job, err) < 0 ||
+    if (steps_find(self, msg, &step, err) < 0 ||
         msg_unpack(msg, err, "{s:i s:I s:I}", "rank", &rank, "fastest",
                    &fastest, "slowest", &slowest) < 0)
         return -1;
-    if (!job || !idset_has(&job->run->ranks, rank))
+    if (!step || !idset_has(&step->run->ranks, rank))
         return 0;
-    struct input *input = get_input(job->run);
-    json_int_t *known = &input->slowest[idset_index(&job->run->ranks, rank)];
+    struct input *input = get_input(step->run);
+    json_int_t *known = &input->slowest[idset_index(&step->run->ranks, rank)];
     input->fastest = MAX(input->fastest, fastest);
     *known = MAX(*known, slowest);
     answer_if_room(input);

@@ -138,12 +138,15 @@ const struct module_type jobs_module = {
             /* Ours */
             {"job-ingest.ensemble", on_submit_ensemble},
             {"job-info.await", on_await},
+            {"job-info.survey", on_survey},
             {"job-io.watch", on_output_watch, HANDLER_STREAMING},
             {"job-io.credit", on_output_credit},
             {"job-io.write", on_input_write},
             /* From the scheduler and the shells */
             {"job-sched.alloc", on_alloc, HANDLER_INTERNAL},
             {"job-sched.deny", on_deny, HANDLER_INTERNAL},
+            {"job-exec.spawn", on_spawn},
+            {"job-exec.await-end", on_await_end, HANDLER_INTERNAL},
             {"job-exec.started", on_started, HANDLER_INTERNAL},
             {"job-exec.exited", on_exited, HANDLER_INTERNAL},
             {"job-exec.exception", on_shell_exception, HANDLER_INTERNAL},

@@ -7,6 +7,7 @@
 #include <uthash.h>
 
 #include "broker/module.h"
+#include "common/format/rset.h"
 #include "common/message/exec.h"
 #include "modules/jobs/history.h"
 #include "modules/jobs/spec.h"
@@ -105,6 +106,12 @@ void jobs_restore(struct jobs *jobs);
 
 handler_fn on_submit, on_submit_ensemble;
 
+json_int_t jobs_next_id(struct jobs *jobs);
+
+/* Adds a job that has passed its checks, and is ready for the scheduler. */
+struct job *jobs_add(struct jobs *jobs, json_int_t id, struct spec *spec,
+                     uint32_t userid, int urgency);
+
 /* Hands jobs that have the same spec and urgency to the scheduler. */
 void jobs_enqueue(struct jobs *jobs, const struct job *first, json_t *ids);
 
@@ -114,7 +121,10 @@ struct run {
     struct jobs *jobs;
     struct job *job;
     struct idset ranks;
-    bool launched; /* exec has been told to start it */
+    bool launched;         /* exec has been told to start it */
+    struct step *steps;    /* those that have not ended */
+    int code;              /* the worst of those that have */
+    struct family *family; /* NULL unless it has spawned, or was spawned */
     ev_timer time_limit;
     ev_timer doom;        /* a task has failed */
     struct msg *sentence; /* the exception that follows */
@@ -123,9 +133,8 @@ struct run {
 
 void run_destroy(struct run *run); /* accepts NULL */
 
-/* Sends an order to all of the job's shells.  Takes json and bulk. */
-void run_order(struct run *run, const char *topic, json_t *json,
-               struct blob *bulk);
+/* Makes the job's run, and starts it.  Destroys the job if R is malformed. */
+void run_begin(struct jobs *jobs, struct job *job, json_t *R);
 
 struct exception {
     const char *type, *note;
@@ -136,11 +145,60 @@ struct exception {
 /* A fatal one stops the job, and destroys it at once if it has no shells. */
 void job_raise(struct jobs *jobs, struct job *job, struct exception exception);
 
-/* Sets *job to the launched job and attempt that msg is about, or to NULL. */
-int jobs_find_launched(struct jobs *jobs, struct msg *msg, struct job **job,
-                       struct error *err);
-
 handler_fn on_alloc, on_deny, on_started, on_exited, on_shell_exception;
+
+/* step.c: tasks that start together, with their shells. */
+
+struct step {
+    struct run *run;
+    struct exec_key key;
+    char name[EXEC_NAME_SIZE]; /* once it is launched */
+    struct rset rset;
+    bool failed_to_start; /* that is its spawner's error, and not the job's */
+    int first_source;     /* of the job's output; -1 until it has had some */
+    struct msg *mourner;  /* a job-exec.await-end */
+    struct step *prev, *next;
+};
+
+/* Takes rset. */
+struct step *step_create(struct run *run, json_int_t number, struct rset rset);
+void step_destroy(struct step *step);
+void step_launch(struct step *step, json_t *R, struct spec *spec, int cc);
+
+/* Sends an order to all of its shells.  Takes json and bulk. */
+void step_order(struct step *step, const char *topic, json_t *json,
+                struct blob *bulk);
+
+/* An exec.signal or exec.stop, to all the steps. */
+void steps_signal(struct run *run, const char *topic, int signum);
+
+/* Sets *step to the launched one that msg is about, or to NULL. */
+int steps_find(struct jobs *jobs, struct msg *msg, struct step **step,
+               struct error *err);
+
+handler_fn on_await_end;
+
+/* spawn.c: tasks that a job's tasks ask for. */
+
+void family_destroy(struct family *family); /* accepts NULL */
+
+/* Answers the spawner of the step, if one waits.  A failure returns whether it
+ * went to that spawner. */
+void spawn_succeed(struct step *step);
+bool spawn_fail(struct step *step, const char *why);
+
+/* The step has ended, and its cores are unused again. */
+void spawn_reclaim(struct step *step);
+
+/* Fails the job's parent and children too, after the delay. */
+void family_share_fate(struct run *run, const struct exception *exception,
+                       double delay);
+
+handler_fn on_spawn;
+
+/* survey.c */
+
+handler_fn on_survey;
 
 /* control.c */
 

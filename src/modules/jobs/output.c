@@ -34,7 +34,9 @@ struct chunk {
 
 /* What one shell has sent, and how much of that has left memory. */
 struct source {
+    struct exec_key key;
     int rank;
+    int64_t window;
     int64_t received, released, credited;
     int64_t hurried; /* what it had sent when we last hurried the store */
 };
@@ -52,7 +54,6 @@ struct reader {
 struct output {
     json_int_t id;
     struct jobs *jobs;
-    struct exec_key key;
     struct chunk *chunks;
     struct reader *readers;
     struct claim *claim; /* until the first reader comes */
@@ -203,8 +204,8 @@ static bool can_wait(struct output *output, const struct chunk *chunk)
 {
     struct source *source = &output->sources[chunk->shell];
 
-    if (!output->full && source->received - source->hurried <
-                             exec_output_window(output->nsources) / 4)
+    if (!output->full &&
+        source->received - source->hurried < source->window / 4)
         return true;
     source->hurried = source->received;
     return false;
@@ -332,12 +333,11 @@ static void credit(struct output *output, const struct chunk *chunk)
     struct source *source = &output->sources[chunk->shell];
 
     source->released += (int64_t)chunk->bytes->size;
-    if (source->released - source->credited <
-        exec_output_window(output->nsources) / 4)
+    if (source->released - source->credited < source->window / 4)
         return;
     source->credited = source->released;
     module_send(output->jobs->module,
-                exec_notice(0, "exec.credit", output->key,
+                exec_notice(0, "exec.credit", source->key,
                             xpack("{s:o s:I}", "ranks",
                                   json_sprintf("%d", source->rank), "offset",
                                   (json_int_t)source->credited)));
@@ -377,33 +377,36 @@ void outputs_settle(struct jobs *jobs)
         settle(output);
 }
 
-static void add_sources(struct output *output, const struct job *job)
+static void add_sources(struct output *output, struct step *step)
 {
-    output->key = job_key(job);
-    output->sources =
-        xcalloc(idset_count(&job->run->ranks), sizeof(*output->sources));
-    IDSET_FOREACH (rank, &job->run->ranks)
-        output->sources[output->nsources++].rank = rank;
+    step->first_source = output->nsources;
+    for (size_t i = 0; i < step->rset.count; i++) {
+        output->sources =
+            xgrow(output->sources, output->nsources, sizeof(*output->sources));
+        output->sources[output->nsources++] =
+            (struct source){step->key, step->rset.nodes[i].rank,
+                            exec_output_window((int)step->rset.count)};
+    }
 }
 
 int on_shell_output(void *self, struct msg *msg, struct error *err)
 {
     json_int_t offset;
-    struct job *job;
+    struct step *step;
     int shell;
 
-    if (jobs_find_launched(self, msg, &job, err) < 0 ||
+    if (steps_find(self, msg, &step, err) < 0 ||
         msg_unpack(msg, err, "{s:i s:I}", "shell", &shell, "offset", &offset) <
             0)
         return -1;
-    if (!job || !msg->bulk)
+    if (!step || !msg->bulk || (size_t)shell >= step->rset.count)
         return 0;
-    struct output *output = get_output(self, job);
-    if (!output->sources)
-        add_sources(output, job);
-    if (shell < 0 || shell >= output->nsources ||
-        offset > output->sources[shell].received)
-        return fail(err, "some output of %s is missing", JOBID(job->id));
+    struct output *output = get_output(self, step->run->job);
+    if (step->first_source < 0)
+        add_sources(output, step);
+    shell += step->first_source;
+    if (offset > output->sources[shell].received)
+        return fail(err, "some output of %s is missing", JOBID(step->key.id));
     if (offset < output->sources[shell].received)
         return 0;
     output->sources[shell].received += (int64_t)msg->bulk->size;

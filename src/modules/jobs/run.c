@@ -2,6 +2,7 @@
  * short.  With a statedir, a job starts only after its allocation is committed,
  * so that a later instance never starts it again. */
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
 #include "common/base/alloc.h"
@@ -41,18 +42,12 @@ void run_destroy(struct run *run)
     ev_timer_stop(module_loop(run->jobs->module), &run->doom);
     msg_unref(run->sentence);
     input_destroy(run->input);
+    while (run->steps)
+        step_destroy(run->steps);
+    family_destroy(run->family);
     idset_clear(&run->ranks);
     run->jobs->running--;
     free(run);
-}
-
-void run_order(struct run *run, const char *topic, json_t *json,
-               struct blob *bulk)
-{
-    struct msg *order = exec_notice(0, topic, job_key(run->job), json);
-
-    json_object_set_new(order->json, "ranks", idset_to_json(&run->ranks));
-    module_send(run->jobs->module, msg_with_bulk(order, bulk));
 }
 
 static void release_from_sched(struct jobs *jobs, json_int_t id)
@@ -105,13 +100,16 @@ void job_raise(struct jobs *jobs, struct job *job, struct exception exception)
                                   : NULL));
     if (!fatal)
         return;
+    if (job->run && job->run->family && first) {
+        spawn_fail(job->run->steps, exception.note ? exception.note : "");
+        family_share_fate(job->run, &exception, 0);
+    }
     if (!job->run || !job->run->launched) {
         retire(jobs, job);
     } else if (first) {
         int signum = streq(exception.type, "timeout") ? SIGALRM : SIGTERM;
         ev_timer_stop(module_loop(jobs->module), &job->run->time_limit);
-        run_order(job->run, "exec.stop", xpack("{s:i}", "signum", signum),
-                  NULL);
+        steps_signal(job->run, "exec.stop", signum);
     }
 }
 
@@ -129,11 +127,7 @@ static void on_time_limit(struct ev_loop *loop, ev_timer *timer, int events)
 static void launch(struct jobs *jobs, struct job *job)
 {
     job->run->launched = true;
-    run_order(job->run, "exec.start",
-              xpack("{s:I s:O s:i s:i}", "sequence", ++jobs->last_sequence, "R",
-                    job->R, "nnodes", idset_count(&job->run->ranks), "cc",
-                    job->cc),
-              blob_ref(spec_text(job->spec)));
+    step_launch(job->run->steps, job->R, job->spec, job->cc);
 }
 
 static void on_alloc_stored(struct errand *errand, struct msg *response)
@@ -149,48 +143,55 @@ static void on_alloc_stored(struct errand *errand, struct msg *response)
         job_raise(jobs, job, (struct exception){"store", err.text});
 }
 
-static void create_run(struct jobs *jobs, struct job *job,
-                       const struct rset *rset)
+/* Takes rset. */
+static void create_run(struct jobs *jobs, struct job *job, struct rset rset)
 {
     struct run *run = xmalloc(sizeof(*run));
     struct ev_loop *loop = module_loop(jobs->module);
 
     *run = (struct run){.jobs = jobs, .job = job};
-    rset_get_ranks(rset, &run->ranks);
+    rset_get_ranks(&rset, &run->ranks);
     ev_timer_init(&run->time_limit, on_time_limit,
                   job->spec->parsed.demand.duration, 0);
     run->time_limit.data = run;
-    if (rset->expiration > 0) {
+    if (rset.expiration > 0) {
         ev_now_update(loop);
         ev_timer_start(loop, &run->time_limit);
     }
     job->run = run;
     jobs->running++;
+    step_create(run, 0, rset);
 }
 
-int on_alloc(void *self, struct msg *msg, struct error *err)
+void run_begin(struct jobs *jobs, struct job *job, json_t *R)
 {
-    struct jobs *jobs = self;
-    AUTO(rset) struct rset rset = {0};
-    json_int_t id;
-    json_t *R;
+    struct rset rset = {0};
+    struct error err;
 
-    if (msg_unpack(msg, err, "{s:I s:o}", "id", &id, "R", &R) < 0)
-        return -1;
-    struct job *job = jobs_find(jobs, id);
-    if (!job) /* it was cancelled, and its release is on the way */
-        return 0;
-    if (rset_decode(&rset, R, err) < 0) {
-        job_raise(jobs, job, (struct exception){"alloc", err->text});
-        return 0;
+    if (rset_decode(&rset, R, &err) < 0) {
+        rset_clear(&rset);
+        job_raise(jobs, job, (struct exception){"alloc", err.text});
+        return;
     }
     job->R = json_incref(R);
-    create_run(jobs, job, &rset);
+    create_run(jobs, job, rset);
     job_post(jobs, job, EVENT_ALLOC, NULL);
     if (jobs->durable)
         commit(jobs, job, NULL, on_alloc_stored);
     else
         launch(jobs, job);
+}
+
+int on_alloc(void *self, struct msg *msg, struct error *err)
+{
+    json_int_t id;
+    json_t *R;
+
+    if (msg_unpack(msg, err, "{s:I s:o}", "id", &id, "R", &R) < 0)
+        return -1;
+    struct job *job = jobs_find(self, id);
+    if (job) /* if not, it was cancelled, and its release is on the way */
+        run_begin(self, job, R);
     return 0;
 }
 
@@ -207,86 +208,105 @@ int on_deny(void *self, struct msg *msg, struct error *err)
     return 0;
 }
 
-int jobs_find_launched(struct jobs *jobs, struct msg *msg, struct job **job,
-                       struct error *err)
-{
-    struct exec_key key;
-
-    if (exec_unpack_key(msg, &key, err) < 0)
-        return -1;
-    struct job *found = jobs_find(jobs, key.id);
-    bool current = found && found->run && found->run->launched &&
-                   found->history.attempt == key.attempt;
-    *job = current ? found : NULL;
-    return 0;
-}
-
 int on_started(void *self, struct msg *msg, struct error *err)
 {
-    struct job *job;
+    struct step *step;
 
-    if (jobs_find_launched(self, msg, &job, err) < 0)
+    if (steps_find(self, msg, &step, err) < 0)
         return -1;
-    if (job && !history_find(&job->history, EVENT_START))
+    if (!step)
+        return 0;
+    struct job *job = step->run->job;
+    if (step->key.step == 0 && !history_find(&job->history, EVENT_START))
         job_post(self, job, EVENT_START, NULL);
+    spawn_succeed(step);
     return 0;
 }
 
 int on_exited(void *self, struct msg *msg, struct error *err)
 {
-    struct job *job;
+    struct step *step;
     int code;
 
-    if (jobs_find_launched(self, msg, &job, err) < 0 ||
+    if (steps_find(self, msg, &step, err) < 0 ||
         msg_unpack(msg, err, "{s:i}", "code", &code) < 0)
         return -1;
-    if (!job)
+    if (!step)
         return 0;
+    struct run *run = step->run;
+    struct job *job = run->job;
+    if (!step->failed_to_start)
+        run->code = MAX(run->code, code);
+    if (step->key.step > 0) {
+        step_order(step, "exec.forget", NULL, NULL);
+        spawn_reclaim(step);
+    } else {
+        input_destroy(STEAL(run->input));
+    }
+    step_destroy(step);
+    if (run->steps)
+        return 0;
+
     /* If one task brought the rest down, its status is the job's (RFC 21). */
     json_t *cause = history_value(&job->history, EVENT_FATAL, "wait_status");
     job_post(self, job, EVENT_FINISH,
              xpack("{s:I}", "status",
                    cause ? json_integer_value(cause)
-                         : (json_int_t)W_EXITCODE(code, 0)));
+                         : (json_int_t)W_EXITCODE(run->code, 0)));
     retire(self, job);
     return 0;
 }
 
-/* Every shell tends to meet the same trouble; the first speaks for all. */
-static int raise_for_shell(struct run *run, struct msg *msg, struct error *err)
+static int unpack_exception(struct msg *msg, struct exception *exception,
+                            struct error *err)
 {
-    struct exception exception = {0};
+    *exception = (struct exception){0};
+    return msg_unpack(msg, err, "{s:s s:s s:i}", "type", &exception->type,
+                      "note", &exception->note, "code", &exception->code);
+}
 
-    if (msg_unpack(msg, err, "{s:s s:s s:i}", "type", &exception.type, "note",
-                   &exception.note, "code", &exception.code) < 0)
-        return -1;
+/* Every shell tends to meet the same trouble; the first speaks for all. */
+static void raise_for_shell(struct run *run, struct exception exception)
+{
     if (run->job->history.state == JOB_RUN)
         job_raise(run->jobs, run->job, exception);
-    return 0;
 }
 
 static void on_doom(struct ev_loop *loop, ev_timer *timer, int events)
 {
     struct run *run = timer->data;
-    raise_for_shell(run, run->sentence, NULL);
+    struct exception exception;
+
+    unpack_exception(run->sentence, &exception, NULL);
+    raise_for_shell(run, exception);
 }
 
 int on_shell_exception(void *self, struct msg *msg, struct error *err)
 {
-    struct job *job;
+    struct exception exception;
+    struct step *step;
     double delay = 0;
 
-    if (jobs_find_launched(self, msg, &job, err) < 0 ||
+    if (steps_find(self, msg, &step, err) < 0 ||
+        unpack_exception(msg, &exception, err) < 0 ||
         msg_unpack(msg, err, "{s?F}", "delay", &delay) < 0)
         return -1;
-    if (!job || (delay > 0 && job->run->sentence))
+    if (!step || step->failed_to_start)
         return 0;
-    struct run *run = job->run;
-    if (delay <= 0)
-        return raise_for_shell(run, msg, err);
-    run->sentence = msg_ref(msg);
-    ev_timer_init(&run->doom, on_doom, delay, 0);
-    run->doom.data = run;
-    ev_timer_start(module_loop(run->jobs->module), &run->doom);
+    struct run *run = step->run;
+    if (run->sentence && exception.code) /* the first failure is the cause */
+        msg_unpack(run->sentence, NULL, "{s:i}", "code", &exception.code);
+    if (delay <= 0 && step->key.step > 0 && spawn_fail(step, exception.note)) {
+        step->failed_to_start = true;
+        step_order(step, "exec.stop", xpack("{s:i}", "signum", SIGTERM), NULL);
+    } else if (delay <= 0) {
+        raise_for_shell(run, exception);
+    } else if (!run->sentence) {
+        run->sentence = msg_ref(msg);
+        ev_timer_init(&run->doom, on_doom, delay, 0);
+        run->doom.data = run;
+        ev_timer_start(module_loop(run->jobs->module), &run->doom);
+        family_share_fate(run, &exception, delay);
+    }
     return 0;
 }

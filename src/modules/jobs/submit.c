@@ -86,38 +86,54 @@ static void on_committed(struct errand *errand, struct msg *response)
     module_respond_error(jobs->module, submission->request, &err);
 }
 
-static struct job *add_job(struct submission *submission, int cc,
-                           json_t *submit_context, json_t *priority_context)
+json_int_t jobs_next_id(struct jobs *jobs)
 {
-    struct jobs *jobs = submission->errand.jobs;
     uint64_t elapsed_ms = (uint64_t)((clock_steady() - jobs->id_epoch) * 1e3);
 
-    jobs->last_id = (json_int_t)jobid_next(jobs->last_id, elapsed_ms);
-    struct job *job = job_create(jobs->last_id, submission->spec, cc);
-    job->claim = claim_ref(submission->claim);
+    return jobs->last_id = (json_int_t)jobid_next(jobs->last_id, elapsed_ms);
+}
+
+/* The contexts of a job's first events, which an ensemble shares. */
+static json_t *make_contexts(uint32_t userid, int urgency, int flags)
+{
+    return xpack(
+        "[{s:I s:i s:i s:i} {s:I}]", "userid", (json_int_t)userid, "urgency",
+        urgency, "flags", flags, "version", 1, "priority",
+        (json_int_t)(urgency == URGENCY_MAX ? UINT32_MAX : (uint32_t)urgency));
+}
+
+static struct job *admit(struct jobs *jobs, struct job *job, json_t *contexts)
+{
     HASH_ADD(hh, jobs->active, id, sizeof(job->id), job);
-    job_post(jobs, job, EVENT_SUBMIT, json_incref(submit_context));
+    job_post(jobs, job, EVENT_SUBMIT, json_incref(json_array_get(contexts, 0)));
     job_post(jobs, job, EVENT_VALIDATE, NULL);
     job_post(jobs, job, EVENT_DEPEND, NULL);
-    job_post(jobs, job, EVENT_PRIORITY, json_incref(priority_context));
-    json_array_append_new(submission->ids, json_integer(job->id));
+    job_post(jobs, job, EVENT_PRIORITY,
+             json_incref(json_array_get(contexts, 1)));
     return job;
+}
+
+struct job *jobs_add(struct jobs *jobs, json_int_t id, struct spec *spec,
+                     uint32_t userid, int urgency)
+{
+    AUTO(json) json_t *contexts = make_contexts(userid, urgency, 0);
+    return admit(jobs, job_create(id, spec, JOBSPEC_NO_CC), contexts);
 }
 
 static void add_jobs(struct submission *submission)
 {
     struct jobs *jobs = submission->errand.jobs;
-    int urgency = submission->urgency;
-    AUTO(json) json_t *submit = xpack(
-        "{s:I s:i s:i s:i}", "userid", (json_int_t)submission->request->userid,
-        "urgency", urgency, "flags", submission->flags, "version", 1);
-    AUTO(json) json_t *priority = xpack(
-        "{s:I}", "priority",
-        (json_int_t)(urgency == URGENCY_MAX ? UINT32_MAX : (uint32_t)urgency));
+    AUTO(json) json_t *contexts = make_contexts(
+        submission->request->userid, submission->urgency, submission->flags);
 
     /* With no copies the first is IDSET_NONE, which is JOBSPEC_NO_CC too. */
     for (int cc = idset_next(&submission->copies, IDSET_NONE);;) {
-        struct job *job = add_job(submission, cc, submit, priority);
+        struct job *job =
+            admit(jobs, job_create(jobs_next_id(jobs), submission->spec, cc),
+                  contexts);
+        job->claim = claim_ref(submission->claim);
+        json_array_append_new(submission->ids, json_integer(job->id));
+
         bool last = (cc = idset_next(&submission->copies, cc)) == IDSET_NONE;
         struct msg *put = jobs->durable ? record_put(jobs, job) : NULL;
 

@@ -3,10 +3,12 @@
  *     sched.add-node  rank, host, graph, cores, gpus
  *     sched.check     demand; an error if it can never be met
  *     sched.enqueue   ids, urgency, demand
+ *     sched.reserve   id, demand  ->  R: at once and ahead of the queue, on one
+ *                     node if it fits; or an error
  *     sched.release   id: it leaves the queue, or gives back what it has
  *     sched.pause     start nothing until as many sched.resume have come
  *
- * Each job gets one of two notices:
+ * Each queued job gets one of two notices:
  *
  *     job-sched.alloc  id, R
  *     job-sched.deny   id, note */
@@ -57,17 +59,23 @@ static struct entry *first_in_line(struct sched *sched)
     return NULL;
 }
 
-static void grant(struct sched *sched, struct entry *entry, struct rset taken)
+/* Takes taken, and returns it as R. */
+static json_t *allocate(struct entry *entry, struct rset taken)
 {
     taken.starttime = clock_wall();
     if (entry->demand.duration > 0)
         taken.expiration = taken.starttime + entry->demand.duration;
-    DL_DELETE(sched->queues[entry->urgency], entry);
     entry->taken = xmalloc(sizeof(taken));
     *entry->taken = taken;
+    return rset_encode(&taken);
+}
+
+static void grant(struct sched *sched, struct entry *entry, struct rset taken)
+{
+    DL_DELETE(sched->queues[entry->urgency], entry);
     module_send(sched->module, msg_notice(0, "job-sched.alloc",
                                           xpack("{s:I s:o}", "id", entry->id,
-                                                "R", rset_encode(&taken))));
+                                                "R", allocate(entry, taken))));
 }
 
 static void schedule(struct sched *sched)
@@ -113,6 +121,27 @@ static int on_enqueue(void *self, struct msg *msg, struct error *err)
     }
     schedule(sched);
     return 0;
+}
+
+static int on_reserve(void *self, struct msg *request, struct error *err)
+{
+    struct sched *sched = self;
+    AUTO(free) struct entry *entry = xcalloc(1, sizeof(*entry));
+    struct rset taken = {0};
+    json_t *demand;
+
+    if (msg_unpack(request, err, "{s:I s:o}", "id", &entry->id, "demand",
+                   &demand) < 0 ||
+        demand_decode(&entry->demand, demand, err) < 0)
+        return -1;
+    struct demand together = entry->demand;
+    together.nodes = together.nodes ? together.nodes : 1;
+    if (!pool_take(sched->pool, &together, &taken) &&
+        !pool_take(sched->pool, &entry->demand, &taken))
+        return fail_code(err, ENOSPC, "too few cores are free");
+    HASH_ADD(hh, sched->entries, id, sizeof(entry->id), entry);
+    return module_respond(sched->module, request,
+                          xpack("{s:o}", "R", allocate(STEAL(entry), taken)));
 }
 
 static int on_release(void *self, struct msg *msg, struct error *err)
@@ -227,6 +256,7 @@ const struct module_type sched_module = {
             {"sched.add-node", on_add_node, HANDLER_INTERNAL},
             {"sched.check", on_check, HANDLER_INTERNAL},
             {"sched.enqueue", on_enqueue, HANDLER_INTERNAL},
+            {"sched.reserve", on_reserve, HANDLER_INTERNAL},
             {"sched.release", on_release, HANDLER_INTERNAL},
             {"sched.pause", on_pause, HANDLER_INTERNAL},
             {"sched.resume", on_resume, HANDLER_INTERNAL},

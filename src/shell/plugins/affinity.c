@@ -96,6 +96,5 @@ const struct plugin affinity_plugin = {
     .hooks = {[STAGE_INIT] = init,
               [STAGE_TASK_INIT] = bind_to_task,
               [STAGE_START] = start},
-    .topic = "exec.credit",
-    .receive = step_aside,
+    .receives = {{"exec.credit", step_aside}},
 };

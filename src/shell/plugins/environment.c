@@ -17,8 +17,11 @@ static int prepare(const struct hook_call *call, struct error *err)
 
 static int init_task(const struct hook_call *call, struct error *err)
 {
+    const struct apps *apps = &call->shell->program->apps;
     struct task *task = call->task;
 
+    if (apps->count > 0)
+        env_update(&task->env, &apps->items[task->app].invocation.env);
     env_set_number(&task->env, "FLUX_TASK_RANK", task->rank);
     env_set_number(&task->env, "FLUX_TASK_LOCAL_ID", task->local_id);
     return 0;

@@ -63,8 +63,9 @@ static int exit_task(const struct hook_call *call, struct error *err)
     if (WIFSIGNALED(task->wait_status) &&
         !sigismember(&shell->signals_sent, WTERMSIG(task->wait_status)))
         shell_log(shell, LOG_ERR, "%s", cause);
-    if (!failure->reported && shell->taskmap.ntasks > 1 &&
-        isfinite(failure->timeout))
+    bool alone =
+        shell->taskmap.ntasks == 1 && !shell->spawned && !shell->has_spawned;
+    if (!failure->reported && !alone && isfinite(failure->timeout))
         doom_job(shell, failure->timeout, code ? code : 1, cause);
     failure->reported = true;
     return 0;

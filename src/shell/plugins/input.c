@@ -120,6 +120,8 @@ static int init_task(const struct hook_call *call, struct error *err)
     *sink = (struct sink){.input = input, .rank = call->task->rank};
     ev_io_init(&sink->writer, on_writable, ends[1], EV_WRITE);
     sink->writer.data = sink;
+    if (call->shell->spawned) /* the input is their parent's */
+        close_sink(sink);
     return 0;
 }
 
@@ -162,6 +164,5 @@ const struct plugin input_plugin = {
     .hooks = {[STAGE_INIT] = init,
               [STAGE_TASK_INIT] = init_task,
               [STAGE_EXIT] = clear},
-    .topic = "exec.input",
-    .receive = receive_input,
+    .receives = {{"exec.input", receive_input}},
 };

@@ -115,6 +115,5 @@ const struct plugin output_plugin = {
               [STAGE_TASK_INIT] = init_task,
               [STAGE_FINISH] = finish,
               [STAGE_EXIT] = clear},
-    .topic = "exec.credit",
-    .receive = receive_credit,
+    .receives = {{"exec.credit", receive_credit}},
 };

@@ -1,4 +1,5 @@
-/* tmpdir.c - FLUX_JOB_TMPDIR: a folder for the job on this node.
+/* tmpdir.c - the job's folders on this node, FLUX_JOB_TMPDIR and (in memory)
+ * FLUX_JOB_SHMDIR, and the removal of what it leaves.
  *
  * On a disk, making and removing a folder can take longer than running a short
  * job.  So one that is left as it was made is renamed, and kept for the next
@@ -11,7 +12,7 @@
 #include "shell/plugin.h"
 
 struct tmpdir {
-    char *path, *spare;
+    char *path, *spare, *shm;
     struct stat as_made;
 };
 
@@ -33,6 +34,11 @@ static int make(const struct hook_call *call, struct error *err)
         lstat(tmpdir->path, &tmpdir->as_made) < 0)
         return fail(err, "cannot make the job's folder %s: %m", tmpdir->path);
     env_set(&shell->invocation.env, "FLUX_JOB_TMPDIR", tmpdir->path);
+
+    tmpdir->shm = node_shm_dir(shell->node, shell->key);
+    if (shell->node->shm_prefix && mkdir(tmpdir->shm, S_IRWXU) < 0)
+        return fail(err, "cannot make the job's folder %s: %m", tmpdir->shm);
+    env_set(&shell->invocation.env, "FLUX_JOB_SHMDIR", tmpdir->shm);
     return 0;
 }
 
@@ -57,11 +63,16 @@ static int remove_it(const struct hook_call *call, struct error *err)
 {
     struct tmpdir *tmpdir = call->state;
 
+    for (size_t i = 0; i < call->shell->litter.count; i++)
+        files_remove_matches(call->shell->litter.items[i]);
+    if (tmpdir->shm && call->shell->node->shm_prefix && rmdir(tmpdir->shm) < 0)
+        files_remove_tree(tmpdir->shm);
     if (tmpdir->path &&
         !(is_as_made(tmpdir) && rename(tmpdir->path, tmpdir->spare) == 0))
         files_remove_tree(tmpdir->path);
     free(tmpdir->path);
     free(tmpdir->spare);
+    free(tmpdir->shm);
     return 0;
 }
 
