@@ -14,6 +14,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/job/kill.c \
 	src/cmd/job/status.c \
 	src/cmd/job/wait_event.c \
+	src/cmd/job/why.c \
 	src/cmd/jobs.c \
 	src/cmd/main.c \
 	src/cmd/overlay.c \
