@@ -4,7 +4,7 @@ test_description='libpmi.so, for programs that load a PMI library'
 . "$(dirname "$0")/lib.sh"
 rerun_inside -s2 --test-hosts='n[0-1]'
 
-export libraries=$EFFLUX_BUILD_DIR/src/bindings/pmi
+export libraries="$EFFLUX_BUILD_DIR/src/bindings/pmi"
 
 test_expect_success 'a program builds against the library that a job is given' '
 	library=$(flux run printenv FLUX_PMI_LIBRARY_PATH) &&
@@ -49,6 +49,16 @@ test_expect_success 'an abort ends the job with its code, and keeps its output' 
 	grep "last words" out &&
 	grep -x lines err &&
 	grep "task 1 on n1 aborted with code 42: two" err
+'
+
+test_expect_success 'a name is published, looked up and unpublished' '
+	flux run ./check names
+'
+
+test_expect_success 'spawned programs make one job, with their arguments and keys' '
+	flux run ./check spawn &&
+	eventually has_lines 3 children &&
+	prints_sorted "x/a b/0/3/0/1 x/a b/1/3/0/1 x/c/2/3/1/1" cat children
 '
 
 test_expect_success 'a task runs one program after another' '

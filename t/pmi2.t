@@ -29,6 +29,17 @@ for client in slurm efflux; do
 		flux run -N2 -n4 ./$client hopeless
 	'
 
+	test_expect_success "$client: a name is published, looked up and unpublished" '
+		flux run ./$client names
+	'
+
+	test_expect_success "$client: spawned programs make one job" '
+		rm -f children &&
+		flux run ./$client spawn &&
+		eventually has_lines 3 children &&
+		prints_sorted "x/a;b/0/3/0/1 x/a;b/1/3/0/1 x/c/2/3/1/1" cat children
+	'
+
 	test_expect_success "$client: an abort ends the job with its message" '
 		test_expect_code 1 flux run -N2 ./$client abort 2>err &&
 		grep "task 1 on n1 aborted with code 1: one; two" err
