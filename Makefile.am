@@ -1,10 +1,11 @@
 helperdir = $(libexecdir)/flux
 fluxlibdir = $(libdir)/flux
 shellconfdir = $(sysconfdir)/flux/shell
+flavoursdir = $(shellconfdir)/lua.d
 
 AM_CPPFLAGS = -include config/config.h -I$(srcdir)/src -Isrc \
 	$(JANSSON_CFLAGS) $(SODIUM_CFLAGS) $(HWLOC_CFLAGS) $(SQLITE_CFLAGS) \
-	$(ZMQ_CFLAGS) $(LUA_CFLAGS) \
+	$(ZMQ_CFLAGS) $(LUA_CFLAGS) $(PMIX_CFLAGS:-I%=-isystem %) \
 	-DPREFIX='"$(prefix)"' -DBINDIR='"$(bindir)"' -DHELPERDIR='"$(helperdir)"' \
 	-DFLUXLIBDIR='"$(fluxlibdir)"' \
 	-DSHELLCONFDIR='"$(shellconfdir)"' -DSOURCEDIR='"$(abs_srcdir)"'
@@ -23,6 +24,9 @@ CLEANFILES =
 EXTRA_DIST = README.md NEWS.md LICENSE LICENSE.GPL autogen.sh scripts
 
 dist_shellconf_DATA = etc/shell/initrc.lua
+dist_flavours_DATA = \
+	etc/shell/lua.d/intel.lua etc/shell/lua.d/mpich.lua \
+	etc/shell/lua.d/mvapich.lua etc/shell/lua.d/openmpi.lua
 
 include src/common/local.mk
 include src/broker/local.mk

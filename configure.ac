@@ -30,11 +30,15 @@ EFFLUX_NEED([ZMQ], [libzmq >= 4.2], [libzmq3-dev])
 EFFLUX_NEED([HWLOC], [hwloc >= 2.1], [libhwloc-dev])
 EFFLUX_NEED([SQLITE], [sqlite3], [libsqlite3-dev])
 EFFLUX_NEED([LUA], [lua5.4], [liblua5.4-dev])
+EFFLUX_NEED([PMIX], [pmix >= 4.2], [libpmix-dev])
+AC_DEFINE_UNQUOTED([LIBPMIX], ["$($PKG_CONFIG --variable=libdir pmix)/libpmix.so.2"],
+  [What a job shell loads when a task first speaks PMIx.])
 EFFLUX_NEED([CMOCKA], [cmocka], [libcmocka-dev])
 AC_CHECK_HEADER([uthash.h], [], [EFFLUX_MISSING([uthash], [uthash-dev])])
 AC_CHECK_HEADER([ev.h], [], [EFFLUX_MISSING([libev], [libev-dev])])
-AC_CHECK_LIB([ev], [ev_loop_new], [AC_SUBST([EV_LIBS], [-lev])],
-  [EFFLUX_MISSING([libev], [libev-dev])])
+dnl The shared libev also defines libevent's names, which libpmix would then call.
+AC_CHECK_LIB([:libev.a], [ev_loop_new], [AC_SUBST([EV_LIBS], [-l:libev.a])],
+  [EFFLUX_MISSING([libev.a], [libev-dev])], [-lm])
 AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([glibc 2.34 or later is needed])])
 AC_DEFINE_UNQUOTED([BUILT_WITH_HWLOC], ["$($PKG_CONFIG --modversion hwloc)"],
   [For 'flux version'.])

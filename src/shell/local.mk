@@ -18,6 +18,15 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/pmi/simple.c \
 	src/shell/plugins/pmi/spawn.c \
 	src/shell/plugins/pmi/world.c src/shell/plugins/pmi/world.h \
+	src/shell/plugins/pmix/collective.c \
+	src/shell/plugins/pmix/layout.c \
+	src/shell/plugins/pmix/library.c src/shell/plugins/pmix/library.h \
+	src/shell/plugins/pmix/modex.c \
+	src/shell/plugins/pmix/names.c \
+	src/shell/plugins/pmix/pmix.c \
+	src/shell/plugins/pmix/relay.c src/shell/plugins/pmix/relay.h \
+	src/shell/plugins/pmix/server.c src/shell/plugins/pmix/server.h \
+	src/shell/plugins/pmix/tap.c src/shell/plugins/pmix/tap.h \
 	src/shell/plugins/tmpdir.c \
 	src/shell/program.c src/shell/program.h \
 	src/shell/runner.c src/shell/runner.h \

@@ -188,6 +188,17 @@ void shell_log(struct shell *shell, int level, const char *format, ...)
                                              .size = strnlen(text, 64 << 10)});
 }
 
+static int compare_rank(const void *rank, const void *task)
+{
+    return *(const int *)rank - ((const struct task *)task)->rank;
+}
+
+struct task *shell_find_task(const struct shell *shell, int rank)
+{
+    return bsearch(&rank, shell->tasks, shell->ntasks, sizeof(*shell->tasks),
+                   compare_rank);
+}
+
 char *shell_name_task(const struct shell *shell, int rank)
 {
     return xasprintf("task %d on %s", rank, shell->here->host);

@@ -102,6 +102,9 @@ void shell_emit(struct shell *shell, struct output_record record);
 void shell_log(struct shell *shell, int level, const char *format, ...)
     PRINTF(3);
 
+/* NULL if it does not run here. */
+struct task *shell_find_task(const struct shell *shell, int rank);
+
 /* "task 3 on node7".  The caller frees it. */
 char *shell_name_task(const struct shell *shell, int rank);
 

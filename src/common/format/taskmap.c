@@ -22,20 +22,35 @@ void taskmap_append(struct taskmap *map, int node, int count)
         return;
     if (map->size == 0 || map->runs[map->size - 1].node != node) {
         map->runs = xgrow(map->runs, map->size, sizeof(*map->runs));
-        map->runs[map->size++] = (struct taskmap_run){.node = node};
+        map->runs[map->size++] = (struct taskmap_run){node, map->ntasks};
     }
     map->runs[map->size - 1].count += count;
     map->ntasks += count;
     map->nnodes = MAX(map->nnodes, node + 1);
 }
 
+static int compare_task(const void *key, const void *element)
+{
+    const struct taskmap_run *run = element;
+    int offset = *(const int *)key - run->first;
+
+    return offset < 0 ? -1 : offset >= run->count;
+}
+
+int taskmap_find_node(const struct taskmap *map, int task)
+{
+    const struct taskmap_run *run =
+        bsearch(&task, map->runs, map->size, sizeof(*run), compare_task);
+    return run->node;
+}
+
 void taskmap_get_tasks(const struct taskmap *map, int node, struct idset *tasks)
 {
-    int first = 0;
-
-    for (size_t i = 0; i < map->size; first += map->runs[i++].count)
-        if (map->runs[i].node == node)
-            idset_add_range(tasks, first, first + map->runs[i].count - 1);
+    for (size_t i = 0; i < map->size; i++) {
+        const struct taskmap_run *run = &map->runs[i];
+        if (run->node == node)
+            idset_add_range(tasks, run->first, run->first + run->count - 1);
+    }
 }
 
 /* The block that starts at this run, with no repeats. */

@@ -8,7 +8,7 @@ enum { TASKMAP_MAX = 1 << 24 }; /* tasks, and nodes */
 
 /* Consecutive tasks on one node. */
 struct taskmap_run {
-    int node, count;
+    int node, first, count;
 };
 
 /* A zeroed one is valid, and means that the mapping is unknown. */
@@ -23,6 +23,9 @@ void taskmap_clear(struct taskmap *map);
 
 /* Puts the next `count` tasks on a node. */
 void taskmap_append(struct taskmap *map, int node, int count);
+
+/* The task must be in the map. */
+int taskmap_find_node(const struct taskmap *map, int task);
 
 /* Adds the node's tasks to a set. */
 void taskmap_get_tasks(const struct taskmap *map, int node,

@@ -1,0 +1,192 @@
+/* server.c - starts libpmix's server, and answers its upcalls about the life of
+ * a task: init, finalize, abort and spawn. */
+#include "shell/plugins/pmix/server.h"
+
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+
+struct server server;
+
+static pmix_status_t upcall_connected(const pmix_proc_t *proc, void *object,
+                                      pmix_op_cbfunc_t callback, void *arg)
+{
+    TAKE_TURN;
+    idset_add(&server.joined, (int)proc->rank);
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t upcall_finalized(const pmix_proc_t *proc, void *object,
+                                      pmix_op_cbfunc_t callback, void *arg)
+{
+    TAKE_TURN;
+    idset_remove(&server.joined, (int)proc->rank);
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t upcall_abort(const pmix_proc_t *proc, void *object,
+                                  int status, const char *message,
+                                  pmix_proc_t *procs, size_t nprocs,
+                                  pmix_op_cbfunc_t callback, void *arg)
+{
+    TAKE_TURN;
+    world_abort(server.world, (int)proc->rank, status, message);
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+/* Clients ask for files to be removed after them; theirs are in the job's
+ * folders, which go anyway. */
+static pmix_status_t upcall_job_control(const pmix_proc_t *proc,
+                                        const pmix_proc_t *targets,
+                                        size_t ntargets,
+                                        const pmix_info_t *info, size_t ninfo,
+                                        pmix_info_cbfunc_t callback, void *arg)
+{
+    return PMIX_ERR_NOT_SUPPORTED;
+}
+
+struct spawner {
+    pmix_spawn_cbfunc_t callback;
+    void *arg;
+};
+
+static void on_spawned(void *arg, const char *name, const struct error *err)
+{
+    AUTO(free) struct spawner *spawner = arg;
+    pmix_nspace_t nspace = "";
+
+    snprintf(nspace, sizeof(nspace), "%s", name ? name : "");
+    spawner->callback(!err                  ? PMIX_SUCCESS
+                      : err->code == ECHILD ? PMIX_ERR_JOB_FAILED_TO_LAUNCH
+                                            : library_status(err->code),
+                      nspace, spawner->arg);
+}
+
+static void add_app(struct apps *apps, const pmix_app_t *asked)
+{
+    struct invocation *invocation =
+        &apps_add(apps, asked->maxprocs)->invocation;
+    const pmix_value_t *wdir = info_find(asked->info, asked->ninfo, PMIX_WDIR);
+    const char *cwd =
+        wdir && wdir->type == PMIX_STRING ? wdir->data.string : asked->cwd;
+    char *const *argv = asked->argv && asked->argv[0] ? asked->argv : NULL;
+
+    strv_add(&invocation->argv, asked->cmd ? asked->cmd : argv ? argv[0] : "");
+    strv_extend(&invocation->argv, argv ? argv + 1 : NULL);
+    invocation->cwd = cwd && *cwd ? xstrdup(cwd) : NULL;
+    for (char **entry = asked->env; entry && *entry; entry++)
+        if (**entry != '=' && strchr(*entry, '='))
+            strv_add(&invocation->env.vars, *entry);
+}
+
+static pmix_status_t upcall_spawn(const pmix_proc_t *proc,
+                                  const pmix_info_t *info, size_t ninfo,
+                                  const pmix_app_t *asked, size_t count,
+                                  pmix_spawn_cbfunc_t callback, void *arg)
+{
+    TAKE_TURN;
+    AUTO(apps) struct apps apps = {0};
+    struct spawner *spawner = xmalloc(sizeof(*spawner));
+
+    *spawner = (struct spawner){callback, arg};
+    for (size_t i = 0; i < count; i++)
+        add_app(&apps, &asked[i]);
+    spawn_world(server.world, (int)proc->rank, &apps, NULL, on_spawned,
+                spawner);
+    return PMIX_SUCCESS;
+}
+
+/* libpmix reads these from the environment, and from nowhere else. */
+static void configure(const char *folder)
+{
+    /* Older clients misread its shared-memory stores. */
+    setenv("PMIX_MCA_gds", "hash", true);
+    setenv("PMIX_MCA_psec", "native", true);
+    /* It crashes with neither this nor a passwd entry. */
+    setenv("HOME", folder, false);
+    /* It would spend tens of milliseconds on a topology that it never uses. */
+    setenv("HWLOC_PLUGINS_PATH", "", true);
+    setenv("HWLOC_SYNTHETIC", "pu:1", true);
+    unsetenv("HWLOC_XMLFILE");
+}
+
+static int init_library(const struct shell *shell, struct error *err)
+{
+    static pmix_server_module_t upcalls = {
+        .client_connected = upcall_connected,
+        .client_finalized = upcall_finalized,
+        .abort = upcall_abort,
+        .fence_nb = upcall_fence,
+        .direct_modex = upcall_direct_modex,
+        .publish = upcall_publish,
+        .lookup = upcall_lookup,
+        .unpublish = upcall_unpublish,
+        .spawn = upcall_spawn,
+        .connect = upcall_connect,
+        .disconnect = upcall_disconnect,
+        .job_control = upcall_job_control,
+    };
+    AUTO(free) char *folder = node_job_dir(shell->node, shell->key);
+    AUTO(free) char *host =
+        layout_name_node(server.world, shell->tasks[0].rank);
+    struct infos *infos = infos_create();
+
+    configure(folder);
+    infos_add(infos, PMIX_SERVER_NSPACE, SERVER_NAMESPACE, PMIX_STRING);
+    infos_add(infos, PMIX_SERVER_RANK, &(pmix_rank_t){0}, PMIX_PROC_RANK);
+    infos_add(infos, PMIX_HOSTNAME, host, PMIX_STRING);
+    infos_add(infos, PMIX_SERVER_TMPDIR, folder, PMIX_STRING);
+    infos_add(infos, PMIX_SYSTEM_TMPDIR, folder, PMIX_STRING);
+
+    pmix_data_array_t array = infos_finish(infos);
+    pmix_status_t status =
+        libpmix.server_init(&upcalls, array.array, array.size);
+    libpmix.Data_array_destruct(&array);
+    return library_check(status, "PMIx_server_init", err);
+}
+
+static int register_tasks(const struct shell *shell, struct error *err)
+{
+    pmix_proc_t proc = {0};
+
+    snprintf(proc.nspace, sizeof(proc.nspace), "%s", shell->name);
+    for (int i = 0; i < shell->ntasks; i++) {
+        proc.rank = shell->tasks[i].rank;
+        if (library_check(libpmix.server_register_client(
+                              &proc, geteuid(), getegid(), NULL, NULL, NULL),
+                          "PMIx_server_register_client", err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* It is in the environment that libpmix would have a task given. */
+static int find_port(const struct shell *shell, struct error *err)
+{
+    AUTO(env) struct env env = {0};
+    pmix_proc_t proc = {.rank = shell->tasks[0].rank};
+    int64_t port;
+
+    snprintf(proc.nspace, sizeof(proc.nspace), "%s", shell->name);
+    libpmix.server_setup_fork(&proc, &env.vars.items);
+    while (env.vars.items && env.vars.items[env.vars.count])
+        env.vars.count++;
+
+    const char *uri = env_get(&env, "PMIX_SERVER_URI4");
+    const char *text = uri ? text_after(uri, SERVER_URI_PREFIX) : NULL;
+    if (!text || text_to_int(text, 1, UINT16_MAX, &port, NULL) < 0)
+        return fail(err, "its address, %s, is not on loopback",
+                    uri ? uri : "unset");
+    return (int)port;
+}
+
+int server_start(struct world *world, struct error *err)
+{
+    const struct shell *shell = world->shell;
+    AUTO(json) json_t *layout = layout_describe(world);
+
+    server.world = world;
+    if (library_load(shell->loop, err) < 0 || init_library(shell, err) < 0 ||
+        layout_register(layout, err) < 0 || register_tasks(shell, err) < 0)
+        return -1;
+    return find_port(shell, err);
+}
