@@ -96,9 +96,9 @@ static int set_up(void **state)
     servers_waiting = 0;
     servers[0] = pmi_server_create(
         loop, &(struct pmi_server_config){"job", 4, 2, &plain});
-    servers[1] = pmi_server_create(
-        loop, &(struct pmi_server_config){
-                  "job", 4, 2, &full, .universe_size = 9, .parent = "elder"});
+    servers[1] =
+        pmi_server_create(loop, &(struct pmi_server_config){"job", 4, 2, &full,
+                                                            .parent = "elder"});
     for (int rank = 0; rank < 4; rank++) {
         assert_ok(fds[rank] = pmi_server_connect(servers[rank / 2], rank,
                                                  rank / 3, &env, &err));

@@ -127,7 +127,7 @@ static void the_owner_hears_of_each_init_and_barrier(void **state)
 {
     ask(3, "cmd=init pmi_version=1");
     assert_string_equal(ask(3, "cmd=get_appnum"), "cmd=appnum rc=0 appnum=1");
-    assert_contains(ask(3, "cmd=get_universe_size"), "size=9");
+    assert_contains(ask(3, "cmd=get_universe_size"), "size=4");
     ask(3, "cmd=finalize");
     assert_contains(ask(3, "cmd=init pmi_version=1"), "rc=0");
     assert_true(pmi_server_in_use(servers[1], 1));

@@ -74,7 +74,7 @@ static void do_appnum(struct pmi_peer *peer, const struct pmi_line *line)
 static void do_universe(struct pmi_peer *peer, const struct pmi_line *line)
 {
     pmi_peer_send(peer, "cmd=universe_size rc=0 size=%d\n",
-                  peer->server->config.universe_size);
+                  peer->server->config.size);
 }
 
 static void do_kvsname(struct pmi_peer *peer, const struct pmi_line *line)

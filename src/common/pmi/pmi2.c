@@ -153,7 +153,7 @@ static void do_get_job_attribute(const struct call *call)
 {
     const struct pmi_server_config *config = &call->peer->server->config;
     const char *key = get(call, "key");
-    AUTO(free) char *universe = xasprintf("%d", config->universe_size);
+    AUTO(free) char *universe = xasprintf("%d", config->size);
 
     respond_found(call, streq(key, "universeSize")
                             ? universe

@@ -43,7 +43,6 @@ struct pmi_server_config {
     int local_size; /* here */
     const struct pmi_server_ops *ops;
     void *arg;
-    int universe_size;  /* 0 for size */
     const char *parent; /* the kvsname of the spawner, or NULL */
 };
 

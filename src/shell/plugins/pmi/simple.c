@@ -164,7 +164,7 @@ static void provide_mapping(struct pmi *pmi)
 
     /* Empty means unknown (RFC 13). */
     pmi_server_set(pmi->server, "PMI_process_mapping",
-                   strlen(mapping) < PMI_VALUE_MAX ? mapping : "");
+                   strlen(mapping) <= PMI_MAPPING_MAX ? mapping : "");
     if (strlen(blocks) < PMI_VALUE_MAX)
         pmi_server_set(pmi->server, "flux.taskmap", blocks);
 }

@@ -105,10 +105,25 @@ static void on_committed(pmix_status_t status, char *data, size_t size,
     msg_unref(fetch->question);
 }
 
+static void serve(struct fetch *fetch)
+{
+    pmix_proc_t proc = {.rank = fetch->rank};
+
+    snprintf(proc.nspace, sizeof(proc.nspace), "%s", server.world->shell->name);
+    if (libpmix.server_dmodex_request(&proc, on_committed, fetch) !=
+        PMIX_SUCCESS)
+        refuse(fetch);
+}
+
+void modex_serve_waiting(void)
+{
+    for (struct fetch *fetch = server.fetches; fetch; fetch = fetch->next)
+        serve(fetch);
+}
+
 int modex_answer(struct msg *question, struct error *err)
 {
     struct shell *shell = server.world->shell;
-    pmix_proc_t proc = {0};
     int rank;
 
     if (msg_unpack(question, err, "{s:i}", "task", &rank) < 0)
@@ -120,12 +135,10 @@ int modex_answer(struct msg *question, struct error *err)
     struct fetch *fetch = xmalloc(sizeof(*fetch));
     *fetch = (struct fetch){rank, msg_ref(question)};
     DL_APPEND(server.fetches, fetch);
-    snprintf(proc.nspace, sizeof(proc.nspace), "%s", shell->name);
-    proc.rank = rank;
-    if (libpmix.server_dmodex_request(&proc, on_committed, fetch) !=
-        PMIX_SUCCESS)
+    shell->tainted = true;
+    if (server.port > 0)
+        serve(fetch);
+    if (task->exited && !task->lingers && !idset_has(&server.finalized, rank))
         refuse(fetch);
-    else if (task->exited && !task->lingers)
-        modex_refuse(rank);
     return 0;
 }

@@ -9,53 +9,25 @@
 #include "shell/plugins/pmix/relay.h"
 #include "shell/plugins/pmix/server.h"
 
-struct pmix {
-    struct world *world; /* NULL if it is not offered */
-    int server_port;     /* 0 until it is started; -1 if that failed */
-    struct relay *relays;
-};
-
 /* One to a job shell. */
 static struct {
-    ev_io listener; /* its data is the current job's state */
+    ev_io listener;
     int port;
+    struct relay *relays;
 } door;
-
-static int start_server(struct pmix *pmix, struct error *err)
-{
-    if (pmix->server_port != 0)
-        return pmix->server_port > 0 ? 0
-                                     : fail(err, "the PMIx server has failed");
-    pmix->world->shell->tainted = true;
-    if ((pmix->server_port = server_start(pmix->world, err)) < 0)
-        return fail(err, "cannot start the PMIx server on %s: %s",
-                    pmix->world->shell->here->host, err->text);
-    return 0;
-}
 
 static void on_knock(struct ev_loop *loop, ev_io *listener, int events)
 {
-    struct pmix *pmix = listener->data;
     int client = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC);
-    struct error err;
 
-    if (client < 0 && (errno == EAGAIN || errno == ECONNABORTED))
-        return;
-    if (!pmix) {
+    if (!server.world) {
         auto_fd(&client);
-        return;
+    } else if (client >= 0) {
+        relay_add(&door.relays, server.world, client);
+    } else if (errno != EAGAIN && errno != ECONNABORTED) {
+        shell_fail(server.world->shell, 1, "cannot accept a PMIx client: %m");
+        ev_io_stop(loop, listener);
     }
-    if (client < 0) {
-        error_set(&err, errno, "cannot accept a PMIx client: %m");
-    } else if (start_server(pmix, &err) < 0) {
-        close(client);
-    } else if (relay_add(&pmix->relays, pmix->world, client, pmix->server_port,
-                         &err) == 0) {
-        world_begin(pmix->world);
-        return;
-    }
-    ev_io_stop(loop, listener);
-    shell_fail(pmix->world->shell, 1, "%s", err.text);
 }
 
 static int open_door(struct ev_loop *loop, struct error *err)
@@ -94,7 +66,6 @@ static void advertise(struct shell *shell)
 
 static int init(const struct hook_call *call, struct error *err)
 {
-    struct pmix *pmix = call->state;
     struct shell *shell = call->shell;
 
     if (!(shell->world->protocols & PROTOCOL_PMIX))
@@ -106,20 +77,18 @@ static int init(const struct hook_call *call, struct error *err)
         shell_log(shell, LOG_DEBUG, "PMIx is not offered: %s", err->text);
         return 0;
     }
-    pmix->world = shell->world;
-    door.listener.data = pmix;
+    server.world = shell->world;
     advertise(shell);
     return 0;
 }
 
 static int init_task(const struct hook_call *call, struct error *err)
 {
-    const struct pmix *pmix = call->state;
     struct task *task = call->task;
 
-    if (!pmix->world)
+    if (!server.world)
         return 0;
-    AUTO(free) char *node = layout_name_node(pmix->world, task->rank);
+    AUTO(free) char *node = layout_name_node(server.world, task->rank);
     env_set_number(&task->env, "PMIX_RANK", task->rank);
     env_set(&task->env, "PMIX_HOSTNAME", node);
     return 0;
@@ -127,12 +96,11 @@ static int init_task(const struct hook_call *call, struct error *err)
 
 static int exit_task(const struct hook_call *call, struct error *err)
 {
-    struct pmix *pmix = call->state;
     struct task *task = call->task;
 
-    if (pmix->server_port <= 0)
+    if (!server.world)
         return 0;
-    task->lingers |= !relay_drain(&pmix->relays, task->rank);
+    task->lingers |= !relay_drain(&door.relays, task->rank);
     task->deserted |= idset_has(&server.joined, task->rank);
     if (!task->lingers)
         modex_refuse(task->rank);
@@ -141,14 +109,12 @@ static int exit_task(const struct hook_call *call, struct error *err)
 
 static int answer(const struct hook_call *call, struct error *err)
 {
-    struct pmix *pmix = call->state;
-
-    if (!pmix->world)
+    if (!server.world)
         shell_refuse(call->shell, call->msg,
                      &(struct error){ENOENT, "the job has no PMIx"});
     else if (strcmp(call->msg->topic, "ask.layout") == 0)
-        shell_answer(call->shell, call->msg, layout_describe(pmix->world));
-    else if (start_server(pmix, err) < 0 || modex_answer(call->msg, err) < 0)
+        shell_answer(call->shell, call->msg, layout_describe(server.world));
+    else if (modex_answer(call->msg, err) < 0)
         shell_refuse(call->shell, call->msg, err);
     return 0;
 }
@@ -157,13 +123,12 @@ static int answer(const struct hook_call *call, struct error *err)
  * until the process exits, and its files are in the job's folder. */
 static int clear(const struct hook_call *call, struct error *err)
 {
-    door.listener.data = NULL;
-    relay_destroy_all(&((struct pmix *)call->state)->relays);
+    relay_destroy_all(&door.relays);
+    server.world = NULL;
     return 0;
 }
 
 const struct plugin pmix_plugin = {
-    .state_size = sizeof(struct pmix),
     .hooks = {[STAGE_INIT] = init,
               [STAGE_TASK_INIT] = init_task,
               [STAGE_TASK_EXIT] = exit_task,

@@ -6,6 +6,7 @@
 #include <utlist.h>
 
 #include "common/base/alloc.h"
+#include "shell/plugins/pmix/server.h"
 #include "shell/plugins/pmix/tap.h"
 
 enum { CHUNK_BYTES = 64 << 10 };
@@ -21,10 +22,13 @@ struct flow {
 struct relay {
     struct relay **list;
     struct world *world;
+    int server;           /* -1 until the client has sent its greeting */
     struct flow up, down; /* up is towards the server */
     struct tap tap;
     struct relay *prev, *next;
 };
+
+static int connect_server(struct relay *relay, struct error *err);
 
 static void destroy(struct relay *relay)
 {
@@ -36,7 +40,7 @@ static void destroy(struct relay *relay)
         buffer_clear(&flows[i]->unsent);
     }
     close(relay->up.reader.fd);
-    close(relay->down.reader.fd);
+    auto_fd(&relay->server);
     tap_clear(&relay->tap);
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): utlist's macro */
     DL_DELETE(*relay->list, relay);
@@ -72,6 +76,7 @@ static bool read_some(struct flow *flow)
 {
     struct relay *relay = flow->relay;
     ssize_t count = buffer_read(&flow->unsent, flow->reader.fd, CHUNK_BYTES);
+    struct error err;
 
     if (count == 0 || (count < 0 && errno != EAGAIN)) {
         flow->ended = true;
@@ -81,7 +86,14 @@ static bool read_some(struct flow *flow)
         return false;
     if (flow == &relay->up)
         listen_in(relay, flow->unsent.data + flow->unsent.size - count, count);
-    write_some(flow);
+    if (relay->server < 0 && relay->tap.greeted &&
+        connect_server(relay, &err) < 0) {
+        shell_fail(relay->world->shell, 1, "%s", err.text);
+        relay->down.ended = true;
+        return false;
+    }
+    if (relay->server >= 0)
+        write_some(flow);
     return true;
 }
 
@@ -129,15 +141,17 @@ void relay_destroy_all(struct relay **list)
         destroy(*list);
 }
 
-static void start_flow(struct relay *relay, struct flow *flow, int from, int to)
+/* The socket is read for one flow, and written for the other. */
+static void attach(struct relay *relay, int fd, struct flow *from,
+                   struct flow *to)
 {
-    fcntl(from, F_SETFL, O_NONBLOCK);
-    setsockopt(to, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    flow->relay = relay;
-    ev_io_init(&flow->reader, on_readable, from, EV_READ);
-    ev_io_init(&flow->writer, on_writable, to, EV_WRITE);
-    flow->reader.data = flow->writer.data = flow;
-    ev_io_start(relay->world->shell->loop, &flow->reader);
+    fcntl(fd, F_SETFL, O_NONBLOCK);
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    ev_io_init(&from->reader, on_readable, fd, EV_READ);
+    ev_io_init(&to->writer, on_writable, fd, EV_WRITE);
+    from->reader.data = from;
+    to->writer.data = to;
+    ev_io_start(relay->world->shell->loop, &from->reader);
 }
 
 static struct sockaddr_in loopback(int port)
@@ -145,25 +159,31 @@ static struct sockaddr_in loopback(int port)
     return (struct sockaddr_in){AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
 }
 
-int relay_add(struct relay **list, struct world *world, int client, int port,
-              struct error *err)
+static int connect_server(struct relay *relay, struct error *err)
 {
+    int port = server_start(relay->tap.dialect, err);
+    if (port < 0)
+        return -1;
     struct sockaddr_in address = loopback(port);
-    int server = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-    if (server < 0 ||
-        connect(server, (struct sockaddr *)&address, sizeof(address)) < 0) {
-        auto_fd(&server);
-        auto_fd(&client);
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 ||
+        connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0) {
+        auto_fd(&fd);
         return fail(err, "cannot reach the PMIx server: %m");
     }
-    struct relay *relay = xmalloc(sizeof(*relay));
-    *relay = (struct relay){list, world};
-    tap_init(&relay->tap, world->shell->name, world->shell->taskmap.ntasks);
-    start_flow(relay, &relay->up, client, server);
-    start_flow(relay, &relay->down, server, client);
-    DL_APPEND(*list, relay);
+    attach(relay, relay->server = fd, &relay->down, &relay->up);
+    world_begin(relay->world);
     return 0;
+}
+
+void relay_add(struct relay **list, struct world *world, int client)
+{
+    struct relay *relay = xmalloc(sizeof(*relay));
+
+    *relay = (struct relay){list, world, -1, {relay}, {relay}};
+    tap_init(&relay->tap, world->shell->name, world->shell->taskmap.ntasks);
+    attach(relay, client, &relay->up, &relay->down);
+    DL_APPEND(*list, relay);
 }
 
 int relay_listen(int *port, struct error *err)

@@ -8,10 +8,9 @@
 
 struct relay;
 
-/* Takes a client's socket, connects it to the server's port on loopback, and
- * adds it to the list. */
-int relay_add(struct relay **list, struct world *world, int client, int port,
-              struct error *err);
+/* Takes a client's socket, and adds it to the list.  Once the client has sent
+ * its greeting, the server is started and the two are connected. */
+void relay_add(struct relay **list, struct world *world, int client);
 
 /* The task has exited: passes on what it sent, and lets the server see it go.
  * Returns false if some process is still connected in its name. */

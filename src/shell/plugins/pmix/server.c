@@ -20,6 +20,7 @@ static pmix_status_t upcall_finalized(const pmix_proc_t *proc, void *object,
 {
     TAKE_TURN;
     idset_remove(&server.joined, (int)proc->rank);
+    idset_add(&server.finalized, (int)proc->rank);
     return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -96,8 +97,14 @@ static pmix_status_t upcall_spawn(const pmix_proc_t *proc,
 }
 
 /* libpmix reads these from the environment, and from nowhere else. */
-static void configure(const char *folder)
+static void configure(const char *folder, const char *dialect)
 {
+    /* It packs the answer to a direct modex in its own dialect, whatever the
+     * client's; so its own must be no newer. */
+    static const char dialects[] = "v4,v3,v21,v20";
+    const char *oldest = *dialect ? strstr(dialects, dialect) : NULL;
+    if (oldest)
+        setenv("PMIX_MCA_bfrops", oldest, true);
     /* Older clients misread its shared-memory stores. */
     setenv("PMIX_MCA_gds", "hash", true);
     setenv("PMIX_MCA_psec", "native", true);
@@ -109,7 +116,8 @@ static void configure(const char *folder)
     unsetenv("HWLOC_XMLFILE");
 }
 
-static int init_library(const struct shell *shell, struct error *err)
+static int init_library(const struct shell *shell, const char *dialect,
+                        struct error *err)
 {
     static pmix_server_module_t upcalls = {
         .client_connected = upcall_connected,
@@ -130,7 +138,7 @@ static int init_library(const struct shell *shell, struct error *err)
         layout_name_node(server.world, shell->tasks[0].rank);
     struct infos *infos = infos_create();
 
-    configure(folder);
+    configure(folder, dialect);
     infos_add(infos, PMIX_SERVER_NSPACE, SERVER_NAMESPACE, PMIX_STRING);
     infos_add(infos, PMIX_SERVER_RANK, &(pmix_rank_t){0}, PMIX_PROC_RANK);
     infos_add(infos, PMIX_HOSTNAME, host, PMIX_STRING);
@@ -179,14 +187,22 @@ static int find_port(const struct shell *shell, struct error *err)
     return (int)port;
 }
 
-int server_start(struct world *world, struct error *err)
+int server_start(const char *dialect, struct error *err)
 {
-    const struct shell *shell = world->shell;
-    AUTO(json) json_t *layout = layout_describe(world);
+    struct shell *shell = server.world->shell;
 
-    server.world = world;
-    if (library_load(shell->loop, err) < 0 || init_library(shell, err) < 0 ||
-        layout_register(layout, err) < 0 || register_tasks(shell, err) < 0)
-        return -1;
-    return find_port(shell, err);
+    if (server.port != 0)
+        return server.port > 0 ? server.port
+                               : fail(err, "the PMIx server has failed");
+    AUTO(json) json_t *layout = layout_describe(server.world);
+    shell->tainted = true;
+    server.port = -1;
+    if (library_load(shell->loop, err) < 0 ||
+        init_library(shell, dialect, err) < 0 ||
+        layout_register(layout, err) < 0 || register_tasks(shell, err) < 0 ||
+        (server.port = find_port(shell, err)) < 0)
+        return fail(err, "cannot start the PMIx server on %s: %s",
+                    shell->here->host, err->text);
+    modex_serve_waiting();
+    return server.port;
 }

@@ -12,16 +12,18 @@
 #define SERVER_URI_PREFIX SERVER_NAMESPACE ".0;tcp4://127.0.0.1:"
 
 extern struct server {
-    struct world *world;
+    struct world *world;    /* NULL unless a job is offered PMIx */
+    int port;               /* 0 until it is started; -1 if that failed */
     struct layout *layouts; /* by name: of our world, and of those it has met */
-    struct idset joined;    /* tasks that are between init and finalize */
-    struct fetch *fetches;  /* what other shells wait for from our tasks */
+    struct idset joined, finalized; /* tasks, after init and after finalize */
+    struct fetch *fetches; /* what other shells wait for from our tasks */
 } server;
 
 /* server.c */
 
-/* Returns the port that it listens on. */
-int server_start(struct world *world, struct error *err);
+/* Does nothing after the first time.  dialect is that of the first client.
+ * Returns the port that it listens on. */
+int server_start(const char *dialect, struct error *err);
 
 /* layout.c: where the tasks of a world are. */
 
@@ -53,7 +55,8 @@ void layout_learn(const char *name, void (*callback)(void *arg, int errnum),
 
 __typeof__(*(pmix_server_dmodex_req_fn_t)0) upcall_direct_modex;
 int modex_answer(struct msg *question, struct error *err);
-void modex_refuse(int rank); /* the task has gone */
+void modex_serve_waiting(void); /* the server has started */
+void modex_refuse(int rank);    /* the task has gone */
 
 /* Hands data to libpmix, which has it until it is through. */
 void modex_deliver(pmix_modex_cbfunc_t callback, void *arg, int errnum,

@@ -1,8 +1,8 @@
 /* A message is a header, whose third 32-bit word is the size of the rest.  The
  * first is a greeting, with that size in the host's byte order, and with the
- * client's namespace and rank somewhere in it.  The others are packed values,
- * each after a count; a fence is its command, a number of processes (after a
- * type), and then that many pairs of namespace and rank.  Integers are
+ * client's namespace, rank, version and dialect in a row.  The others are
+ * packed values, each after a count.  A fence is its command, a number of
+ * processes, and that many pairs of namespace and rank.  Integers are
  * big-endian up to PMIx 3, and from 4 on have 7 bits to a byte. */
 #include "shell/plugins/pmix/tap.h"
 
@@ -72,7 +72,8 @@ static bool is_whole_fence(const struct tap *tap, const unsigned char *body,
     if (read_count(&reader) != 1 || read_byte(&reader) != COMMAND_FENCE)
         return false;
     read_count(&reader);
-    read_unsigned(&reader, 2);
+    if (!reader.compact)
+        read_unsigned(&reader, 2); /* the type of a size_t */
     read_unsigned(&reader, sizeof(size_t));
 
     uint64_t count = read_count(&reader);
@@ -96,6 +97,11 @@ static void read_greeting(struct tap *tap, const unsigned char *body,
     struct reader reader = {name + name_size, body + size};
     uint64_t rank = read_unsigned(&reader, 4);
     tap->rank = rank < (uint64_t)tap->size ? (int)rank : -1;
+    while (read_byte(&reader))
+        continue;
+    for (size_t i = 0; i + 1 < sizeof(tap->dialect); i++)
+        if (!(tap->dialect[i] = (char)read_byte(&reader)))
+            break;
 }
 
 /* That of the whole current message, as far as it is known. */

@@ -13,11 +13,13 @@
 struct tap {
     const char *world; /* its name; borrowed */
     int size;
-    int rank; /* -1 until the client has given it */
+    /* From the client's greeting; or -1 and "". */
+    bool greeted;
+    int rank;
+    char dialect[8]; /* how it packs data, such as "v21" */
 
     struct buffer message; /* the start of the current one */
     size_t skip;           /* and how much more of it is of no interest */
-    bool greeted;
 };
 
 void tap_init(struct tap *tap, const char *world, int size);
