@@ -190,7 +190,7 @@ test_expect_success 'shell.info and shell.options can be listed' '
 	shell.setenv("OPTIONS", keys(shell.options))
 	shell.setenv("SERVICE", shell.info.service)
 	END
-	prints "R instance_owner jobid jobspec ntasks options rank service size a userrc" \
+	prints "R instance_owner jobid jobspec kvsname ntasks options rank service size a userrc" \
 		flux run -o userrc=list.lua -o a printenv INFO OPTIONS &&
 	flux run -o userrc=list.lua sh -c "test \$SERVICE = $(id -u)-shell-\$FLUX_JOB_ID"
 '
@@ -238,6 +238,29 @@ test_expect_success 'task.exec logs any text, and fails like any handler' '
 	grep "last words" err &&
 	grep "task 0 on . cannot start: exec.lua:2: " err &&
 	test ! -e ran
+'
+
+test_expect_success 'pmi.init comes once, if PMI is used, under the kvsname' '
+	echo "plugin.register({ handlers = { { topic = \"pmi.init\",
+		fn = function() shell.log(shell.info.kvsname) end } } })" >pmi.lua &&
+	flux run -o userrc=pmi.lua true 2>err &&
+	test_must_be_empty err &&
+	flux run -N1 -n2 -o userrc=pmi.lua pmi-client.py kvsname >out 2>err &&
+	prints "flux-shell[0]: $(sort -u out)" cat err
+'
+
+test_expect_success 'remove_at_exit removes what matches, and no more' '
+	mkdir -p deep/down/litter && : >deep/down/litter/kept &&
+	on_exec "shell.remove_at_exit(\"$PWD/deep/down/litter/.*\")" &&
+	echo "shell.remove_at_exit(\"$PWD/deep/down/litter/x*\")" >>exec.lua &&
+	for end in : "kill -KILL \$PPID"; do
+		flux run -o userrc=exec.lua sh -c "flux job wait-event -q \$FLUX_JOB_ID start
+			cd deep/down/litter && mkdir -p x1/in .hidden && : >../made; $end"
+		rm deep/down/made &&
+		prints kept ls -A deep/down/litter || return
+	done &&
+	echo "shell.remove_at_exit(\"deep\")" >relative.lua &&
+	refuses "relative.lua:1: .*absolute" flux run -o userrc=relative.lua true
 '
 
 test_expect_success 'the example in doc/plugins.md prints what the page says' '

@@ -50,8 +50,12 @@ void files_remove_matches(const char *pattern)
     glob_t found = {0};
 
     glob(pattern, GLOB_NOSORT, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        files_remove_tree(found.gl_pathv[i]);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        /* "DIR/.*" matches DIR itself, and its parent. */
+        AUTO(free) char *path = xasprintf("%s/", found.gl_pathv[i]);
+        if (!strstr(path, "/./") && !strstr(path, "/../"))
+            files_remove_tree(found.gl_pathv[i]);
+    }
     globfree(&found);
 }
 

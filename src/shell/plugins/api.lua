@@ -35,7 +35,7 @@ end
 task = with_computed(add_environment({}, true), { info = native.task_info })
 
 local INFO_FIELDS = {
-    "jobid", "instance_owner", "rank", "size", "ntasks", "service",
+    "jobid", "instance_owner", "rank", "size", "ntasks", "service", "kvsname",
     "options", "jobspec", "R",
 }
 
@@ -100,6 +100,10 @@ function shell.env_strip(...)
             end
         end
     end
+end
+
+function shell.remove_at_exit(pattern)
+    native.remove_at_exit(pattern)
 end
 
 function shell.log(text)
@@ -350,7 +354,7 @@ end
 -- The task's process has only a copy of the shell.  So the calls that act on
 -- the job are also written down, as Lua, for the real one to repeat.
 function entries.dispatch_in_task(topic)
-    for _, name in ipairs({ "log", "setenv" }) do
+    for _, name in ipairs({ "log", "setenv", "remove_at_exit" }) do
         local fn = native[name]
         native[name] = function(a, b, c)
             fn(a, b, c)

@@ -27,7 +27,7 @@ static const char *const topics[STAGE_COUNT] = {
     [STAGE_TASK_INIT] = "task.init", [STAGE_TASK_EXEC] = "task.exec",
     [STAGE_TASK_FORK] = "task.fork", [STAGE_START] = "shell.start",
     [STAGE_TASK_EXIT] = "task.exit", [STAGE_FINISH] = "shell.finish",
-    [STAGE_EXIT] = "shell.exit",
+    [STAGE_PMI_INIT] = "pmi.init",   [STAGE_EXIT] = "shell.exit",
 };
 
 /* One to a process, as the warm shell's state has to be. */
@@ -178,6 +178,7 @@ static int run_exec_handlers(void *arg, struct error *err)
 {
     const struct hook_call *call = arg;
 
+    call->shell->channel = NULL; /* it is the real shell's to write to */
     call->task->env.recording = true;
     int result = enter(call, "dispatch_in_task", topics[call->stage], err);
     env_write_undo(&call->task->env);

@@ -117,6 +117,8 @@ static int native_info(lua_State *lua)
     else if (streq(name, "service"))
         lua_pushfstring(lua, "%I-shell-%s", (lua_Integer)getuid(),
                         JOBID(shell->key.id));
+    else if (streq(name, "kvsname"))
+        lua_pushstring(lua, shell->name);
     else if (streq(name, "options"))
         luajson_push(lua, shell->options);
     else if (streq(name, "jobspec"))
@@ -180,6 +182,16 @@ static int native_log(lua_State *lua)
     return 0;
 }
 
+static int native_remove_at_exit(lua_State *lua)
+{
+    const char *pattern = check_text(lua, 1);
+
+    luaL_argcheck(lua, pattern && *pattern == '/', 1,
+                  "it must be an absolute path or glob");
+    shell_remove_at_exit(luanatives_call->shell, pattern);
+    return 0;
+}
+
 static int native_glob(lua_State *lua)
 {
     glob_t found = {0};
@@ -223,6 +235,7 @@ const luaL_Reg luanatives[] = {
     {"rankinfo", native_rankinfo},
     {"task_info", native_task_info},
     {"log", native_log},
+    {"remove_at_exit", native_remove_at_exit},
     {"glob", native_glob},
     {"load", native_load},
     {"seed", native_seed},
