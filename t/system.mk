@@ -23,6 +23,7 @@ SYSTEM_TESTS += \
 	t/exec.t \
 	t/lua.t \
 	t/initrc.t \
+	t/debugger.t \
 	t/nesting.t
 
 EXTRA_DIST += t/lib.sh t/lib

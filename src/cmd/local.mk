@@ -8,6 +8,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/help.c \
 	src/cmd/job/attach.c \
 	src/cmd/job/eventlog.c \
+	src/cmd/job/hostpids.c \
 	src/cmd/job/id.c \
 	src/cmd/job/info.c \
 	src/cmd/job/job.c src/cmd/job/job.h \
@@ -29,10 +30,13 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/events.c src/cmd/support/events.h \
 	src/cmd/support/feeder.c src/cmd/support/feeder.h \
 	src/cmd/support/jobrow.c src/cmd/support/jobrow.h \
+	src/cmd/support/mpir.c src/cmd/support/mpir.h \
 	src/cmd/support/printer.c src/cmd/support/printer.h \
+	src/cmd/support/proctable.c src/cmd/support/proctable.h \
 	src/cmd/support/relay.c src/cmd/support/relay.h \
 	src/cmd/support/request.c src/cmd/support/request.h \
 	src/cmd/support/table.c src/cmd/support/table.h \
 	src/cmd/support/test_instance.c src/cmd/support/test_instance.h \
 	src/cmd/version.c
+src_cmd_flux_LDFLAGS = $(AM_LDFLAGS) '-Wl,--export-dynamic-symbol=MPIR_*'
 src_cmd_flux_LDADD = $(COMMON_LIBS)

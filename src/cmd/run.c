@@ -1,4 +1,5 @@
 #include "cmd/support/attachment.h"
+#include "cmd/support/mpir.h"
 #include "cmd/support/relay.h"
 #include "cmd/support/request.h"
 
@@ -11,6 +12,12 @@ static int run(struct cli *cli)
         request_add(&request, cli);
     cli_expect(cli, 1, -1);
     AUTO(json) json_t *jobspec = request_jobspec(&request, cli, JOBSPEC_NO_CC);
+    if (MPIR_being_debugged)
+        check(json_path_set(jobspec,
+                            "attributes.system.shell.options."
+                            "stop-tasks-in-exec",
+                            json_integer(1), &err),
+              &err);
     if (request.dry_run) {
         request_print(jobspec, JOBSPEC_NO_CC);
         return 0;

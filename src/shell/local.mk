@@ -27,6 +27,7 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/pmix/relay.c src/shell/plugins/pmix/relay.h \
 	src/shell/plugins/pmix/server.c src/shell/plugins/pmix/server.h \
 	src/shell/plugins/pmix/tap.c src/shell/plugins/pmix/tap.h \
+	src/shell/plugins/proctable.c \
 	src/shell/plugins/tmpdir.c \
 	src/shell/program.c src/shell/program.h \
 	src/shell/runner.c src/shell/runner.h \

@@ -133,7 +133,8 @@ static void spawn_task(struct runner *runner, struct task *task)
         .stdio = {task->stdio[0], task->stdio[1], task->stdio[2]},
         .inherit_fd = task->inherit_fd,
         .new_group = !shell_flag(shell, "nosetpgrp"),
-        .stopped = shell_flag(shell, "stop-tasks-in-exec")};
+        /* No debugger would know to let spawned ones go. */
+        .stopped = !shell->spawned && shell_flag(shell, "stop-tasks-in-exec")};
     struct error err;
 
     env_write_undo(&task->env);

@@ -1,7 +1,7 @@
 #include "cmd/job/job.h"
 #include "cmd/support/attachment.h"
 
-enum { FLAG_READ_ONLY = FLAG_LONG_ONLY };
+enum { FLAG_READ_ONLY = FLAG_LONG_ONLY, FLAG_DEBUG };
 
 static int run(struct cli *cli)
 {
@@ -11,6 +11,7 @@ static int run(struct cli *cli)
         options.label = options.label || key == 'l';
         options.show_events = options.show_events || key == 'E';
         options.read_only = options.read_only || key == FLAG_READ_ONLY;
+        options.debug = options.debug || key == FLAG_DEBUG;
         if (key == 'w')
             options.wait_event = cli->value;
     }
@@ -24,6 +25,7 @@ static const struct flag flags[] = {
     {'E', "show-events", NULL, "Show the job's events on stderr"},
     {'w', "wait-event", "NAME", "Return when the job has this event"},
     {FLAG_READ_ONLY, "read-only", NULL, "Send the job no input and no signal"},
+    {FLAG_DEBUG, "debug", NULL, "Show the tasks to a parallel debugger (MPIR)"},
     {0},
 };
 

@@ -20,4 +20,4 @@ const struct command job_command = {
     .subcommands = (const struct command *const[]){
         &job_attach_command, &job_status_command, &job_wait_event_command,
         &job_eventlog_command, &job_kill_command, &job_id_command,
-        &job_info_command, &job_why_command, NULL}};
+        &job_info_command, &job_why_command, &job_hostpids_command, NULL}};

@@ -6,6 +6,7 @@
 #include "cmd/support/await.h"
 #include "cmd/support/events.h"
 #include "cmd/support/feeder.h"
+#include "cmd/support/mpir.h"
 #include "cmd/support/printer.h"
 #include "cmd/support/relay.h"
 #include "common/base/process.h"
@@ -22,6 +23,7 @@ struct attachment {
     struct client *client;
     struct printer printer;
     struct feeder feeder;
+    struct mpir mpir;
     struct event_style style;
     ev_timer patience;
     int code;
@@ -148,6 +150,8 @@ static void on_event(void *arg, struct msg *response)
         report_exception(attachment, &event);
     if (streq(event.name, "alloc") || streq(event.name, "clean"))
         ev_timer_stop(client_loop(attachment->client), &attachment->patience);
+    if (streq(event.name, "start"))
+        mpir_start(&attachment->mpir);
     if (streq(event.name, "start") && !options->read_only)
         feeder_ask(&attachment->feeder);
     if (streq(event.name, "finish")) {
@@ -198,6 +202,7 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
         .options = options,
         .client = client,
         .printer = {.label_rank = options->label, .arg = &attachment},
+        .mpir = {client, options->id, options->read_only, options->debug},
         .style = {.time = TIME_OFFSET},
     };
     struct relay relay;
@@ -222,6 +227,7 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
     cli_run(cli);
     if (!options->read_only)
         relay_stop(&relay);
+    mpir_stop(&attachment.mpir);
     printer_clear(&attachment.printer);
     return conclude(&attachment);
 }

@@ -7,6 +7,7 @@ struct attach_options {
     json_int_t id;
     bool label, show_events;
     bool read_only;         /* send it no input and no signal */
+    bool debug;             /* as if a debugger had set MPIR_being_debugged */
     bool owns_job;          /* it was started for us, and ends with us */
     const char *wait_event; /* return at this one; NULL for the job's end */
 };
