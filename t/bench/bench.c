@@ -17,6 +17,9 @@ enum { ENSEMBLE_JOBS = 4000 };
 
 #define ARGV(...) ((char *[]){__VA_ARGS__, NULL})
 #define HYDRA "mpiexec.hydra", "-n", "1"
+#define EXCHANGE(tasks, readers)                                               \
+    ARGV("env", "HWLOC_SYNTHETIC=core:160 pu:1", "flux", "start", "-s4",       \
+         "flux", "run", "-N4", "-n", tasks, "t/bench/exchange", readers)
 
 static _Noreturn void give_up(const char *program, const char *problem)
 {
@@ -98,7 +101,7 @@ static void run_spawn_loop(char *const *argv)
 }
 
 struct side {
-    void (*run)(char *const *argv);
+    void (*run)(char *const *argv); /* NULL if it prints its own time */
     char *const *argv;
 };
 
@@ -133,12 +136,55 @@ static const struct row {
      5,
      RATE,
      0.4},
+    {"flux run -n2 mpi-hello, on MPICH",
+     {run_once, ARGV("flux", "run", "-n2", "t/bench/hello.mpich")},
+     {run_once, ARGV("mpiexec.hydra", "-n", "2", "t/bench/hello.mpich")},
+     101,
+     TIME,
+     1.0},
+    {"flux run -n2 mpi-hello, on Open MPI",
+     {run_once, ARGV("flux", "run", "-n2", "t/bench/hello.openmpi")},
+     {run_once, ARGV("mpiexec.openmpi", "--allow-run-as-root", "-n", "2",
+                     "t/bench/hello.openmpi")},
+     31,
+     TIME,
+     1.0},
+    {"PMI exchange, all read all: 640 tasks, 64",
+     {NULL, EXCHANGE("640", "all")},
+     {NULL, EXCHANGE("64", "all")},
+     3,
+     TIME,
+     1.0},
+    {"PMI exchange, all read one: 640 tasks, 64",
+     {NULL, EXCHANGE("640", "next")},
+     {NULL, EXCHANGE("64", "next")},
+     5,
+     TIME,
+     1.0},
 };
+
+static double read_time(char *const *argv)
+{
+    char text[64] = "";
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        give_up("pipe", strerror(errno));
+    start(argv, silence(), ends[1]);
+    close(ends[1]);
+    reap(argv[0]);
+    if (read(ends[0], text, sizeof(text) - 1) <= 0)
+        give_up(argv[0], "it printed no time");
+    close(ends[0]);
+    return strtod(text, NULL);
+}
 
 static double time_once(const struct side *side)
 {
     double began = clock_steady();
 
+    if (!side->run)
+        return read_time(side->argv);
     side->run(side->argv);
     return clock_steady() - began;
 }

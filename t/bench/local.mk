@@ -1,9 +1,16 @@
-# Built with the tests, so that it cannot rot, but run only by `make bench`.
-check_PROGRAMS += t/bench/bench
+# Built with the tests, so that they cannot rot, but run only by `make bench`.
+check_PROGRAMS += t/bench/bench t/bench/exchange
 t_bench_bench_SOURCES = t/bench/bench.c
 t_bench_bench_LDADD = $(COMMON_LIBS)
+t_bench_exchange_SOURCES = t/bench/exchange.c
+t_bench_exchange_LDADD = $(COMMON_LIBS)
+
+BENCH_HELLOS = t/bench/hello.mpich t/bench/hello.openmpi
+CLEANFILES += $(BENCH_HELLOS)
+$(BENCH_HELLOS): t/bench/hello.%: t/mpi-hello.c
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && mpicc.$* -O2 -o $@ $<
 
 .PHONY: bench
-bench: all t/bench/bench
+bench: all t/bench/bench t/bench/exchange $(BENCH_HELLOS)
 	@src/cmd/flux start sh -c \
 		'BENCH_CORES=$$(flux resource list -no {ncores}) t/bench/bench $(ROW)'

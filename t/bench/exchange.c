@@ -1,0 +1,88 @@
+/* exchange - a PMI exchange, timed from within so that starting the tasks is no
+ * part of it.  Each task puts one value, and after a barrier reads those of all
+ * the tasks, or only the next one's.  Task 0 prints the seconds that this took
+ * for each 1000 values read.
+ *
+ * usage: exchange all|next */
+#include "common/base/alloc.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/pmi/client.h"
+
+/* About the size of an MPI's address. */
+enum { VALUE_BYTES = 256 };
+
+/* Enough to last many time slices, even at 64 tasks. */
+enum { READS_MIN = 20000 };
+
+static char *make_key(int round, int rank)
+{
+    return xasprintf("key-%d-%d", round, rank);
+}
+
+static char *make_value(int rank)
+{
+    return xasprintf("%0*d", VALUE_BYTES, rank);
+}
+
+static int read_value(struct pmi_client *pmi, int round, int rank,
+                      struct error *err)
+{
+    AUTO(free) char *key = make_key(round, rank);
+    AUTO(free) char *expected = make_value(rank);
+    AUTO(free) char *value = pmi_client_get(pmi, key, err);
+
+    if (!value)
+        return -1;
+    return streq(value, expected) ? 0 : fail(err, "%s is wrong", key);
+}
+
+static int exchange(struct pmi_client *pmi, int round, int peers,
+                    struct error *err)
+{
+    int rank = pmi_client_rank(pmi), size = pmi_client_size(pmi);
+    AUTO(free) char *key = make_key(round, rank);
+    AUTO(free) char *value = make_value(rank);
+
+    if (pmi_client_put(pmi, key, value, err) < 0 ||
+        pmi_client_barrier(pmi, err) < 0)
+        return -1;
+    for (int i = 1; i <= peers; i++)
+        if (read_value(pmi, round, (rank + i) % size, err) < 0)
+            return -1;
+    return 0;
+}
+
+static int measure(struct pmi_client *pmi, bool all, struct error *err)
+{
+    int size = pmi_client_size(pmi), peers = all ? size : 1;
+    double reads = 0;
+
+    if (pmi_client_barrier(pmi, err) < 0) /* all have started */
+        return -1;
+    double began = clock_steady();
+    for (int round = 0; reads < READS_MIN; round++) {
+        if (exchange(pmi, round, peers, err) < 0)
+            return -1;
+        reads += (double)size * peers;
+    }
+    if (pmi_client_barrier(pmi, err) < 0) /* all have read */
+        return -1;
+    if (pmi_client_rank(pmi) == 0)
+        printf("%f\n", (clock_steady() - began) / reads * 1000);
+    if (pmi_client_barrier(pmi, err) < 0) /* none exits on the clock */
+        return -1;
+    return pmi_client_finalize(pmi, err);
+}
+
+int main(int argc, char **argv)
+{
+    struct error err;
+    AUTO(pmi_client) struct pmi_client *pmi = pmi_client_create(-1, &err);
+
+    if (!pmi || measure(pmi, argc > 1 && streq(argv[1], "all"), &err) < 0) {
+        fprintf(stderr, "exchange: %s\n", err.text);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}
