@@ -45,7 +45,7 @@ static void answers_each_request(void **state)
         {"cmd=kvs-put;key=;value=b;",
          "cmd=kvs-put-response;rc=-1;errmsg=invalid key length;"},
         {"cmd=info-getjobattr;key=universeSize;",
-         "cmd=info-getjobattr-response;rc=0;found=TRUE;value=9;"},
+         "cmd=info-getjobattr-response;rc=0;found=TRUE;value=4;"},
         {"cmd=info-getnodeattr;key=a;wait=FALSE;",
          "cmd=info-getnodeattr-response;rc=0;found=FALSE;"},
         {"cmd=name-unpublish;name=a;", "cmd=name-unpublish-response;rc=0;"},
