@@ -172,6 +172,14 @@ cancel_all() {
 	flux cancel --all --quiet && eventually no_jobs
 }
 
+# build_pmix_client: puts t/lib/pmix-client.c on PATH, as a program.
+build_pmix_client() {
+	mkdir "$test_scratch/bin" && PATH=$test_scratch/bin:$PATH
+	# shellcheck disable=SC2046
+	cc -o "$test_scratch/bin/pmix-client" "$test_source/lib/pmix-client.c" \
+		$(pkg-config --cflags --libs pmix) || exit 1
+}
+
 # parent_of PID
 parent_of() {
 	sed -n 's/^PPid:\t//p' "/proc/$1/status"

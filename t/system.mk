@@ -14,6 +14,8 @@ SYSTEM_TESTS += \
 	t/reuse.t t/run.t \
 	t/tree.t \
 	t/pmi.t \
+	t/pmix.t \
+	t/spawn.t \
 	t/pmi2.t t/libpmi.t \
 	t/wire.t \
 	t/sched.t \

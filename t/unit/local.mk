@@ -16,6 +16,8 @@ UNIT_TESTS += \
 UNIT_TESTS += t/unit/test_pmi_clique t/unit/test_pmi_server2
 t_unit_test_pmi_clique_SOURCES = \
 	t/unit/test_pmi_clique.c src/bindings/pmi/clique.c
+UNIT_TESTS += t/unit/test_tap
+t_unit_test_tap_SOURCES = t/unit/test_tap.c src/shell/plugins/pmix/tap.c
 check_PROGRAMS += $(UNIT_TESTS)
 
 EXTRA_DIST += \

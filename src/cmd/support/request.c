@@ -89,6 +89,20 @@ static int check_utf8(const char *text, struct error *err)
                : fail(err, "'%s' is not UTF-8", text);
 }
 
+/* The option pmi has both a value and keys.  With both, the value becomes
+ * pmi.protocols.  Returns the path to set. */
+static const char *make_room_in_pmi(json_t *system, const char *path)
+{
+    static const char pmi[] = "shell.options.pmi";
+    json_t *old = json_path_get(system, pmi);
+
+    if (streq(path, pmi) && json_is_object(old))
+        return "shell.options.pmi.protocols";
+    if (text_after(path, "shell.options.pmi.") && old && !json_is_object(old))
+        json_path_set(system, pmi, xpack("{s:O}", "protocols", old), NULL);
+    return path;
+}
+
 /* A value that is JSON is taken as that, and any other as a string. */
 static int set_option(struct plan *plan, const char *text, struct error *err)
 {
@@ -99,8 +113,8 @@ static int set_option(struct plan *plan, const char *text, struct error *err)
     if (check_utf8(text, err) < 0)
         return -1;
     json_t *json = json_loads(value, JSON_DECODE_ANY, NULL);
-    return json_path_set(plan->system, path, json ? json : json_string(value),
-                         err);
+    return json_path_set(plan->system, make_room_in_pmi(plan->system, path),
+                         json ? json : json_string(value), err);
 }
 
 static int set_taskmap(struct plan *plan, const char *text, struct error *err)

@@ -120,8 +120,21 @@ static void add_maps(struct infos *infos, const struct taskmap *nodes,
               libpmix.generate_ppn);
 }
 
+/* Clients differ on whether they ask for this of the job or of themselves. */
+static void add_parent(struct infos *infos)
+{
+    const struct world *world = server.world;
+    pmix_proc_t parent = {.rank = world->parent_task};
+
+    if (!world->parent)
+        return;
+    snprintf(parent.nspace, sizeof(parent.nspace), "%s", world->parent);
+    infos_add(infos, PMIX_SPAWNED, &(bool){true}, PMIX_BOOL);
+    infos_add(infos, PMIX_PARENT_ID, &parent, PMIX_PROC);
+}
+
 static void add_apps(struct infos *infos, const struct taskmap *nodes,
-                     const json_t *counts)
+                     const json_t *counts, bool own)
 {
     AUTO(free) uint16_t *local_ranks =
         xcalloc(nodes->nnodes, sizeof(*local_ranks));
@@ -148,26 +161,22 @@ static void add_apps(struct infos *infos, const struct taskmap *nodes,
             infos_add(task, PMIX_LOCAL_RANK, &local_ranks[node], PMIX_UINT16);
             infos_add(task, PMIX_NODE_RANK, &local_ranks[node], PMIX_UINT16);
             local_ranks[node]++;
+            if (own)
+                add_parent(task);
             infos_nest(infos, PMIX_PROC_DATA, task);
         }
     }
 }
 
-static void add_own_data(struct infos *infos, const struct world *world)
+static void add_own_data(struct infos *infos, const struct shell *shell)
 {
-    const struct shell *shell = world->shell;
     AUTO(free) char *folder = node_job_dir(shell->node, shell->key);
-    pmix_proc_t parent = {.rank = world->parent_task};
 
     infos_add(infos, PMIX_JOBID, JOBID(shell->key.id), PMIX_STRING);
     infos_add(infos, PMIX_TMPDIR, folder, PMIX_STRING);
     infos_add(infos, PMIX_NSDIR, folder, PMIX_STRING);
     infos_add(infos, PMIX_TDIR_RMCLEAN, &(bool){true}, PMIX_BOOL);
-    if (!world->parent)
-        return;
-    snprintf(parent.nspace, sizeof(parent.nspace), "%s", world->parent);
-    infos_add(infos, PMIX_SPAWNED, &(bool){true}, PMIX_BOOL);
-    infos_add(infos, PMIX_PARENT_ID, &parent, PMIX_PROC);
+    add_parent(infos);
 }
 
 static void on_registered(pmix_status_t status, void *array)
@@ -190,9 +199,9 @@ static int hand_over(const struct layout *layout, json_t *json,
     infos_add_u32(infos, PMIX_JOB_SIZE, nodes.ntasks);
     infos_add_u32(infos, PMIX_UNIV_SIZE, nodes.ntasks);
     add_maps(infos, &nodes, json_object_get(json, "hosts"));
-    add_apps(infos, &nodes, json_object_get(json, "apps"));
+    add_apps(infos, &nodes, json_object_get(json, "apps"), own);
     if (own)
-        add_own_data(infos, server.world);
+        add_own_data(infos, shell);
 
     pmix_data_array_t *array = xmalloc(sizeof(*array));
     *array = infos_finish(infos);
