@@ -64,6 +64,25 @@ test_expect_success 'an unknown command is refused' '
 	refuses frob flux help frob
 '
 
+test_expect_success 'a typo is answered with what was meant' '
+	refuses "sumbit.: did you mean .submit." flux sumbit true &&
+	refuses "did you mean .attach." flux job atach &&
+	refuses "did you mean .wait-event." flux job wait-ev &&
+	refuses "--ntask.: did you mean .--ntasks." flux run --ntask=2 true &&
+	refuses "did you mean .--exclusive." flux run --excl true &&
+	refuses "--quiet takes no value" flux submit --quiet=1 true &&
+	refuses "unknown option .-Z." flux submit --quiet -Zl true
+'
+
+test_expect_success 'a command that only flux-core has is refused by name' '
+	refuses "flux cron. is not supported" flux cron list
+'
+
+test_expect_success 'a short option may have = before its value' '
+	flux run --dry-run -n2 true >expected &&
+	flux run --dry-run -n=2 true | test_cmp expected -
+'
+
 test_expect_success 'a missing instance is reported' '
 	for command in "run true" "submit true" jobs "cancel f2" "job attach f2" \
 		"resource list" "exec true" "getattr rank" "ping 0" "overlay status" dmesg

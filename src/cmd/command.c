@@ -4,10 +4,11 @@
 
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
+#include "common/base/strv.h"
 #include "common/format/duration.h"
 #include "common/format/jobid.h"
 
-enum { MOST_FLAGS = 48, HELP_COLUMN = 30 };
+enum { MOST_FLAGS = 96, HELP_COLUMN = 30 };
 
 static const struct flag help_flag = {'h', "help", NULL, "Show this help"};
 
@@ -40,6 +41,36 @@ void die(const char *format, ...)
     _exit(EXIT_FAILURE);
 }
 
+/* A near miss, or else the first name that word is the start of. */
+static const char *guess(const char *word, const struct strv *names)
+{
+    const char *closest = text_closest(word, (const char *const *)names->items);
+
+    for (size_t i = 0; !closest && strlen(word) > 1 && i < names->count; i++)
+        if (text_after(names->items[i], word))
+            closest = names->items[i];
+    return closest;
+}
+
+static _Noreturn void refuse_command(const struct cli *cli, const char *name)
+{
+    const struct command *command = cli->command;
+    AUTO(strv) struct strv names = {0}, left_out = {0};
+
+    strv_split(&left_out, command->left_out ? command->left_out : "", " ");
+    for (size_t i = 0; i < left_out.count; i++)
+        if (streq(left_out.items[i], name))
+            die("flux-core's command '%s %s' is not supported", cli->path,
+                name);
+    for (const struct command *const *each = command->subcommands;
+         each && *each; each++)
+        strv_add(&names, (*each)->name);
+    const char *meant = names.count ? guess(name, &names) : NULL;
+    if (meant)
+        die("unknown command '%s': did you mean '%s'?", name, meant);
+    die("unknown command '%s' (see '%s --help')", name, cli->path);
+}
+
 void cli_descend(struct cli *cli, const char *name)
 {
     const struct command *const *each = cli->command->subcommands;
@@ -48,15 +79,15 @@ void cli_descend(struct cli *cli, const char *name)
     while (each && *each && !streq((*each)->name, name))
         each++;
     if (!each || !*each)
-        die("unknown command '%s' (see '%s --help')", name, cli->path);
+        refuse_command(cli, name);
     if (cli->command == &flux_command)
         snprintf(speaker, sizeof(speaker), "flux-%s", name);
     snprintf(cli->path + size, sizeof(cli->path) - size, " %s", name);
     cli->command = *each;
 }
 
-/* Returns how many there are. */
-static size_t list_flags(const struct command *command,
+/* Lists those that we take, or those that we leave out.  Returns how many. */
+static size_t list_flags(const struct command *command, bool left_out,
                          const struct flag *all[MOST_FLAGS])
 {
     size_t count = 0;
@@ -64,16 +95,25 @@ static size_t list_flags(const struct command *command,
     for (size_t i = 0; i < ARRAY_SIZE(command->flags); i++)
         for (const struct flag *flag = command->flags[i]; flag && flag->name;
              flag++)
-            all[count++] = flag;
-    all[count++] = &help_flag;
+            if (flag->left_out == left_out)
+                all[count++] = flag;
+    if (!left_out)
+        all[count++] = &help_flag;
     return count;
+}
+
+static int value_need(const struct flag *flag)
+{
+    return !flag->value          ? no_argument
+           : *flag->value == '[' ? optional_argument
+                                 : required_argument;
 }
 
 void cli_print_help(const struct cli *cli)
 {
     const struct command *command = cli->command;
     const struct flag *flags[MOST_FLAGS];
-    size_t count = list_flags(command, flags);
+    size_t count = list_flags(command, false, flags);
 
     printf("Usage: %s [OPTIONS]%s%s\n%s.\n", cli->path,
            *command->operands ? " " : "", command->operands, command->summary);
@@ -85,10 +125,15 @@ void cli_print_help(const struct cli *cli)
     printf("\nOptions:\n");
     for (size_t i = 0; i < count; i++) {
         const struct flag *flag = flags[i];
+        if (!flag->help)
+            continue;
         int width = flag->key < FLAG_LONG_ONLY ? printf("  -%c, ", flag->key)
                                                : printf("      ");
-        width += printf("--%s%s%s", flag->name, flag->value ? "=" : "",
-                        flag->value ? flag->value : "");
+        width += printf("--%s", flag->name);
+        if (value_need(flag) == optional_argument)
+            width += printf("[=%s", flag->value + 1);
+        else if (flag->value)
+            width += printf("=%s", flag->value);
         printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "",
                flag->help);
     }
@@ -103,6 +148,38 @@ static bool spells(const char *word, const char *name)
     return rest && (!*rest || *rest == '=');
 }
 
+static void refuse_left_out(const struct cli *cli, const char *word)
+{
+    const struct flag *flags[MOST_FLAGS];
+    size_t count = list_flags(cli->command, true, flags);
+
+    for (size_t i = 0; i < count; i++) {
+        const struct flag *flag = flags[i];
+        if (word[1] == '-' ? spells(word, flag->name) : word[1] == flag->key)
+            die("flux-core's option --%s is not supported%s%s", flag->name,
+                flag->help ? ": " : "", flag->help ? flag->help : "");
+    }
+}
+
+/* word is "-x", or starts with "--". */
+static _Noreturn void refuse_option(const struct cli *cli, const char *word,
+                                    const struct flag **flags, size_t count)
+{
+    AUTO(free) char *given = xstrndup(word, strcspn(word, "="));
+    AUTO(strv) struct strv names = {0};
+
+    refuse_left_out(cli, word);
+    for (size_t i = 0; i < count; i++)
+        strv_add(&names, flags[i]->name);
+    const char *meant = given[1] == '-' ? guess(given + 2, &names) : NULL;
+    if (meant && streq(meant, given + 2))
+        die("the option %s takes no value", given);
+    if (meant)
+        die("unknown option '%s': did you mean '--%s'?", given, meant);
+    die("unknown option '%s' (see '%s --help')", given, cli->path);
+}
+
+/* Sets cli->flag and cli->value.  Returns the key, or -1 after the last. */
 static int get_option(struct cli *cli, const struct flag **flags, size_t count)
 {
     struct option options[MOST_FLAGS + 1] = {0};
@@ -111,32 +188,42 @@ static int get_option(struct cli *cli, const struct flag **flags, size_t count)
 
     buffer_printf(&letters, "%s:", cli->command->wraps ? "+" : "");
     for (size_t i = 0; i < count; i++) {
-        const struct flag *flag = flags[i];
-        options[i] =
-            (struct option){flag->name, flag->value != NULL, NULL, flag->key};
-        if (flag->key < FLAG_LONG_ONLY)
-            buffer_printf(&letters, "%c%s", flag->key, flag->value ? ":" : "");
+        int key = flags[i]->key, need = value_need(flags[i]);
+        options[i] = (struct option){flags[i]->name, need, NULL, key};
+        if (key < FLAG_LONG_ONLY) /* as many colons as need says */
+            buffer_append(&letters, (char[]){(char)key, ':', ':'}, 1 + need);
     }
     opterr = 0;
+    int before = optind;
     int key = getopt_long(cli->argc, cli->argv, buffer_string(&letters),
                           options, &index);
     const char *word = cli->argv[optind - 1];
+    bool attached = optarg && optarg != word;
 
     if (index >= 0 && word == optarg)
         word = cli->argv[optind - 2];
     if (key == ':')
         die("the option %s needs a value", word);
-    if (key == '?' && optopt && !text_after(word, "--"))
-        die("unknown option '-%c' (see '%s --help')", optopt, cli->path);
+    /* Among several letters in one word, getopt has not yet moved on. */
+    if (key == '?' && (optind == before || !text_after(word, "--")))
+        refuse_option(cli, (char[]){'-', (char)optopt, 0}, flags, count);
     if (key == '?' || (index >= 0 && !spells(word, flags[index]->name)))
-        die("unknown option '%s' (see '%s --help')", word, cli->path);
+        refuse_option(cli, word, flags, count);
+
+    /* "-g=1" is "-g 1", as it is to flux-core's Python commands. */
+    cli->value = index < 0 && attached && *optarg == '=' ? optarg + 1 : optarg;
+    for (size_t i = 0; index < 0 && i < count; i++)
+        if (flags[i]->key == key)
+            index = (int)i;
+    if (index >= 0)
+        cli->flag = flags[index];
     return key;
 }
 
 int cli_next(struct cli *cli)
 {
     const struct flag *flags[MOST_FLAGS];
-    size_t count = list_flags(cli->command, flags);
+    size_t count = list_flags(cli->command, false, flags);
     int key = get_option(cli, flags, count);
 
     if (key == help_flag.key) {
@@ -149,10 +236,6 @@ int cli_next(struct cli *cli)
         optind = 0; /* getopt starts afresh for a subcommand */
         return 0;
     }
-    for (size_t i = 0; i < count; i++)
-        if (flags[i]->key == key)
-            cli->flag = flags[i];
-    cli->value = optarg;
     return key;
 }
 

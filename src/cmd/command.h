@@ -15,20 +15,31 @@ enum { FLAG_LONG_ONLY = 256 };
 struct flag {
     int key;
     const char *name;
-    const char *value; /* as the help shows it; NULL if it takes none */
-    const char *help;
+    /* As the help shows it; NULL if it takes none.  In brackets, like "[WHEN]",
+     * if it may be omitted, and cli->value is then NULL. */
+    const char *value;
+    const char *help; /* NULL for another spelling, which the help omits */
+    bool left_out;
 };
+
+/* An option that flux-core has and we refuse.  The letter may be 0, and the
+ * reason NULL. */
+#define FLAG_LEFT_OUT(letter, name, reason)                                    \
+    {                                                                          \
+        letter, name, NULL, reason, true                                       \
+    }
 
 struct cli;
 
 struct command {
     const char *name, *operands, *summary;
-    const struct flag *flags[2]; /* each list ends with a zeroed one */
+    const struct flag *flags[4]; /* each list ends with a zeroed one */
     /* Its options end at the first operand, which starts another command. */
     bool wraps;
     int (*run)(struct cli *cli); /* returns the exit code */
     const struct command *const
-        *subcommands; /* instead of run; ends with NULL */
+        *subcommands;     /* instead of run; ends with NULL */
+    const char *left_out; /* flux-core's other subcommands, between blanks */
 };
 
 /* A command being run. */

@@ -17,6 +17,9 @@ const struct command flux_command = {
     {(const struct flag[]){{'V', "version", NULL, "The same as 'flux version'"},
                            {0}}},
     .wraps = true,
+    .left_out = "admin alloc batch broker content cron dump fsck gc "
+                "housekeeping jobtap keygen modprobe multi-prog pmi proxy "
+                "pstree python restore shutdown sproc startlog top uri",
     .subcommands = (const struct command *const[]){
         &start_command, &run_command, &submit_command, &jobs_command,
         &cancel_command, &job_command, &resource_command, &exec_command,

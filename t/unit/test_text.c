@@ -116,6 +116,18 @@ static void base64_is_the_padded_kind_of_rfc4648(void **state)
     assert_null(text_from_base64("Zg==!", 5));
 }
 
+static void a_typo_leads_to_the_closest_name(void **state)
+{
+    const char *names[] = {"job", "jobs", "submit", "cpu-affinity", NULL};
+
+    assert_string_equal(text_closest("sumbit", names), "submit");
+    assert_string_equal(text_closest("jobz", names), "job");
+    assert_string_equal(text_closest("JOBS", names), "jobs");
+    assert_string_equal(text_closest("cpu_afinity", names), "cpu-affinity");
+    assert_null(text_closest("frob", names));
+    assert_null(text_closest("", names));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -123,6 +135,7 @@ int main(void)
         cmocka_unit_test(a_size_may_have_a_suffix),
         cmocka_unit_test(a_signal_is_a_number_or_a_name),
         cmocka_unit_test(a_replacement_is_not_searched_again),
+        cmocka_unit_test(a_typo_leads_to_the_closest_name),
         cmocka_unit_test(each_byte_that_is_not_utf8_is_replaced),
         cmocka_unit_test(printable_text_has_no_control_characters),
         cmocka_unit_test(we_agree_with_jansson_on_what_is_utf8),

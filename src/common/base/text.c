@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <sodium/utils.h>
+#include <sys/param.h>
 
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
@@ -75,6 +76,46 @@ char *text_replace(const char *text, const char *from, const char *to)
     }
     buffer_append(&result, text, strlen(text));
     return buffer_finish(&result);
+}
+
+enum { LONGEST_TYPO = 63 };
+
+/* How many letters must be added, dropped, changed or swapped with the next,
+ * whatever their case. */
+static int count_edits(const char *a, int a_size, const char *b, int b_size)
+{
+    int cost[LONGEST_TYPO + 1][LONGEST_TYPO + 1] = {0};
+
+    for (int i = 0; i <= a_size; i++)
+        for (int j = 0; j <= b_size; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            bool same = strncasecmp(&a[i - 1], &b[j - 1], 1) == 0;
+            cost[i][j] = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
+                             cost[i - 1][j - 1] + !same);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    return cost[a_size][b_size];
+}
+
+const char *text_closest(const char *word, const char *const *names)
+{
+    int size = (int)strnlen(word, LONGEST_TYPO);
+    int most = size < 2 ? 0 : size < 6 ? 1 : size < 12 ? 2 : 3;
+    const char *best = NULL;
+
+    for (; *names; names++) {
+        int edits =
+            count_edits(word, size, *names, (int)strnlen(*names, LONGEST_TYPO));
+        if (edits <= most) {
+            best = *names;
+            most = edits - 1;
+        }
+    }
+    return best;
 }
 
 /* The length of the UTF-8 character at data, or 0 if there is none.  The C

@@ -37,6 +37,10 @@ int text_to_signal(const char *text, int *signum, struct error *err);
 
 char *text_replace(const char *text, const char *from, const char *to);
 
+/* The one of names, which end with NULL, that word is most likely a typo of.
+ * Borrowed; NULL if none is close. */
+const char *text_closest(const char *word, const char *const *names);
+
 /* Whether the bytes are UTF-8 with no NUL, which is what JSON can hold. */
 bool text_is_utf8(const char *data, size_t size);
 
