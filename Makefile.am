@@ -2,6 +2,7 @@ helperdir = $(libexecdir)/flux
 fluxlibdir = $(libdir)/flux
 shellconfdir = $(sysconfdir)/flux/shell
 flavoursdir = $(shellconfdir)/lua.d
+chosenflavoursdir = $(flavoursdir)/mpi
 
 AM_CPPFLAGS = -include config/config.h -I$(srcdir)/src -Isrc \
 	$(JANSSON_CFLAGS) $(SODIUM_CFLAGS) $(HWLOC_CFLAGS) $(SQLITE_CFLAGS) \
@@ -27,6 +28,10 @@ dist_shellconf_DATA = etc/shell/initrc.lua
 dist_flavours_DATA = \
 	etc/shell/lua.d/intel.lua etc/shell/lua.d/mpich.lua \
 	etc/shell/lua.d/mvapich.lua etc/shell/lua.d/openmpi.lua
+dist_chosenflavours_DATA = \
+	etc/shell/lua.d/mpi/intel.lua etc/shell/lua.d/mpi/mpich.lua \
+	etc/shell/lua.d/mpi/mvapich.lua etc/shell/lua.d/mpi/openmpi.lua \
+	etc/shell/lua.d/mpi/openmpi@2.lua
 
 include src/common/local.mk
 include src/broker/local.mk

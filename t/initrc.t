@@ -54,25 +54,25 @@ test_expect_success 'only a path that is not the broker'\''s retires the shell' 
 	test "$("$@")" != "$first"
 '
 
-test_expect_success '-o mpi takes the versioned file, or else the plain one' '
+test_expect_success '-o mpi runs the plain file, and then the versioned one' '
 	start_site &&
 	marker etc/lua.d/mpi/acme.lua any && marker etc/lua.d/mpi/acme@2.1.lua two &&
 	marker more/mpi/acme.lua site && marker more/mpi/only@1.lua only &&
 	prints "" ran &&
 	prints "" ran -o mpi=none &&
 	prints any ran -o mpi=acme &&
-	prints two ran -o mpi=acme@2.1 &&
+	prints "any two" ran -o mpi=acme@2.1 &&
 	prints any ran -o mpi=acme@3 &&
-	prints "two site" with_path more ran -o mpi=acme@2.1 &&
+	prints "any two site" with_path more ran -o mpi=acme@2.1 &&
 	prints only with_path more ran -o mpi=only@1
 '
 
-test_expect_success 'a flavour with no file is refused, and is no glob or path' '
+test_expect_success 'a flavour with no file draws a warning, and is no glob or path' '
 	start_site &&
 	marker etc/lua.d/mpi/acme.lua && marker etc/lua.d/beside.lua &&
 	for name in nosuch only only@2 "a*" "acm?" ../beside ./acme "" 5; do
-		refuses "mpi=.* is unknown .*: acme, only@1, none" \
-			env FLUX_SHELL_RC_PATH=more flux run -o "mpi=$name" true || return
+		prints "" with_path more ran -o "mpi=$name" 2>err &&
+		grep "mpi=.* is unknown.*: acme, .*only@1, .*none" err || return
 	done
 '
 

@@ -60,8 +60,8 @@ test_expect_success 'so do long ones, and very many' '
 test_expect_success 'the environment arrives unchanged' '
 	set -- EMPTY= "a.b=c=d" "LINES=a${LF}b" "BASH_FUNC_f%%=() { :; }" \
 		"$(printf "N\351=caf\351")" "LONG=$(seq 20000)" &&
-	env "$@" env -0 | grep -zv ^FLUX_ | sort -z >expected &&
-	env "$@" flux run env -0 | grep -Ezv "^(FLUX|PMI)_" | sort -z >out &&
+	env "$@" env -0 | grep -Ezv "^(FLUX|PMIX?|OMPI|MPIR|MV2)_" | sort -z >expected &&
+	env "$@" flux run env -0 | grep -Ezv "^(FLUX|PMIX?|OMPI|MPIR|MV2)_" | sort -z >out &&
 	cmp expected out
 '
 

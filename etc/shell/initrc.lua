@@ -3,12 +3,11 @@
 
 shell.source_rcpath("*.lua")
 
--- Run with the wrong settings, an MPI would hang or start as singletons.
 local found, flavours = shell.source_rcpath_option("mpi")
-if found == false and shell.options.mpi ~= "none" then
+if found == false and shell.options.mpi ~= "none" and shell.info.rank == 0 then
     table.insert(flavours, "none")
-    local why = "mpi=%s is unknown (use one of: %s)"
-    shell.die(why:format(shell.options.mpi, table.concat(flavours, ", ")))
+    local why = "mpi=%s is unknown, and has no effect (use one of: %s)"
+    shell.log_error(why:format(shell.options.mpi, table.concat(flavours, ", ")))
 end
 
 if shell.options.userrc then

@@ -61,19 +61,31 @@ static int invoke(hook_fn *hook, const struct hook_call *call)
     return -1;
 }
 
-int plugins_run(struct plugins *plugins, enum stage stage, struct task *task)
+static int run_stage(struct plugins *plugins, struct hook_call call)
 {
     int result = 0;
 
+    call.shell = plugins->shell;
     for (size_t n = 0; n < ARRAY_SIZE(stack); n++) {
-        size_t i = stage == STAGE_EXIT ? ARRAY_SIZE(stack) - 1 - n : n;
-        struct hook_call call = {plugins->shell, plugins->states[i], stage,
-                                 task};
-        result |= invoke(stack[i]->hooks[stage], &call);
-        if (result < 0 && stage < STAGE_TASK_EXIT)
+        size_t i = call.stage == STAGE_EXIT ? ARRAY_SIZE(stack) - 1 - n : n;
+        call.state = plugins->states[i];
+        result |= invoke(stack[i]->hooks[call.stage], &call);
+        if (result < 0 && call.stage < STAGE_TASK_EXIT)
             break;
     }
     return result;
+}
+
+int plugins_run(struct plugins *plugins, enum stage stage, struct task *task)
+{
+    return run_stage(plugins, (struct hook_call){.stage = stage, .task = task});
+}
+
+void plugins_announce_put(struct plugins *plugins, const char *key,
+                          const char *value)
+{
+    run_stage(plugins, (struct hook_call){
+                           .stage = STAGE_PMI_PUT, .key = key, .value = value});
 }
 
 void plugins_deliver(struct plugins *plugins, struct msg *order)

@@ -15,6 +15,7 @@ enum stage {
     STAGE_TASK_FORK, /* it has a pid */
     STAGE_START,     /* all have */
     STAGE_PMI_INIT,  /* one has begun to use PMI or PMIx; most jobs never do */
+    STAGE_PMI_PUT,
     STAGE_TASK_EXIT,
     STAGE_FINISH, /* all have exited */
     STAGE_EXIT,   /* it always comes, even if no other has: free everything */
@@ -26,8 +27,9 @@ struct hook_call {
     struct shell *shell;
     void *state; /* the plugin's own */
     enum stage stage;
-    struct task *task; /* for the STAGE_TASK_ ones */
-    struct msg *msg;   /* for receive */
+    struct task *task;       /* for the STAGE_TASK_ ones */
+    struct msg *msg;         /* for receive */
+    const char *key, *value; /* for STAGE_PMI_PUT */
 };
 
 typedef int hook_fn(const struct hook_call *call, struct error *err);
@@ -58,5 +60,8 @@ void plugins_destroy(struct plugins *plugins);
 
 /* Stops at the first hook that fails, unless the job is already ending. */
 int plugins_run(struct plugins *plugins, enum stage stage, struct task *task);
+
+void plugins_announce_put(struct plugins *plugins, const char *key,
+                          const char *value);
 
 void plugins_deliver(struct plugins *plugins, struct msg *order);

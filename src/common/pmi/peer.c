@@ -61,6 +61,8 @@ int pmi_peer_put(struct pmi_peer *peer, const char *key, const char *value,
     if (check_pair(key, value, err) < 0)
         return -1;
     pmi_store_set(&server->keys, key, value);
+    if (server->config.ops->put)
+        server->config.ops->put(server->config.arg, key, value);
     if (server->config.ops->barrier) {
         buffer_append(&server->puts, key, strlen(key) + 1);
         buffer_append(&server->puts, value, strlen(value) + 1);

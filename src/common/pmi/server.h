@@ -27,6 +27,7 @@ struct pmi_server_ops {
     void (*began)(void *arg, int local_index);
     /* The client entered a barrier; comes before `barrier`. */
     void (*entered)(void *arg, int local_index);
+    void (*put)(void *arg, const char *key, const char *value);
 
     /* Services: answer each with pmi_server_answer, inside the call or later.
      * One that is NULL is refused to the client. */

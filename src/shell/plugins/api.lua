@@ -264,8 +264,10 @@ function shell.source_rcpath_option(option)
             end
             files[choice], seen[choice] = path, true
         end
-        local best = version and files[name .. "@" .. version] or files[name]
-        found = run_files({ best }) or found
+        found = run_files({ files[name] }) or found
+        if version then
+            found = run_files({ files[name .. "@" .. version] }) or found
+        end
     end
     table.sort(choices)
     return found, choices
@@ -341,11 +343,11 @@ function entries.run(initrc)
     check_for_death()
 end
 
-function entries.dispatch(topic)
+function entries.dispatch(topic, key, value)
     for _, handler in ipairs(handlers[topic]) do
         local name = handler.plugin.name
         if not name or named[name] == handler.plugin then
-            handler.fn(topic)
+            handler.fn(topic, key, value)
             check_for_death()
         end
     end

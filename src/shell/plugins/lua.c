@@ -27,7 +27,8 @@ static const char *const topics[STAGE_COUNT] = {
     [STAGE_TASK_INIT] = "task.init", [STAGE_TASK_EXEC] = "task.exec",
     [STAGE_TASK_FORK] = "task.fork", [STAGE_START] = "shell.start",
     [STAGE_TASK_EXIT] = "task.exit", [STAGE_FINISH] = "shell.finish",
-    [STAGE_PMI_INIT] = "pmi.init",   [STAGE_EXIT] = "shell.exit",
+    [STAGE_PMI_INIT] = "pmi.init",   [STAGE_PMI_PUT] = "pmi.put",
+    [STAGE_EXIT] = "shell.exit",
 };
 
 /* One to a process, as the warm shell's state has to be. */
@@ -147,7 +148,9 @@ static int enter(const struct hook_call *call, const char *entry_point,
     lua_getfield(vm.lua, 1, "explain");
     lua_getfield(vm.lua, 1, entry_point);
     lua_pushstring(vm.lua, argument);
-    int result = lua_pcall(vm.lua, 1, 0, 2);
+    lua_pushstring(vm.lua, call->key);
+    lua_pushstring(vm.lua, call->value);
+    int result = lua_pcall(vm.lua, 3, 0, 2);
     luanatives_call = NULL;
     if (result != LUA_OK)
         return take_error(err);

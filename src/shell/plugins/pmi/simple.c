@@ -36,6 +36,12 @@ static void on_entered(void *arg, int local_id)
     barrier_enter(((struct pmi *)arg)->world, local_id, PROTOCOL_SIMPLE);
 }
 
+static void on_put(void *arg, const char *key, const char *value)
+{
+    plugins_announce_put(((struct pmi *)arg)->world->shell->plugins, key,
+                         value);
+}
+
 static void on_released(void *arg, struct blob *puts)
 {
     pmi_server_release(arg, puts);
@@ -198,8 +204,8 @@ static int init(const struct hook_call *call, struct error *err)
 {
 #define OPS                                                                    \
     .abort = on_abort, .broken = on_broken, .began = on_began,                 \
-    .entered = on_entered, .publish = on_publish, .unpublish = on_unpublish,   \
-    .lookup = on_lookup, .spawn = on_spawn
+    .entered = on_entered, .put = on_put, .publish = on_publish,               \
+    .unpublish = on_unpublish, .lookup = on_lookup, .spawn = on_spawn
     static const struct pmi_server_ops one_node = {OPS};
     static const struct pmi_server_ops several = {OPS, .barrier = on_barrier};
     struct pmi *pmi = call->state;

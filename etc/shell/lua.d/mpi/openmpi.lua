@@ -1,0 +1,1 @@
+-- -o mpi=openmpi: ../openmpi.lua has all that version 3 and later need.
