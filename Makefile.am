@@ -47,4 +47,4 @@ TIDIED = $(addprefix tidy/,$(shell cd $(srcdir) && find src t -name '*.c'))
 tidy: $(TIDIED)
 tidy/%: $(BUILT_SOURCES)
 	clang-tidy --quiet $(srcdir)/$* -- -std=gnu11 -fno-caret-diagnostics \
-		$(AM_CPPFLAGS) $$($(PKG_CONFIG) --cflags mpich)
+		$(AM_CPPFLAGS) $$($(PKG_CONFIG) --cflags mpich ompi)

@@ -18,6 +18,7 @@ EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/architecture.md \
 	doc/compatibility.md \
 	doc/limits.md \
+	doc/mpi.md \
 	doc/performance.md \
 	doc/plugins.md \
 	doc/protocol.md

@@ -3,6 +3,12 @@ SYSTEM_TESTS += \
 	t/signals.t \
 	t/node-failure.t \
 	t/streams.t \
+	t/mpi-start.t \
+	t/mpi-spawn.t \
+	t/mpi-options.t \
+	t/mpi-failure.t \
+	t/mpi-names.t \
+	t/mpi-cleanup.t \
 	t/mpi.t \
 	t/shutdown.t \
 	t/start.t \
@@ -28,4 +34,4 @@ SYSTEM_TESTS += \
 	t/debugger.t \
 	t/nesting.t
 
-EXTRA_DIST += t/lib.sh t/lib
+EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis
