@@ -6,6 +6,7 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_PROG_CXX
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_SED
@@ -30,6 +31,9 @@ EFFLUX_NEED([ZMQ], [libzmq >= 4.2], [libzmq3-dev])
 EFFLUX_NEED([HWLOC], [hwloc >= 2.1], [libhwloc-dev])
 EFFLUX_NEED([SQLITE], [sqlite3], [libsqlite3-dev])
 EFFLUX_NEED([LUA], [lua5.4], [liblua5.4-dev])
+EFFLUX_NEED([YAML], [yaml-0.1], [libyaml-dev])
+EFFLUX_NEED([TOML], [tomlplusplus], [libtomlplusplus-dev])
+EFFLUX_NEED([ARCHIVE], [libarchive], [libarchive-dev])
 EFFLUX_NEED([PMIX], [pmix >= 4.2], [libpmix-dev])
 AC_DEFINE_UNQUOTED([LIBPMIX], ["$($PKG_CONFIG --variable=libdir pmix)/libpmix.so.2"],
   [What a job shell loads when a task first speaks PMIx.])

@@ -1,5 +1,5 @@
 MAN_PAGES = \
-	doc/man/flux.1 \
+	doc/man/flux-broker-attributes.7 \
 	doc/man/flux-cancel.1 \
 	doc/man/flux-dmesg.1 \
 	doc/man/flux-exec.1 \
@@ -12,7 +12,7 @@ MAN_PAGES = \
 	doc/man/flux-run.1 \
 	doc/man/flux-start.1 \
 	doc/man/flux-submit.1 \
-	doc/man/flux-broker-attributes.7
+	doc/man/flux.1
 
 EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/architecture.md \

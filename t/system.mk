@@ -17,12 +17,14 @@ SYSTEM_TESTS += \
 	t/statedir.t \
 	t/submit.t \
 	t/usage.t \
-	t/reuse.t t/run.t \
+	t/reuse.t \
+	t/run.t \
 	t/tree.t \
 	t/pmi.t \
 	t/pmix.t \
 	t/spawn.t \
-	t/pmi2.t t/libpmi.t \
+	t/pmi2.t \
+	t/libpmi.t \
 	t/wire.t \
 	t/sched.t \
 	t/binding.t \

@@ -50,9 +50,20 @@ struct host {
     struct requests held;
 };
 
+/* The module's own table is number 0.  NULL after the last. */
+static const struct handler *table(const struct module *module, size_t number)
+{
+    const struct module_type *type = module->type;
+
+    if (number == 0)
+        return type->handlers;
+    return number <= ARRAY_SIZE(type->parts) ? type->parts[number - 1] : NULL;
+}
+
 #define FOREACH_HANDLER(handler, module)                                       \
-    for (const struct handler *handler = (module)->type->handlers;             \
-         handler->topic; handler++)
+    for (size_t number = 0; table(module, number); number++)                   \
+        for (const struct handler *handler = table(module, number);            \
+             handler->topic; handler++)
 
 struct host *host_create(struct broker *broker)
 {

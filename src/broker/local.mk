@@ -32,14 +32,16 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/history.c src/modules/jobs/history.h \
 	src/modules/jobs/input.c \
 	src/modules/jobs/jobs.c src/modules/jobs/jobs.h \
-	src/modules/jobs/list.c \
+	src/modules/jobs/list.c src/modules/jobs/list.h \
 	src/modules/jobs/output.c \
-	src/modules/jobs/record.c \
+	src/modules/jobs/queues.c src/modules/jobs/queues.h \
+	src/modules/jobs/record.c src/modules/jobs/record.h \
 	src/modules/jobs/restore.c \
 	src/modules/jobs/run.c \
 	src/modules/jobs/spawn.c \
 	src/modules/jobs/spec.c src/modules/jobs/spec.h \
 	src/modules/jobs/step.c \
+	src/modules/jobs/streams.h \
 	src/modules/jobs/submit.c \
 	src/modules/jobs/survey.c \
 	src/modules/jobs/watch.c \

@@ -2,21 +2,43 @@
 LDADD = $(BROKER_LIBS) $(CMOCKA_LIBS)
 
 UNIT_TESTS += \
-	t/unit/test_buffer t/unit/test_channel t/unit/test_database \
-	t/unit/test_duration t/unit/test_env t/unit/test_eventlog \
-	t/unit/test_graph t/unit/test_history t/unit/test_hostfile \
-	t/unit/test_hostlist t/unit/test_idset t/unit/test_invocation \
-	t/unit/test_jobid t/unit/test_jobspec t/unit/test_jobstate \
-	t/unit/test_json t/unit/test_lines t/unit/test_logline \
-	t/unit/test_mapper t/unit/test_output t/unit/test_pmi_client \
-	t/unit/test_pmi_line t/unit/test_pmi_server t/unit/test_pool \
-	t/unit/test_process t/unit/test_rset t/unit/test_stdio \
-	t/unit/test_taskmap t/unit/test_text t/unit/test_transport \
-	t/unit/test_tree t/unit/test_wire
-UNIT_TESTS += t/unit/test_pmi_clique t/unit/test_pmi_server2
+	t/unit/test_buffer \
+	t/unit/test_channel \
+	t/unit/test_database \
+	t/unit/test_duration \
+	t/unit/test_env \
+	t/unit/test_eventlog \
+	t/unit/test_graph \
+	t/unit/test_history \
+	t/unit/test_hostfile \
+	t/unit/test_hostlist \
+	t/unit/test_idset \
+	t/unit/test_invocation \
+	t/unit/test_jobid \
+	t/unit/test_jobspec \
+	t/unit/test_jobstate \
+	t/unit/test_json \
+	t/unit/test_lines \
+	t/unit/test_logline \
+	t/unit/test_mapper \
+	t/unit/test_output \
+	t/unit/test_pmi_client \
+	t/unit/test_pmi_clique \
+	t/unit/test_pmi_line \
+	t/unit/test_pmi_server \
+	t/unit/test_pmi_server2 \
+	t/unit/test_pool \
+	t/unit/test_process \
+	t/unit/test_rset \
+	t/unit/test_stdio \
+	t/unit/test_tap \
+	t/unit/test_taskmap \
+	t/unit/test_text \
+	t/unit/test_transport \
+	t/unit/test_tree \
+	t/unit/test_wire
 t_unit_test_pmi_clique_SOURCES = \
 	t/unit/test_pmi_clique.c src/bindings/pmi/clique.c
-UNIT_TESTS += t/unit/test_tap
 t_unit_test_tap_SOURCES = t/unit/test_tap.c src/shell/plugins/pmix/tap.c
 check_PROGRAMS += $(UNIT_TESTS)
 

@@ -41,7 +41,7 @@ static int raise_one(struct jobs *jobs, struct job *job, struct msg *request,
     return module_respond(jobs->module, request, NULL);
 }
 
-int on_raise(void *self, struct msg *request, struct error *err)
+static int on_raise(void *self, struct msg *request, struct error *err)
 {
     return with_job(self, request, raise_one, err);
 }
@@ -90,7 +90,7 @@ static void on_store_caught_up(struct errand *errand, struct msg *response)
     sweep_some(errand->jobs, (struct sweep *)errand);
 }
 
-int on_raise_all(void *self, struct msg *request, struct error *err)
+static int on_raise_all(void *self, struct msg *request, struct error *err)
 {
     struct jobs *jobs = self;
     struct exception exception;
@@ -140,7 +140,14 @@ static int kill_one(struct jobs *jobs, struct job *job, struct msg *request,
     return module_respond(jobs->module, request, NULL);
 }
 
-int on_kill(void *self, struct msg *request, struct error *err)
+static int on_kill(void *self, struct msg *request, struct error *err)
 {
     return with_job(self, request, kill_one, err);
 }
+
+const struct handler control_handlers[] = {
+    {"job-manager.raise", on_raise},
+    {"job-manager.raiseall", on_raise_all},
+    {"job-manager.kill", on_kill},
+    {0},
+};

@@ -71,7 +71,7 @@ static struct input *get_input(struct run *run)
     return run->input;
 }
 
-int on_input_write(void *self, struct msg *request, struct error *err)
+static int on_input_write(void *self, struct msg *request, struct error *err)
 {
     json_int_t id;
     int eof = false;
@@ -102,7 +102,7 @@ int on_input_write(void *self, struct msg *request, struct error *err)
     return 0;
 }
 
-int on_shell_consumed(void *self, struct msg *msg, struct error *err)
+static int on_shell_consumed(void *self, struct msg *msg, struct error *err)
 {
     json_int_t fastest, slowest;
     struct step *step;
@@ -121,3 +121,9 @@ int on_shell_consumed(void *self, struct msg *msg, struct error *err)
     answer_if_room(input);
     return 0;
 }
+
+const struct handler input_handlers[] = {
+    {"job-io.write", on_input_write},
+    {"job-exec.consumed", on_shell_consumed, HANDLER_INTERNAL},
+    {0},
+};

@@ -124,24 +124,15 @@ const struct module_type jobs_module = {
     .unload = unload,
     .ready = ready,
     .drained = drained,
+    .parts = {control_handlers, watch_handlers, list_handlers, output_handlers,
+              input_handlers},
     .handlers =
         (const struct handler[]){
             /* Flux's */
             {"job-ingest.submit", on_submit},
-            {"job-manager.raise", on_raise},
-            {"job-manager.raiseall", on_raise_all},
-            {"job-manager.kill", on_kill},
-            {"job-info.lookup", on_lookup},
-            {"job-info.eventlog-watch", on_eventlog_watch, HANDLER_STREAMING},
-            {"job-list.list", on_list},
-            {"job-list.list-id", on_list_id},
             /* Ours */
             {"job-ingest.ensemble", on_submit_ensemble},
-            {"job-info.await", on_await},
             {"job-info.survey", on_survey},
-            {"job-io.watch", on_output_watch, HANDLER_STREAMING},
-            {"job-io.credit", on_output_credit},
-            {"job-io.write", on_input_write},
             /* From the scheduler and the shells */
             {"job-sched.alloc", on_alloc, HANDLER_INTERNAL},
             {"job-sched.deny", on_deny, HANDLER_INTERNAL},
@@ -150,8 +141,6 @@ const struct module_type jobs_module = {
             {"job-exec.started", on_started, HANDLER_INTERNAL},
             {"job-exec.exited", on_exited, HANDLER_INTERNAL},
             {"job-exec.exception", on_shell_exception, HANDLER_INTERNAL},
-            {"job-exec.output", on_shell_output, HANDLER_INTERNAL},
-            {"job-exec.consumed", on_shell_consumed, HANDLER_INTERNAL},
             {0},
         },
 };

@@ -10,7 +10,11 @@
 #include "common/format/rset.h"
 #include "common/message/exec.h"
 #include "modules/jobs/history.h"
+#include "modules/jobs/list.h"
+#include "modules/jobs/queues.h"
+#include "modules/jobs/record.h"
 #include "modules/jobs/spec.h"
+#include "modules/jobs/streams.h"
 
 struct job {
     json_int_t id;
@@ -34,6 +38,8 @@ struct jobs {
     struct environment *environments;
     struct output *outputs;
     struct errand *errands;
+    struct queues *queues;
+    struct tally *tally;
 
     json_int_t last_id;
     double id_epoch; /* when, on the steady clock, the id clock was zero */
@@ -78,25 +84,6 @@ void errand_destroy(struct errand *errand);
 
 /* Takes args, which may be NULL. */
 struct msg *store_query(const char *statement, json_t *args);
-
-/* record.c: jobs in the store. */
-
-/* The request that writes the job as it is now. */
-struct msg *record_put(struct jobs *jobs, struct job *job);
-
-/* A job that the caller owns.  With no spec, the row must carry its own. */
-struct job *record_decode(struct jobs *jobs, json_t *row, struct spec *spec,
-                          struct error *err);
-
-/* Notes and logs a failed write.  Returns -1, with err set, if it was one. */
-int record_check(struct jobs *jobs, struct msg *response, struct error *err);
-
-/* Calls fn, now or later, with the job whose "id" is in the request.  If the
- * job is inactive, it lasts only as long as the call. */
-typedef int job_fn(struct jobs *jobs, struct job *job, struct msg *request,
-                   struct error *err);
-int with_job(struct jobs *jobs, struct msg *request, job_fn *fn,
-             struct error *err);
 
 /* restore.c: loads what an earlier instance left in the statedir. */
 
@@ -202,37 +189,4 @@ handler_fn on_survey;
 
 /* control.c */
 
-handler_fn on_raise, on_raise_all, on_kill;
-
-/* watch.c: eventlogs, and the other documents of a job. */
-
-void watchers_notify(struct jobs *jobs, struct job *job);
-handler_fn on_lookup, on_eventlog_watch, on_await;
-
-/* attrs.c and list.c: what RFC 43 says of jobs. */
-
-/* Each of the names is one bit; "all" is all of them. */
-int job_attrs_decode(json_t *names, uint64_t *attrs, struct error *err);
-json_t *job_describe(const struct job *job, uint64_t attrs);
-json_t *job_describe_outcome(const struct job *job);
-handler_fn on_list, on_list_id;
-
-/* claim.c.  All but the first accept NULL. */
-
-struct claim *claim_create(struct jobs *jobs, struct msg *request);
-struct claim *claim_ref(struct claim *claim);
-void claim_unref(struct claim *claim);
-bool claim_stands(const struct claim *claim);
-
-/* output.c */
-
-/* Moves a short output into the job, and ends the streams that are through. */
-void output_finish(struct jobs *jobs, struct job *job);
-void outputs_settle(struct jobs *jobs); /* after a claim has lapsed */
-void outputs_destroy(struct jobs *jobs);
-handler_fn on_shell_output, on_output_watch, on_output_credit;
-
-/* input.c */
-
-void input_destroy(struct input *input); /* accepts NULL */
-handler_fn on_input_write, on_shell_consumed;
+extern const struct handler control_handlers[];

@@ -141,7 +141,7 @@ static void on_page(struct errand *errand, struct msg *response)
                              &err);
 }
 
-int on_list(void *self, struct msg *request, struct error *err)
+static int on_list(void *self, struct msg *request, struct error *err)
 {
     struct listing wanted = {.errand = {.resume = on_page, .clear = clear},
                              .jobs = self};
@@ -186,7 +186,13 @@ static int list_one(struct jobs *jobs, struct job *job, struct msg *request,
                           xpack("{s:o}", "job", job_describe(job, attrs)));
 }
 
-int on_list_id(void *self, struct msg *request, struct error *err)
+static int on_list_id(void *self, struct msg *request, struct error *err)
 {
     return with_job(self, request, list_one, err);
 }
+
+const struct handler list_handlers[] = {
+    {"job-list.list", on_list},
+    {"job-list.list-id", on_list_id},
+    {0},
+};

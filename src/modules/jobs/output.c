@@ -389,7 +389,7 @@ static void add_sources(struct output *output, struct step *step)
     }
 }
 
-int on_shell_output(void *self, struct msg *msg, struct error *err)
+static int on_shell_output(void *self, struct msg *msg, struct error *err)
 {
     json_int_t offset;
     struct step *step;
@@ -466,12 +466,12 @@ static int watch(struct jobs *jobs, struct job *job, struct msg *request,
     return 0;
 }
 
-int on_output_watch(void *self, struct msg *request, struct error *err)
+static int on_output_watch(void *self, struct msg *request, struct error *err)
 {
     return with_job(self, request, watch, err);
 }
 
-int on_output_credit(void *self, struct msg *request, struct error *err)
+static int on_output_credit(void *self, struct msg *request, struct error *err)
 {
     struct jobs *jobs = self;
     struct reader *reader =
@@ -486,3 +486,10 @@ int on_output_credit(void *self, struct msg *request, struct error *err)
     }
     return 0;
 }
+
+const struct handler output_handlers[] = {
+    {"job-io.watch", on_output_watch, HANDLER_STREAMING},
+    {"job-io.credit", on_output_credit},
+    {"job-exec.output", on_shell_output, HANDLER_INTERNAL},
+    {0},
+};

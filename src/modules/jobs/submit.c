@@ -34,11 +34,11 @@ static void clear(struct errand *errand)
 
 void jobs_enqueue(struct jobs *jobs, const struct job *first, json_t *ids)
 {
-    module_send(jobs->module,
-                msg_notice(0, "sched.enqueue",
-                           xpack("{s:o s:i s:o}", "ids", ids, "urgency",
-                                 job_urgency(first), "demand",
-                                 demand_encode(&first->spec->parsed.demand))));
+    json_t *request = queues_request(jobs, first->spec);
+
+    json_object_set_new(request, "ids", ids);
+    json_object_set_new(request, "urgency", json_integer(job_urgency(first)));
+    module_send(jobs->module, msg_notice(0, "sched.enqueue", request));
 }
 
 /* Queues those of its jobs that nobody has cancelled meanwhile, and answers. */
@@ -166,8 +166,7 @@ static void on_checked(struct errand *errand, struct msg *response)
 /* Running a job while ignoring one of these would be running it wrongly. */
 static int check_supported(const struct jobspec *jobspec, struct error *err)
 {
-    static const char *const unsupported[] = {"dependencies", "constraints",
-                                              "queue", "files"};
+    static const char *const unsupported[] = {"dependencies"};
 
     for (size_t i = 0; i < ARRAY_SIZE(unsupported); i++) {
         json_t *value = json_object_get(jobspec->system, unsupported[i]);
@@ -193,7 +192,8 @@ static int check(struct jobs *jobs, struct submission *submission,
                     URGENCY_MAX);
     if (copies && jobspec_decode_copies(&submission->copies, copies, err) < 0)
         return -1;
-    if (!(submission->spec = spec_create(jobs, jobspec, err)) ||
+    if (queues_admit(jobs, jobspec, err) < 0 ||
+        !(submission->spec = spec_create(jobs, jobspec, err)) ||
         check_supported(&submission->spec->parsed, err) < 0 ||
         invocation_decode(&invocation, submission->spec->parsed.invocation,
                           err) < 0)
@@ -226,10 +226,9 @@ static int submit(struct jobs *jobs, struct msg *request, json_t *jobspec,
     }
     if (json_is_true(json_object_get(request->json, "watch")))
         submission->claim = claim_create(jobs, request);
-    json_t *demand = demand_encode(&submission->spec->parsed.demand);
-    errand_send(
-        jobs, &STEAL(submission)->errand,
-        msg_request(0, "sched.check", xpack("{s:o}", "demand", demand)));
+    json_t *question = queues_request(jobs, submission->spec);
+    errand_send(jobs, &STEAL(submission)->errand,
+                msg_request(0, "sched.check", question));
     return 0;
 }
 

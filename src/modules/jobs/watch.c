@@ -116,7 +116,7 @@ static int watch(struct jobs *jobs, struct job *job, struct msg *request,
     return add_watcher(jobs, job, request, view, NULL);
 }
 
-int on_eventlog_watch(void *self, struct msg *request, struct error *err)
+static int on_eventlog_watch(void *self, struct msg *request, struct error *err)
 {
     return with_job(self, request, watch, err);
 }
@@ -133,7 +133,7 @@ static int await(struct jobs *jobs, struct job *job, struct msg *request,
                        in_exec ? in_exec : event);
 }
 
-int on_await(void *self, struct msg *request, struct error *err)
+static int on_await(void *self, struct msg *request, struct error *err)
 {
     return with_job(self, request, await, err);
 }
@@ -184,7 +184,14 @@ static int look_up(struct jobs *jobs, struct job *job, struct msg *request,
     return module_respond(jobs->module, request, STEAL(found));
 }
 
-int on_lookup(void *self, struct msg *request, struct error *err)
+static int on_lookup(void *self, struct msg *request, struct error *err)
 {
     return with_job(self, request, look_up, err);
 }
+
+const struct handler watch_handlers[] = {
+    {"job-info.lookup", on_lookup},
+    {"job-info.eventlog-watch", on_eventlog_watch, HANDLER_STREAMING},
+    {"job-info.await", on_await},
+    {0},
+};

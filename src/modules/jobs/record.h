@@ -1,0 +1,25 @@
+/* record.h - jobs in the store. */
+#pragma once
+
+#include "broker/module.h"
+
+struct job;
+struct jobs;
+struct spec;
+
+/* The request that writes the job as it is now. */
+struct msg *record_put(struct jobs *jobs, struct job *job);
+
+/* A job that the caller owns.  With no spec, the row must carry its own. */
+struct job *record_decode(struct jobs *jobs, json_t *row, struct spec *spec,
+                          struct error *err);
+
+/* Notes and logs a failed write.  Returns -1, with err set, if it was one. */
+int record_check(struct jobs *jobs, struct msg *response, struct error *err);
+
+/* Calls fn, now or later, with the job whose "id" is in the request.  If the
+ * job is inactive, it lasts only as long as the call. */
+typedef int job_fn(struct jobs *jobs, struct job *job, struct msg *request,
+                   struct error *err);
+int with_job(struct jobs *jobs, struct msg *request, job_fn *fn,
+             struct error *err);
