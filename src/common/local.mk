@@ -27,6 +27,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/format/jobspec.c src/common/format/jobspec.h \
 	src/common/format/jobstate.c src/common/format/jobstate.h \
 	src/common/format/logline.c src/common/format/logline.h \
+	src/common/format/mustache.c src/common/format/mustache.h \
 	src/common/format/output.c src/common/format/output.h \
 	src/common/format/rset.c src/common/format/rset.h \
 	src/common/format/stdio.c src/common/format/stdio.h \

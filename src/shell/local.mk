@@ -31,7 +31,8 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/tmpdir.c \
 	src/shell/program.c src/shell/program.h \
 	src/shell/runner.c src/shell/runner.h \
-	src/shell/shell.c src/shell/shell.h
+	src/shell/shell.c src/shell/shell.h \
+	src/shell/template.c src/shell/template.h
 src_shell_flux_shell_LDADD = $(COMMON_LIBS) $(LUA_LIBS)
 
 EXTRA_DIST += src/shell/plugins/api.lua

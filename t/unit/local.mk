@@ -21,6 +21,7 @@ UNIT_TESTS += \
 	t/unit/test_lines \
 	t/unit/test_logline \
 	t/unit/test_mapper \
+	t/unit/test_mustache \
 	t/unit/test_output \
 	t/unit/test_pmi_client \
 	t/unit/test_pmi_clique \
