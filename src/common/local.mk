@@ -17,6 +17,8 @@ src_common_libcommon_a_SOURCES = \
 	src/common/base/strv.c src/common/base/strv.h \
 	src/common/base/text.c src/common/base/text.h \
 	src/common/format/apps.c src/common/format/apps.h \
+	src/common/format/constraint.c src/common/format/constraint.h \
+	src/common/format/constraint_parse.c \
 	src/common/format/duration.c src/common/format/duration.h \
 	src/common/format/eventlog.c src/common/format/eventlog.h \
 	src/common/format/hostfile.c src/common/format/hostfile.h \

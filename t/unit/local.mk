@@ -4,6 +4,7 @@ LDADD = $(BROKER_LIBS) $(CMOCKA_LIBS)
 UNIT_TESTS += \
 	t/unit/test_buffer \
 	t/unit/test_channel \
+	t/unit/test_constraint \
 	t/unit/test_database \
 	t/unit/test_duration \
 	t/unit/test_env \

@@ -1,6 +1,7 @@
 #include "common/format/rset.h"
 
 #include "common/base/alloc.h"
+#include "common/base/text.h"
 #include "common/format/hostlist.h"
 
 static void clear_node(struct rset_node *node)
@@ -15,6 +16,11 @@ void rset_clear(struct rset *rset)
     for (size_t i = 0; i < rset->count; i++)
         clear_node(&rset->nodes[i]);
     free(rset->nodes);
+    for (size_t i = 0; i < rset->nproperties; i++) {
+        free(rset->properties[i].name);
+        idset_clear(&rset->properties[i].ranks);
+    }
+    free(rset->properties);
     *rset = (struct rset){0};
 }
 
@@ -64,6 +70,122 @@ void rset_get_ranks(const struct rset *rset, struct idset *ranks)
         idset_add(ranks, rset->nodes[i].rank);
 }
 
+const char *rset_find_hosts(const struct rset *rset, const struct strv *hosts,
+                            struct idset *ranks)
+{
+    AUTO(json) json_t *found = json_object();
+
+    for (size_t i = 0; i < hosts->count; i++)
+        json_object_set_nocheck(found, hosts->items[i], json_false());
+    for (size_t i = 0; i < rset->count; i++) {
+        if (!json_object_get(found, rset->nodes[i].host))
+            continue;
+        json_object_set_nocheck(found, rset->nodes[i].host, json_true());
+        idset_add(ranks, rset->nodes[i].rank);
+    }
+    for (size_t i = 0; i < hosts->count; i++)
+        if (json_is_false(json_object_get(found, hosts->items[i])))
+            return hosts->items[i];
+    return NULL;
+}
+
+int rset_find_targets(const struct rset *rset, const char *text,
+                      struct idset *ranks, struct error *err)
+{
+    AUTO(idset) struct idset known = {0}, unknown = {0};
+    AUTO(strv) struct strv hosts = {0};
+
+    if (idset_decode(&unknown, text, NULL) < 0) {
+        if (hostlist_decode(&hosts, text, err) < 0)
+            return -1;
+        const char *host = rset_find_hosts(rset, &hosts, ranks);
+        return host ? fail_code(err, ENOENT, "there is no host '%s'", host) : 0;
+    }
+    rset_get_ranks(rset, &known);
+    idset_assign(ranks, &unknown);
+    idset_intersect(ranks, &known);
+    idset_subtract(&unknown, &known);
+    if (!idset_empty(&unknown))
+        return fail_code(err, ENOENT, "there is no rank %d",
+                         idset_next(&unknown, IDSET_NONE));
+    return 0;
+}
+
+void rset_select(struct rset *part, const struct rset *whole,
+                 const struct idset *ranks)
+{
+    IDSET_FOREACH (rank, ranks) {
+        const struct rset_node *node = rset_find(whole, rank);
+        if (!node)
+            continue;
+        struct rset_node *copy = rset_add(part, rank, node->host);
+        idset_assign(&copy->cores, &node->cores);
+        idset_assign(&copy->gpus, &node->gpus);
+    }
+    rset_inherit_properties(part, whole);
+}
+
+int rset_check_property(const char *name, struct error *err)
+{
+    const char *illegal = strpbrk(name, "!&'\"^`|()");
+
+    if (!*name)
+        return fail(err, "a property must have a name");
+    if (illegal)
+        return fail(err, "the property '%s' must not contain %c", name,
+                    *illegal);
+    return 0;
+}
+
+static struct rset_property *find_property(const struct rset *rset,
+                                           const char *name)
+{
+    for (size_t i = 0; i < rset->nproperties; i++)
+        if (streq(rset->properties[i].name, name))
+            return &rset->properties[i];
+    return NULL;
+}
+
+void rset_add_property(struct rset *rset, const char *name,
+                       const struct idset *ranks)
+{
+    struct rset_property *property = find_property(rset, name);
+
+    if (idset_empty(ranks))
+        return;
+    if (!property) {
+        rset->properties =
+            xgrow(rset->properties, rset->nproperties, sizeof(*property));
+        property = &rset->properties[rset->nproperties++];
+        *property = (struct rset_property){xstrdup(name)};
+    }
+    idset_unite(&property->ranks, ranks);
+}
+
+const struct idset *rset_find_property(const struct rset *rset,
+                                       const char *name)
+{
+    static const struct idset none;
+    const struct rset_property *property = find_property(rset, name);
+
+    return property ? &property->ranks : &none;
+}
+
+void rset_inherit_properties(struct rset *part, const struct rset *whole)
+{
+    for (size_t i = 0; i < whole->nproperties; i++) {
+        const struct rset_property *property = &whole->properties[i];
+        AUTO(idset) struct idset ranks = {0};
+
+        if (part->nslots && *property->name == '+')
+            continue;
+        for (size_t n = 0; n < part->count; n++)
+            if (idset_has(&property->ranks, part->nodes[n].rank))
+                idset_add(&ranks, part->nodes[n].rank);
+        rset_add_property(part, property->name, &ranks);
+    }
+}
+
 char *rset_hostlist(const struct rset *rset)
 {
     AUTO(free) char **hosts = xcalloc(rset->count, sizeof(*hosts));
@@ -104,14 +226,25 @@ static json_t *encode_r_lite(const struct rset *rset)
     return entries;
 }
 
+static json_t *encode_properties(const struct rset *rset)
+{
+    json_t *json = rset->nproperties ? json_object() : NULL;
+
+    for (size_t i = 0; i < rset->nproperties; i++)
+        json_object_set_new(json, rset->properties[i].name,
+                            idset_to_json(&rset->properties[i].ranks));
+    return json;
+}
+
 json_t *rset_encode(const struct rset *rset)
 {
     AUTO(free) char *hosts = rset_hostlist(rset);
 
-    return xpack("{s:i s:{s:o s:[s] s:o* s:f s:f}}", "version", 1, "execution",
-                 "R_lite", encode_r_lite(rset), "nodelist", hosts, "nslots",
-                 rset->nslots ? json_integer(rset->nslots) : NULL, "starttime",
-                 rset->starttime, "expiration", rset->expiration);
+    return xpack("{s:i s:{s:o s:[s] s:o* s:f s:f s:o*}}", "version", 1,
+                 "execution", "R_lite", encode_r_lite(rset), "nodelist", hosts,
+                 "nslots", rset->nslots ? json_integer(rset->nslots) : NULL,
+                 "starttime", rset->starttime, "expiration", rset->expiration,
+                 "properties", encode_properties(rset));
 }
 
 /* Adds the entry's nodes with no names, up to `most` nodes in all. */
@@ -168,6 +301,27 @@ static int decode_nodes(struct rset *rset, json_t *entries, json_t *nodelist,
     return 0;
 }
 
+static int decode_properties(struct rset *rset, json_t *properties,
+                             struct error *err)
+{
+    const char *name;
+    json_t *value;
+
+    if (properties && !json_is_object(properties))
+        return fail(err, "malformed R: its properties must be an object");
+    json_object_foreach (properties, name, value) {
+        AUTO(idset) struct idset ranks = {0};
+        if (!json_is_string(value))
+            return fail(err, "malformed R: the property '%s' must be an idset",
+                        name);
+        if (rset_check_property(name, err) < 0 ||
+            idset_decode(&ranks, json_string_value(value), err) < 0)
+            return -1;
+        rset_add_property(rset, name, &ranks);
+    }
+    return 0;
+}
+
 int rset_decode(struct rset *rset, json_t *json, struct error *err)
 {
     json_t *entries, *nodelist;
@@ -185,5 +339,8 @@ int rset_decode(struct rset *rset, json_t *json, struct error *err)
         return fail(err, "malformed R: R_lite and nodelist must be arrays");
     if (rset->expiration > 0 && rset->expiration < rset->starttime)
         return fail(err, "malformed R: it expires before it starts");
-    return decode_nodes(rset, entries, nodelist, err);
+    if (decode_nodes(rset, entries, nodelist, err) < 0)
+        return -1;
+    return decode_properties(rset, json_path_get(json, "execution.properties"),
+                             err);
 }

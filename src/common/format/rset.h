@@ -2,6 +2,7 @@
  * (RFC 20). */
 #pragma once
 
+#include "common/base/strv.h"
 #include "common/format/idset.h"
 
 struct rset_node {
@@ -10,12 +11,19 @@ struct rset_node {
     struct idset cores, gpus;
 };
 
+struct rset_property {
+    char *name;
+    struct idset ranks;
+};
+
 /* A zeroed one is empty and valid. */
 struct rset {
     struct rset_node *nodes; /* by ascending rank */
     size_t count;
     int nslots;                   /* 0: not an allocation */
     double starttime, expiration; /* 0: not set */
+    struct rset_property *properties;
+    size_t nproperties;
 };
 
 void rset_clear(struct rset *rset);
@@ -33,6 +41,33 @@ int rset_count_gpus(const struct rset *rset);
 
 /* Adds the ranks to a set. */
 void rset_get_ranks(const struct rset *rset, struct idset *ranks);
+
+/* Adds the ranks of the nodes that have any of these names to a set.  Returns
+ * the first name that no node has, or NULL. */
+const char *rset_find_hosts(const struct rset *rset, const struct strv *hosts,
+                            struct idset *ranks);
+
+/* Fills an empty set from an idset of ranks or a hostlist.  It fails, with the
+ * code ENOENT and the rest filled in, if one of them is not there. */
+int rset_find_targets(const struct rset *rset, const char *text,
+                      struct idset *ranks, struct error *err);
+
+/* Fills an empty rset with those of the nodes that have these ranks. */
+void rset_select(struct rset *part, const struct rset *whole,
+                 const struct idset *ranks);
+
+/* Fails unless a property may have this name. */
+int rset_check_property(const char *name, struct error *err);
+void rset_add_property(struct rset *rset, const char *name,
+                       const struct idset *ranks);
+
+/* The ranks that have it, which may be none.  Borrowed. */
+const struct idset *rset_find_property(const struct rset *rset,
+                                       const char *name);
+
+/* Gives the nodes of part the properties that they have in whole.  A name that
+ * starts with '+' is the instance's own, and an allocation does not get it. */
+void rset_inherit_properties(struct rset *part, const struct rset *whole);
 
 /* The caller frees it. */
 char *rset_hostlist(const struct rset *rset);
