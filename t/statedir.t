@@ -80,6 +80,26 @@ test_expect_success 'a statedir that cannot be used is refused' '
 	refuses plain/below flux start -s2 -Sstatedir=plain/below true
 '
 
+# sql STATEDIR: runs the statements on its standard input.
+sql() {
+	python3 -c "import sqlite3, sys
+sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())" "$1/store.sqlite"
+}
+
+test_expect_success 'a statedir of format 1 opens whole' '
+	cp -R "$test_source/lib/statedir-1" old && chmod -R u+w old &&
+	sql old <old/store.sql &&
+	start_instance -Sstatedir=old &&
+	flux jobs -ano "{id.dec}" | sort -n >ids &&
+	has_lines 9 ids &&
+	prints "echo:CD long:CD sh:F sleep:TO program1:F program2:F sleep:CA" \
+		flux jobs -no "{name}:{status_abbrev}" $(head -n7 ids) &&
+	prints "short short" flux job attach $(sed -n 1p ids) &&
+	prints "$(seq -s" " 1100)" flux job attach $(sed -n 2p ids) &&
+	prints kept1 flux job attach $(sed -n 8p ids) &&
+	prints kept2 flux job attach $(sed -n 9p ids)
+'
+
 test_expect_success 'a store that is damaged or too new is refused, and left alone' '
 	flux start -Sstatedir=other true &&
 	store=$(grep -rl "^SQLite format 3" other) &&

@@ -53,6 +53,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/sched/pool.c src/modules/sched/pool.h \
 	src/modules/sched/sched.c \
 	src/modules/store/database.c src/modules/store/database.h \
+	src/modules/store/schema.c src/modules/store/schema.h \
 	src/modules/store/store.c \
 	src/modules/store/worker.c src/modules/store/worker.h
 

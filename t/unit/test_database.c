@@ -4,13 +4,17 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 
+#include "common/base/alloc.h"
 #include "common/base/buffer.h"
+#include "common/base/text.h"
 #include "modules/store/database.h"
+#include "modules/store/schema.h"
 
 enum { PAGE_BYTES = 4096 };
 
 #define ACTIVE_JOB(id) "[" #id ",'spec',null,null,[],null,null,0]"
-#define ENDED_JOB(id, time) "[" #id ",'spec',null,null,[],null," #time ",0]"
+#define ENDED_JOB(id, time)                                                    \
+    "[" #id ",'spec',null,null,[],null," #time ",0,0,'name',null,1]"
 
 static struct database *open_store(const char *path)
 {
@@ -120,6 +124,65 @@ static void pages_of_ended_jobs_skip_none_that_ended_together(void **state)
     database_close(db);
 }
 
+static void state_keeps_any_value_and_is_read_by_prefix(void **state)
+{
+    struct database *db = open_store("state");
+
+    put(db, "state.put", "['a.text','7']");
+    put(db, "state.put", "['a.\u00e9',1]");
+    put(db, "state.put", "['a.\u00e9',{'b':[2]}]");
+    put(db, "state.put", "['a.gone',true]");
+    put(db, "state.put", "['a/other',1]");
+    put(db, "state.delete", "['a.gone']");
+    assert_json(run(db, "state.get", "['a.']"),
+                "[{'key':'a.text','value':'7'},"
+                "{'key':'a.\u00e9','value':{'b':[2]}}]");
+    database_close(db);
+}
+
+static void the_tally_counts_each_ended_job_once(void **state)
+{
+    make_store("tally");
+    struct database *db = open_store("tally");
+    put(db, "job.put", ENDED_JOB(1, 5.5));
+    put(db, "job.put", ENDED_JOB(1, 5.5));
+    put(db, "job.put", ENDED_JOB(2, 6.5));
+    put(db, "job.put", ACTIVE_JOB(3));
+    assert_json(run(db, "job.tally", "[]"),
+                "[{'queue':'','result':1,'count':2}]");
+    assert_json(run(db, "job.purge", "[0,1,10]"), "[{'id':1,'spooled':0}]");
+    assert_json(run(db, "job.tally", "[]"),
+                "[{'queue':'','result':1,'count':1}]");
+    database_close(db);
+}
+
+static void statements_search_the_jobs_by_index(void **state)
+{
+    AUTO(buffer) struct buffer scans = {0};
+    sqlite3 *sqlite;
+
+    make_store("plans");
+    assert_int_equal(sqlite3_open("plans", &sqlite), SQLITE_OK);
+    for (size_t i = 0; i < schema_statement_count; i++) {
+        const struct statement *statement = &schema_statements[i];
+        AUTO(free) char *sql =
+            xasprintf("EXPLAIN QUERY PLAN %s", statement->sql);
+        sqlite3_stmt *plan;
+
+        assert_int_equal(sqlite3_prepare_v2(sqlite, sql, -1, &plan, NULL),
+                         SQLITE_OK);
+        while (sqlite3_step(plan) == SQLITE_ROW)
+            if (text_after((const char *)sqlite3_column_text(plan, 3),
+                           "SCAN job"))
+                buffer_printf(&scans, "%s ", statement->name);
+        sqlite3_finalize(plan);
+    }
+    sqlite3_close(sqlite);
+    /* The first stops at its limit, and the second must see every job. */
+    assert_string_equal(buffer_string(&scans),
+                        "job.latest document.purge document.purge ");
+}
+
 static void one_failed_statement_undoes_its_whole_transaction(void **state)
 {
     struct database *db = open_store("undone");
@@ -202,6 +265,9 @@ int main(void)
             what_was_committed_is_there_after_reopening_and_nothing_else),
         cmocka_unit_test(output_comes_back_byte_for_byte),
         cmocka_unit_test(pages_of_ended_jobs_skip_none_that_ended_together),
+        cmocka_unit_test(state_keeps_any_value_and_is_read_by_prefix),
+        cmocka_unit_test(the_tally_counts_each_ended_job_once),
+        cmocka_unit_test(statements_search_the_jobs_by_index),
         cmocka_unit_test(one_failed_statement_undoes_its_whole_transaction),
         cmocka_unit_test(only_one_instance_may_have_it_open),
         cmocka_unit_test(a_newer_format_is_refused_and_untouched),

@@ -21,6 +21,12 @@ struct attr {
     const char *key;
 };
 
+const char *job_queue_name(const struct job *job)
+{
+    return json_string_value(
+        json_object_get(job->spec->parsed.system, "queue"));
+}
+
 static const struct rset *resources(struct subject *subject)
 {
     if (subject->job->R && subject->rset.count == 0)

@@ -114,6 +114,10 @@ static int take_page(struct listing *listing, struct msg *response,
         return -1;
     for (size_t i = 0; i < json_array_size(rows) && listing->room > 0; i++) {
         json_t *row = json_array_get(rows, i);
+        json_object_set_new(
+            row, "spec_body",
+            json_loads(json_string_value(json_object_get(row, "spec_text")), 0,
+                       NULL));
         AUTO(job) struct job *job =
             record_decode(listing->jobs, row, NULL, err);
         if (!job)

@@ -3,6 +3,17 @@
 #include "common/format/jobid.h"
 #include "modules/jobs/jobs.h"
 
+/* What listings find an inactive job by. */
+static json_t *search_columns(const struct job *job)
+{
+    const char *queue = job_queue_name(job);
+    AUTO(free) char *name = jobspec_name(&job->spec->parsed, job->cc);
+
+    return xpack("[O? s s? i]",
+                 history_value(&job->history, EVENT_SUBMIT, "userid"), name,
+                 queue, history_result(&job->history));
+}
+
 struct msg *record_put(struct jobs *jobs, struct job *job)
 {
     double ended = history_time(&job->history, EVENT_CLEAN);
@@ -13,6 +24,10 @@ struct msg *record_put(struct jobs *jobs, struct job *job)
                         job->cc == JOBSPEC_NO_CC ? NULL : json_integer(job->cc),
                         history_encode(&job->history), job->R,
                         ended > 0 ? json_real(ended) : NULL, job->spooled);
+    if (ended > 0) {
+        AUTO(json) json_t *columns = search_columns(job);
+        json_array_extend(row, columns);
+    }
     struct msg *put = store_query("job.put", row);
 
     json_object_set_new(put->json, "patient", json_true());

@@ -4,54 +4,12 @@
 
 #include "common/base/alloc.h"
 #include "common/base/text.h"
-
-#define JSON_COLUMN "JSON TEXT"
-
-/* Step N takes a file from version N to N + 1.  A released step never changes.
- *
- * A document is a jobspec without its environment, or an environment, under the
- * hash of its text.  A job is active until it has a t_inactive.  Its output is
- * either here, if short, or the first `spooled` bytes of its spool file.  The
- * highest job id is the job id clock. */
-static const char *const migrations[] = {
-    "CREATE TABLE document ("
-    "  hash TEXT PRIMARY KEY, body " JSON_COLUMN " NOT NULL);"
-    "CREATE TABLE job ("
-    "  id INTEGER PRIMARY KEY, spec TEXT NOT NULL, environment TEXT, cc "
-    "INTEGER,"
-    "  log " JSON_COLUMN " NOT NULL, R " JSON_COLUMN ", t_inactive REAL,"
-    "  spooled INTEGER NOT NULL, output BLOB);"
-    "CREATE INDEX job_by_end ON job (t_inactive);",
-};
-
-#define SPEC_BODY " JOIN document AS s ON s.hash = job.spec "
-
-static const struct {
-    const char *name, *sql;
-} statements[] = {
-    {"job.put", "INSERT OR REPLACE INTO job VALUES (?,?,?,?,?,?,?,?,:bulk)"},
-    {"document.put", "INSERT OR IGNORE INTO document VALUES (?,?)"},
-    {"job.get",
-     "SELECT id, cc, log, R, spooled, output, s.body AS spec_body,"
-     "  e.body AS environment_body FROM job" SPEC_BODY
-     "LEFT JOIN document AS e ON e.hash = job.environment WHERE id = ?"},
-    {"job.page",
-     "SELECT id, cc, log, R, t_inactive, s.body AS spec_body FROM job" SPEC_BODY
-     "WHERE (t_inactive, id) < (?, ?) AND t_inactive > ? "
-     "ORDER BY t_inactive DESC, id DESC LIMIT ?"},
-    {"job.last", "SELECT max(id) AS id FROM job"},
-    {"job.active", "SELECT id, spec, environment, cc, log, R FROM job "
-                   "WHERE t_inactive IS NULL ORDER BY id"},
-    {"document.active",
-     "SELECT hash, body FROM document WHERE hash IN ("
-     "  SELECT spec FROM job WHERE t_inactive IS NULL UNION"
-     "  SELECT environment FROM job WHERE t_inactive IS NULL)"},
-};
+#include "modules/store/schema.h"
 
 struct database {
     sqlite3 *sqlite;
     char *path;
-    sqlite3_stmt *prepared[ARRAY_SIZE(statements)];
+    sqlite3_stmt **prepared; /* by the place of its statement */
     struct error doomed; /* its code is 0 unless the transaction must fail */
 };
 
@@ -85,10 +43,10 @@ static int read_version(struct database *db, struct error *err)
         sqlite3_step(query) != SQLITE_ROW)
         return fail_sqlite(db, err);
     int version = sqlite3_column_int(query, 0);
-    if (version < 0 || (size_t)version > ARRAY_SIZE(migrations))
+    if (version < 0 || (size_t)version > schema_format)
         return fail(err,
                     "%s has format %d, from a newer Efflux than this (%zu)",
-                    db->path, version, ARRAY_SIZE(migrations));
+                    db->path, version, schema_format);
     return version;
 }
 
@@ -96,9 +54,10 @@ static int migrate(struct database *db, size_t version, struct error *err)
 {
     if (execute(db, "BEGIN EXCLUSIVE", err) < 0)
         return -1;
-    for (; version < ARRAY_SIZE(migrations); version++) {
-        AUTO(free) char *step = xasprintf("%s PRAGMA user_version = %zu",
-                                          migrations[version], version + 1);
+    for (; version < schema_format; version++) {
+        AUTO(free) char *step =
+            xasprintf("%s PRAGMA user_version = %zu",
+                      schema_migrations[version], version + 1);
         if (execute(db, step, err) < 0)
             return -1;
     }
@@ -114,11 +73,17 @@ struct database *database_open(const char *path, bool durable,
     int version;
 
     db->path = xstrdup(path);
+    db->prepared = xcalloc(schema_statement_count, sizeof(sqlite3_stmt *));
     if (sqlite3_open_v2(path, &db->sqlite, flags, NULL) != SQLITE_OK) {
         fail_sqlite(db, err);
         return NULL;
     }
-    if (execute(db, "PRAGMA locking_mode = EXCLUSIVE", err) < 0 ||
+    /* A row that is replaced must leave the tally, as a deleted one does. */
+    if (execute(db,
+                "PRAGMA locking_mode = EXCLUSIVE;"
+                "PRAGMA recursive_triggers = ON;"
+                "PRAGMA temp_store = MEMORY",
+                err) < 0 ||
         (version = read_version(db, err)) < 0 ||
         execute(db,
                 durable
@@ -134,9 +99,10 @@ void database_close(struct database *db)
 {
     if (!db)
         return;
-    for (size_t i = 0; i < ARRAY_SIZE(statements); i++)
+    for (size_t i = 0; i < schema_statement_count; i++)
         sqlite3_finalize(db->prepared[i]);
     sqlite3_close(db->sqlite);
+    free(db->prepared);
     free(db->path);
     free(db);
 }
@@ -144,11 +110,11 @@ void database_close(struct database *db)
 static sqlite3_stmt *prepare(struct database *db, const char *name,
                              struct error *err)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(statements); i++) {
-        if (!streq(name, statements[i].name))
+    for (size_t i = 0; i < schema_statement_count; i++) {
+        if (!streq(name, schema_statements[i].name))
             continue;
         if (!db->prepared[i] &&
-            sqlite3_prepare_v2(db->sqlite, statements[i].sql, -1,
+            sqlite3_prepare_v2(db->sqlite, schema_statements[i].sql, -1,
                                &db->prepared[i], NULL) != SQLITE_OK)
             fail_sqlite(db, err);
         return db->prepared[i];
@@ -158,15 +124,18 @@ static sqlite3_stmt *prepare(struct database *db, const char *name,
 
 static void bind(sqlite3_stmt *statement, int index, const json_t *value)
 {
-    if (json_is_integer(value))
+    const char *name = sqlite3_bind_parameter_name(statement, index);
+
+    if (json_is_array(value) || json_is_object(value) ||
+        json_is_boolean(value) || (name && streq(name, ":json")))
+        sqlite3_bind_text(statement, index, json_print(value), -1, free);
+    else if (json_is_integer(value))
         sqlite3_bind_int64(statement, index, json_integer_value(value));
     else if (json_is_real(value))
         sqlite3_bind_double(statement, index, json_real_value(value));
     else if (json_is_string(value))
         sqlite3_bind_text(statement, index, json_string_value(value), -1,
                           SQLITE_STATIC);
-    else if (!json_is_null(value))
-        sqlite3_bind_text(statement, index, json_print(value), -1, free);
 }
 
 static json_t *read_column(sqlite3_stmt *statement, int index)
@@ -181,8 +150,9 @@ static json_t *read_column(sqlite3_stmt *statement, int index)
     if (type != SQLITE_TEXT)
         return NULL;
     const char *text = (const char *)sqlite3_column_text(statement, index);
-    return declared && streq(declared, JSON_COLUMN) ? json_loads(text, 0, NULL)
-                                                    : json_string(text);
+    return declared && streq(declared, JSON_COLUMN)
+               ? json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL)
+               : json_string(text);
 }
 
 static json_t *read_row(sqlite3_stmt *statement, struct blob **bulk)

@@ -1,4 +1,4 @@
-/* database.h - the SQLite file: its schema, and the statements that run on it.
+/* database.h - the SQLite file, on which the statements of schema.h run.
  * One thread at a time may use it. */
 #pragma once
 
@@ -9,7 +9,8 @@
 struct database;
 
 /* Creates the file if it is missing, and locks it.  Commits to a durable one
- * are synced.  One that is too new, or is no store, is refused and not changed.
+ * are synced.  An older format is migrated, all or nothing.
+ * One that is too new, or is no store, is refused and not changed.
  * Opening does not read it all, so damage further in fails only what
  * meets it. */
 struct database *database_open(const char *path, bool durable,

@@ -1,8 +1,10 @@
-/* store.c - the module that keeps job records and output.
+/* store.c - the module that keeps job records, output, and the state of other
+ * modules.
  *
  *     store.query   statement, args; the bulk  ->  rows; a BLOB as the bulk
  *     store.append  spool, offset; the bulk
  *     store.read    spool, offset, size        ->  up to that many bytes
+ *     store.remove  spool
  *
  * Requests take effect in order, and are answered after their commit.  With a
  * statedir that is synced to disk.  Without one it is all in a scratch folder,
@@ -83,6 +85,15 @@ static int on_read(void *self, struct msg *request, struct error *err)
     return add_work(self, request, work);
 }
 
+static int on_remove(void *self, struct msg *request, struct error *err)
+{
+    struct work work = {.kind = WORK_REMOVE};
+
+    if (msg_unpack(request, err, "{s:I}", "spool", &work.spool) < 0)
+        return -1;
+    return add_work(self, request, work);
+}
+
 static void unload(void *self)
 {
     struct store *store = self;
@@ -124,6 +135,7 @@ const struct module_type store_module = {
             {"store.query", on_query, HANDLER_INTERNAL},
             {"store.append", on_append, HANDLER_INTERNAL},
             {"store.read", on_read, HANDLER_INTERNAL},
+            {"store.remove", on_remove, HANDLER_INTERNAL},
             {0},
         },
 };

@@ -107,6 +107,16 @@ static int read_back(struct worker *worker, struct work *work,
     return 0;
 }
 
+static int remove_spool(struct worker *worker, struct work *work,
+                        struct error *err)
+{
+    AUTO(free) char *path = spool_path(worker, work);
+
+    if (unlink(path) < 0 && errno != ENOENT)
+        return fail_code(err, errno, "cannot remove %s: %m", path);
+    return 0;
+}
+
 static void note_failure(struct work *work, const struct error *err)
 {
     if (!work->failure)
@@ -117,7 +127,11 @@ static void do_batch(struct worker *worker, struct work *batch)
 {
     static int (*const perform[])(struct worker *, struct work *,
                                   struct error *) = {
-        [WORK_QUERY] = query, [WORK_APPEND] = append, [WORK_READ] = read_back};
+        [WORK_QUERY] = query,
+        [WORK_APPEND] = append,
+        [WORK_READ] = read_back,
+        [WORK_REMOVE] = remove_spool,
+    };
     struct error err;
     struct work *work;
 

@@ -9,7 +9,7 @@
 
 #include "common/message/msg.h"
 
-enum work_kind { WORK_QUERY, WORK_APPEND, WORK_READ };
+enum work_kind { WORK_QUERY, WORK_APPEND, WORK_READ, WORK_REMOVE };
 
 struct work {
     enum work_kind kind;
