@@ -38,6 +38,7 @@ include src/broker/local.mk
 include src/shell/local.mk
 include src/cmd/local.mk
 include src/bindings/pmi/local.mk
+include src/yaml/local.mk
 include doc/local.mk
 include t/local.mk
 

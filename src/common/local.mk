@@ -17,9 +17,12 @@ src_common_libcommon_a_SOURCES = \
 	src/common/base/strv.c src/common/base/strv.h \
 	src/common/base/text.c src/common/base/text.h \
 	src/common/format/apps.c src/common/format/apps.h \
+	src/common/format/braces.c src/common/format/braces.h \
 	src/common/format/constraint.c src/common/format/constraint.h \
 	src/common/format/constraint_parse.c \
+	src/common/format/dependency_uri.c src/common/format/dependency_uri.h \
 	src/common/format/duration.c src/common/format/duration.h \
+	src/common/format/ensemble.c src/common/format/ensemble.h \
 	src/common/format/eventlog.c src/common/format/eventlog.h \
 	src/common/format/hostfile.c src/common/format/hostfile.h \
 	src/common/format/hostlist.c src/common/format/hostlist.h \
@@ -29,6 +32,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/format/jobspec.c src/common/format/jobspec.h \
 	src/common/format/jobstate.c src/common/format/jobstate.h \
 	src/common/format/logline.c src/common/format/logline.h \
+	src/common/format/moment.c src/common/format/moment.h \
 	src/common/format/mustache.c src/common/format/mustache.h \
 	src/common/format/output.c src/common/format/output.h \
 	src/common/format/rset.c src/common/format/rset.h \

@@ -10,6 +10,7 @@ static const struct {
     [INSTALL_FLUX] = {"src/cmd/flux", BINDIR "/flux"},
     [INSTALL_BROKER] = {"src/broker/flux-broker", HELPERDIR "/flux-broker"},
     [INSTALL_SHELL] = {"src/shell/flux-shell", HELPERDIR "/flux-shell"},
+    [INSTALL_YAML] = {"src/yaml/flux-yaml", HELPERDIR "/flux-yaml"},
     [INSTALL_INITRC] = {SOURCEDIR "/etc/shell/initrc.lua",
                         SHELLCONFDIR "/initrc.lua"},
     [INSTALL_LIBPMI] = {"src/bindings/pmi/libpmi.so", FLUXLIBDIR "/libpmi.so"},

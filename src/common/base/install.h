@@ -11,6 +11,7 @@ enum install_part {
     INSTALL_FLUX,
     INSTALL_BROKER,
     INSTALL_SHELL,
+    INSTALL_YAML,
     INSTALL_INITRC,
     INSTALL_LIBPMI,
 };

@@ -33,6 +33,55 @@ int duration_decode(const char *text, double *seconds, struct error *err)
     return duration_decode_in(text, 1, seconds, err);
 }
 
+/* Slurm's forms are told apart by their separators. */
+static bool decode_clock(const char *text, double *seconds)
+{
+    static const struct {
+        const char *separators;
+        double units[4];
+    } forms[] = {
+        {":", {60, 1}},
+        {"::", {3600, 60, 1}},
+        {"-", {86400, 3600}},
+        {"-:", {86400, 3600, 60}},
+        {"-::", {86400, 3600, 60, 1}},
+    };
+    char separators[5] = "";
+    double numbers[4] = {0};
+
+    for (size_t i = 0;; i++) {
+        size_t digits = strspn(text, "0123456789");
+        if (digits == 0 || digits > 9 || i == ARRAY_SIZE(numbers))
+            return false;
+        numbers[i] = (double)strtol(text, NULL, 10);
+        if (!(separators[i] = text[digits]))
+            break;
+        text += digits + 1;
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+        if (!streq(separators, forms[i].separators))
+            continue;
+        *seconds = 0;
+        for (size_t j = 0; j < ARRAY_SIZE(numbers); j++)
+            *seconds += numbers[j] * forms[i].units[j];
+        return true;
+    }
+    return false;
+}
+
+int duration_decode_limit(const char *text, double *seconds, struct error *err)
+{
+    if (!decode_clock(text, seconds) &&
+        duration_decode_in(text, 60, seconds, NULL) < 0)
+        return fail(err,
+                    "'%s' is not a duration (write minutes, or like 30s, "
+                    "1.5h, 1:30:00 or 2-12:00:00)",
+                    text);
+    if (isinf(*seconds))
+        *seconds = 0;
+    return 0;
+}
+
 char *duration_encode(double seconds)
 {
     if (isinf(seconds))

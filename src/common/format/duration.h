@@ -10,6 +10,10 @@ int duration_decode(const char *text, double *seconds, struct error *err);
 int duration_decode_in(const char *text, double unit, double *seconds,
                        struct error *err);
 
+/* A job's time limit, where a number with no unit is in minutes, and 0 is no
+ * limit.  It also takes Slurm's M:S, H:M:S, D-H, D-H:M and D-H:M:S. */
+int duration_decode_limit(const char *text, double *seconds, struct error *err);
+
 /* For people: four digits or so, in the largest unit that fits.  The caller
  * frees it. */
 char *duration_encode(double seconds);

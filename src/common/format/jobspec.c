@@ -2,6 +2,8 @@
 
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+#include "common/format/braces.h"
+#include "common/format/ensemble.h"
 
 json_t *demand_encode(const struct demand *demand)
 {
@@ -237,19 +239,22 @@ int jobspec_decode_copies(struct idset *copies, const char *text,
 
 char *jobspec_expand_cc(const char *text, int cc)
 {
-    AUTO(free) char *number = xasprintf("%d", cc);
-    return cc == JOBSPEC_NO_CC ? xstrdup(text)
-                               : text_replace(text, "{cc}", number);
+    return cc == JOBSPEC_NO_CC ? xstrdup(text) : braces_expand_cc(text, cc);
+}
+
+static void expand_arguments(struct strv *argv, int cc)
+{
+    for (size_t i = 0; i < argv->count; i++) {
+        AUTO(free) char *template = argv->items[i];
+        argv->items[i] = jobspec_expand_cc(template, cc);
+    }
 }
 
 void jobspec_apply_cc(struct invocation *invocation, int cc)
 {
     if (cc == JOBSPEC_NO_CC)
         return;
-    for (size_t i = 0; i < invocation->argv.count; i++) {
-        AUTO(free) char *template = invocation->argv.items[i];
-        invocation->argv.items[i] = jobspec_expand_cc(template, cc);
-    }
+    expand_arguments(&invocation->argv, cc);
     env_set_number(&invocation->env, "FLUX_JOB_CC", cc);
 }
 
@@ -259,19 +264,25 @@ json_t *jobspec_for_cc(json_t *json, int cc)
     AUTO(invocation) struct invocation invocation = {0};
     struct jobspec jobspec;
 
-    if (cc != JOBSPEC_NO_CC && jobspec_decode(&jobspec, json, NULL) == 0 &&
-        invocation_decode(&invocation, jobspec.invocation, NULL) == 0) {
+    if (cc == JOBSPEC_NO_CC || jobspec_decode(&jobspec, copy, NULL) < 0)
+        return copy;
+    bool blind = ensemble_is_blind(&jobspec);
+    ensemble_expand(json_object_get(copy, "attributes"), cc);
+    if (invocation_decode(&invocation, jobspec.invocation, NULL) < 0)
+        return copy;
+    if (blind)
+        expand_arguments(&invocation.argv, cc);
+    else
         jobspec_apply_cc(&invocation, cc);
-        set_invocation(copy, &invocation);
-    }
+    set_invocation(copy, &invocation);
     return copy;
 }
 
 char *jobspec_name(const struct jobspec *jobspec, int cc)
 {
-    json_t *given = json_path_get(jobspec->system, "job.name");
+    char *given = ensemble_string(jobspec, "job.name", cc);
     if (given)
-        return xstrdup(json_string_value(given));
+        return given;
 
     json_t *command = jobspec->invocation.command;
     const char *program = json_string_value(

@@ -55,7 +55,8 @@ char *jobspec_expand_cc(const char *text, int cc);
  * becomes the number, and so does FLUX_JOB_CC. */
 void jobspec_apply_cc(struct invocation *invocation, int cc);
 
-/* The same for a whole, valid jobspec.  Returns a new one. */
+/* The same for a whole, valid jobspec, with what ensemble.h adds.  Returns a
+ * new one. */
 json_t *jobspec_for_cc(json_t *json, int cc);
 
 /* The job's name, which is its program's unless one was given.  The caller

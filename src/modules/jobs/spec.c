@@ -4,6 +4,7 @@
 #include <sodium/utils.h>
 
 #include "common/base/alloc.h"
+#include "common/format/ensemble.h"
 #include "modules/jobs/jobs.h"
 
 struct environment {
@@ -101,6 +102,15 @@ struct blob *spec_text(struct spec *spec)
     if (!spec->text)
         spec->text = json_print_blob(spec->json);
     return spec->text;
+}
+
+struct blob *spec_text_for_copy(struct spec *spec, int *cc)
+{
+    if (!ensemble_has_notes(&spec->parsed))
+        return blob_ref(spec_text(spec));
+    AUTO(json) json_t *own = jobspec_for_cc(spec->json, *cc);
+    *cc = JOBSPEC_NO_CC;
+    return json_print_blob(own);
 }
 
 static json_t *without_environment(const struct spec *spec)

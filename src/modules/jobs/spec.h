@@ -35,6 +35,10 @@ DEFINE_AUTO(spec, struct spec *, spec_unref)
 /* Printed once, for all the starts.  Borrowed. */
 struct blob *spec_text(struct spec *spec);
 
+/* What a copy's shells get: a new reference.  If the number is already all
+ * through it, *cc becomes JOBSPEC_NO_CC. */
+struct blob *spec_text_for_copy(struct spec *spec, int *cc);
+
 /* Sends the store what it lacks of the spec, and gives the hashes that a job's
  * record refers to.  Both are borrowed; the second may be NULL. */
 void spec_store(struct jobs *jobs, struct spec *spec, const char **hash,
