@@ -39,6 +39,7 @@ include src/shell/local.mk
 include src/cmd/local.mk
 include src/bindings/pmi/local.mk
 include src/yaml/local.mk
+include src/configreader/local.mk
 include doc/local.mk
 include t/local.mk
 

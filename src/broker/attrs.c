@@ -89,6 +89,7 @@ static const struct attr {
     {"broker.pid"},
     {"broker.starttime"},
     {"conf.shell_initrc", check_file},
+    {"config.path", check_text},
     {"hostlist"},
     {"hostname", check_host},
     {"instance-level", NULL, "0"},
@@ -147,6 +148,20 @@ void attrs_init(struct broker *broker)
     env_set_number(attrs, "security.owner", broker->userid);
 }
 
+int attrs_set(struct broker *broker, const char *name, const char *value,
+              struct error *err)
+{
+    const struct attr *attr = find(name);
+
+    if (attr && attr->check(value, err) < 0)
+        return -1;
+    /* Others read the file, from directories of their own. */
+    AUTO(free) char *path =
+        attr && attr->check == check_file ? realpath(value, NULL) : NULL;
+    env_set(&broker->attrs, name, path ? path : value);
+    return 0;
+}
+
 int attrs_assign(struct broker *broker, const char *assignment,
                  struct error *err)
 {
@@ -158,13 +173,15 @@ int attrs_assign(struct broker *broker, const char *assignment,
     const struct attr *attr = find(name);
     if (attr && !attr->check)
         return fail(err, "the attribute %s is read-only", name);
-    if (attr && attr->check(equals + 1, err) < 0)
+    if (attrs_set(broker, name, equals + 1, err) < 0)
         return fail(err, "%s: %s", name, err->text);
-    /* Others read the file, from directories of their own. */
-    AUTO(free) char *path =
-        attr && attr->check == check_file ? realpath(equals + 1, NULL) : NULL;
-    env_set(&broker->attrs, name, path ? path : equals + 1);
+    env_set(&broker->assigned, name, "");
     return 0;
+}
+
+bool attrs_was_assigned(const struct broker *broker, const char *name)
+{
+    return env_get(&broker->assigned, name) != NULL;
 }
 
 void attrs_warn_of_unknown(struct broker *broker)

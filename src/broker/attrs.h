@@ -12,6 +12,11 @@ void attrs_init(struct broker *broker);
 /* Takes NAME=VALUE from the user, and checks it. */
 int attrs_assign(struct broker *broker, const char *assignment,
                  struct error *err);
+bool attrs_was_assigned(const struct broker *broker, const char *name);
+
+/* Checks the value of one that is not read-only.  The error has no name. */
+int attrs_set(struct broker *broker, const char *name, const char *value,
+              struct error *err);
 
 /* Warns of each that the user set, and that means nothing to us. */
 void attrs_warn_of_unknown(struct broker *broker);

@@ -4,13 +4,17 @@
 
 #include "broker/module.h"
 #include "common/base/env.h"
+#include "common/format/config.h"
 
 struct broker {
     struct ev_loop *loop;
     struct children *children;
     uint32_t rank, size, userid;
     struct env attrs;
-    char *const *command; /* the initial program; empty for a shell */
+    struct env assigned; /* those of attrs that the user set */
+    struct config config;
+    struct strv config_updates; /* from --conf */
+    char *const *command;       /* the initial program; empty for a shell */
 
     struct rundir *rundir;
     struct router *router;

@@ -9,15 +9,16 @@
 #include "broker/overlay/overlay.h"
 #include "broker/requests.h"
 #include "broker/router.h"
+#include "broker/settings.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
 /* In the order of loading: each may rely on those before it. */
 static const struct module_type *const types[] = {
-    &log_service,       &attr_service,  &router_service, &overlay_service,
-    &survey_service,    &local_service, &store_module,   &resource_module,
-    &sched_module,      &jobs_module,   &exec_module,    &rexec_module,
-    &rendezvous_module,
+    &log_service,     &attr_service,      &settings_service, &router_service,
+    &overlay_service, &survey_service,    &local_service,    &store_module,
+    &resource_module, &sched_module,      &jobs_module,      &exec_module,
+    &rexec_module,    &rendezvous_module,
 };
 
 struct module {
@@ -99,6 +100,17 @@ int host_load(struct host *host, struct error *err)
         if ((host->broker->rank == 0 || !types[i]->leader_only) &&
             load(host, types[i], err) < 0)
             return -1;
+    return 0;
+}
+
+int host_configure(struct host *host, struct error *err)
+{
+    for (size_t i = 0; i < host->count; i++) {
+        struct module *module = &host->modules[i];
+        if (module->type->configure &&
+            module->type->configure(module->self, err) < 0)
+            return -1;
+    }
     return 0;
 }
 

@@ -13,6 +13,9 @@ void host_destroy(struct host *host);
 /* Loads every module that belongs on this rank. */
 int host_load(struct host *host, struct error *err);
 
+/* Has each take in the configuration, up to the first that refuses it. */
+int host_configure(struct host *host, struct error *err);
+
 /* Asks every module.  Returns the name of one that said no, or NULL. */
 const char *host_ask(struct host *host, enum host_question question);
 

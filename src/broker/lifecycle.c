@@ -251,8 +251,10 @@ static void on_signal(void *arg, int signum, bool from_terminal)
 
     if (lifecycle->broker->rank > 0) {
         /* What goes to the whole group is for rank 0 to act on. */
-        if (signum == SIGTERM)
+        if (signum == SIGTERM) {
+            overlay_give_up_joining(lifecycle->broker->overlay);
             stop(lifecycle, 0);
+        }
     } else if (lifecycle->program.pid == 0) {
         if (!lifecycle->stopping)
             stop(lifecycle, 128 + signum);

@@ -21,6 +21,8 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/requests.c src/broker/requests.h \
 	src/broker/router.c src/broker/router.h \
 	src/broker/rundir.c src/broker/rundir.h \
+	src/broker/settings.c src/broker/settings.h \
+	src/broker/tables.c src/broker/tables.h \
 	src/modules/exec/exec.c \
 	src/modules/exec/questions.c src/modules/exec/questions.h \
 	src/modules/exec/warm.c src/modules/exec/warm.h \

@@ -39,6 +39,11 @@ struct module_type {
     void *(*load)(struct module *module, struct error *err);
     void (*unload)(void *self);
 
+    /* Takes in module_config: once all are loaded, before `ready`, and at each
+     * change.  If any module of rank 0 refuses a change, all are called again
+     * with the old configuration, so do nothing here that that cannot undo. */
+    int (*configure)(void *self, struct error *err);
+
     /* Each is asked at every turn of the loop, for as long as its phase lasts,
      * and the phase ends when all say true. */
     bool (*ready)(void *self);   /* may the broker count as online? */
@@ -56,6 +61,21 @@ uint32_t module_size(struct module *module);
 
 /* Borrowed; NULL if the attribute is not set. */
 const char *module_attr(struct module *module, const char *name);
+
+/* The whole configuration, which from `configure` on is the same on every rank.
+ * Never NULL.  Borrowed until the next `configure`, and not to be changed. */
+json_t *module_config(struct module *module);
+
+/* Sets err to "FILE:LINE: KEY: text", and returns -1.  The key is written like
+ * "resource.config[1].hosts", and the arguments may include err->text. */
+int module_config_fail(struct module *module, struct error *err,
+                       const char *key, const char *format, ...) PRINTF(4);
+
+/* Fails, with "did you mean", unless the value of the key is NULL, or a table
+ * of none but the known keys, which end with NULL. */
+int module_config_keys(struct module *module, struct error *err,
+                       const char *key, json_t *table,
+                       const char *const *known);
 
 void module_log(struct module *module, int level, const char *format, ...)
     PRINTF(3);

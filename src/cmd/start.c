@@ -11,6 +11,7 @@ enum {
     FLAG_EXIT_MODE,
     FLAG_EXIT_TIMEOUT,
     FLAG_WRAP,
+    FLAG_CONF,
 };
 
 enum { MOST_BROKERS = 16384 };
@@ -34,6 +35,9 @@ static const char *read_flags(struct cli *cli, struct test_instance *plan)
             plan->size = cli_int(cli, 1, MOST_BROKERS);
         else if (key == 'S')
             strv_take(&plan->arguments, xasprintf("--setattr=%s", cli->value));
+        else if (key == 'c' || key == FLAG_CONF)
+            strv_take(&plan->arguments,
+                      xasprintf("--%s=%s", cli->flag->name, cli->value));
         else if (key == 'o')
             strv_split(&plan->arguments, cli->value, ",");
         else if (key == FLAG_WRAP)
@@ -76,6 +80,8 @@ static int run(struct cli *cli)
 static const struct flag flags[] = {
     {'s', "test-size", "N", "Start N brokers on this host"},
     {'S', "setattr", "NAME=VALUE", "Set an attribute of the brokers"},
+    {'c', "config-path", "PATH", "Read a configuration file or folder"},
+    {FLAG_CONF, "conf", "VALUE", "Add KEY=VALUE, a file, TOML or JSON to it"},
     {'o', "broker-opts", "OPT,...", "Pass options to the brokers"},
     {FLAG_HOSTS, "test-hosts", "HOSTLIST", "Give the brokers these host names"},
     {FLAG_EXIT_MODE, "test-exit-mode", "MODE",

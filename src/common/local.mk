@@ -18,6 +18,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/base/text.c src/common/base/text.h \
 	src/common/format/apps.c src/common/format/apps.h \
 	src/common/format/braces.c src/common/format/braces.h \
+	src/common/format/config.c src/common/format/config.h \
 	src/common/format/constraint.c src/common/format/constraint.h \
 	src/common/format/constraint_parse.c \
 	src/common/format/dependency_uri.c src/common/format/dependency_uri.h \

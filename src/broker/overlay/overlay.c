@@ -9,6 +9,7 @@
 #include "broker/overlay/transport.h"
 #include "broker/router.h"
 #include "broker/rundir.h"
+#include "broker/settings.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
@@ -55,6 +56,7 @@ static void on_welcomed(void *arg, json_t *facts)
         if (value)
             env_set(&overlay->broker->attrs, shared_attrs[i], value);
     }
+    settings_adopt(overlay->broker, json_object_get(facts, "config"));
     overlay->joined = true;
 }
 
@@ -196,6 +198,12 @@ void overlay_destroy(struct overlay *overlay)
     free(overlay);
 }
 
+void overlay_give_up_joining(struct overlay *overlay)
+{
+    if (!overlay->joined)
+        transport_give_up_on_parent(overlay->transport);
+}
+
 struct tree *overlay_tree(struct overlay *overlay)
 {
     return overlay->tree;
@@ -283,23 +291,30 @@ static int on_online(void *self, struct msg *event, struct error *err)
     return 0;
 }
 
+void overlay_share_facts(struct overlay *overlay)
+{
+    struct broker *broker = overlay->broker;
+    AUTO(json) json_t *facts =
+        xpack("{s:o}", "config", config_encode(&broker->config));
+
+    for (size_t i = 0; i < ARRAY_SIZE(shared_attrs); i++)
+        json_object_set_new(
+            facts, shared_attrs[i],
+            json_text(env_get(&broker->attrs, shared_attrs[i])));
+    tree_set_facts(overlay->tree, facts);
+}
+
 static void *load(struct module *module, struct error *err)
 {
     struct overlay *overlay = module_broker(module)->overlay;
-    AUTO(json) json_t *facts = json_object();
 
     overlay->module = module;
     if (overlay->transport) {
         ev_now_update(module_loop(module));
         ev_timer_again(module_loop(module), &overlay->tick);
     }
-    if (module_rank(module) == 0) {
-        for (size_t i = 0; i < ARRAY_SIZE(shared_attrs); i++)
-            json_object_set_new(
-                facts, shared_attrs[i],
-                json_text(module_attr(module, shared_attrs[i])));
-        tree_set_facts(overlay->tree, facts);
-    }
+    if (module_rank(module) == 0)
+        overlay_share_facts(overlay);
     return overlay;
 }
 

@@ -29,6 +29,12 @@ int overlay_connect(struct overlay *overlay, const char *endpoint,
 /* Whether the parent, if there is one, has welcomed us. */
 bool overlay_has_joined(const struct overlay *overlay);
 
+/* A parent that has not answered may be gone: do not wait to say goodbye. */
+void overlay_give_up_joining(struct overlay *overlay);
+
+/* On rank 0: sends the configuration, and what else all must know, down. */
+void overlay_share_facts(struct overlay *overlay);
+
 /* Passes on any change in who is online: to the parent, or as EVENT_ONLINE. */
 void overlay_announce(struct overlay *overlay);
 

@@ -290,6 +290,11 @@ int transport_connect(struct transport *transport, struct peer self,
     return 0;
 }
 
+void transport_give_up_on_parent(struct transport *transport)
+{
+    set_int(transport->ports[PARENT].socket, ZMQ_LINGER, 0);
+}
+
 bool transport_send(struct transport *transport, struct peer to,
                     struct msg *msg)
 {

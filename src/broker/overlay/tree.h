@@ -8,7 +8,7 @@
  * Between neighbours there are heartbeats, and these requests with no hops:
  *
  *     overlay.hello     up    the child has connected
- *     overlay.welcome   down  facts about the instance
+ *     overlay.welcome   down  facts about the instance, again if they change
  *     overlay.report    up    online, health: of the child's subtree
  *     overlay.dismiss   down  shut down
  *     overlay.goodbye   up    the child has shut down */

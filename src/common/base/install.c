@@ -9,6 +9,8 @@ static const struct {
 } parts[] = {
     [INSTALL_FLUX] = {"src/cmd/flux", BINDIR "/flux"},
     [INSTALL_BROKER] = {"src/broker/flux-broker", HELPERDIR "/flux-broker"},
+    [INSTALL_CONFIG_READER] = {"src/configreader/flux-config-reader",
+                               HELPERDIR "/flux-config-reader"},
     [INSTALL_SHELL] = {"src/shell/flux-shell", HELPERDIR "/flux-shell"},
     [INSTALL_YAML] = {"src/yaml/flux-yaml", HELPERDIR "/flux-yaml"},
     [INSTALL_INITRC] = {SOURCEDIR "/etc/shell/initrc.lua",
