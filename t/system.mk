@@ -34,6 +34,7 @@ SYSTEM_TESTS += \
 	t/lua.t \
 	t/initrc.t \
 	t/debugger.t \
-	t/nesting.t
+	t/nesting.t \
+	t/job-files.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis

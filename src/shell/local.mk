@@ -6,6 +6,7 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/affinity.c \
 	src/shell/plugins/environment.c \
 	src/shell/plugins/failure.c \
+	src/shell/plugins/files.c \
 	src/shell/plugins/input.c \
 	src/shell/plugins/lua.c \
 	src/shell/plugins/luacache.c src/shell/plugins/luacache.h \
