@@ -48,6 +48,25 @@ test_expect_success TWO_CORES 'cpu-affinity=per-task divides them' '
 	prints 0x0 hwloc-calc $(head -n1 masks) x$(tail -n1 masks)
 '
 
+test_expect_success TWO_CORES 'cpu-affinity=map: names the CPUs of each task' '
+	set -- $(hwloc-calc --po -I pu "$(hwloc-bind --get)" | tr , " ") &&
+	flux run -n2 -l -o "cpu-affinity=map:$2;$1" \
+		sed -n "s/^Cpus_allowed_list:.//p" /proc/self/status >out &&
+	prints "0: $2 1: $1" sort out
+'
+
+test_expect_success 'a CPU that is not there fails the job' '
+	test_expect_code 1 flux run -o cpu-affinity=map:8000 true 2>err &&
+	grep "task 0 on .* cannot be bound to CPUs 8000" err
+'
+
+test_expect_success 'dry-run reports the binding, and does not apply it' '
+	prints "$(hwloc-bind --get)" \
+		flux run -o cpu-affinity=dry-run,map:0x30 hwloc-bind --get 2>err &&
+	grep "cpu-affinity: cpus: [0-9]" err &&
+	grep "cpu-affinity: task 0: cpus: 4-5" err
+'
+
 test_expect_success 'cpu-affinity=off leaves a task unbound' '
 	prints "$(hwloc-bind --get)" flux run -o cpu-affinity=off hwloc-bind --get
 '

@@ -116,6 +116,38 @@ test_expect_success 'cancel ends what ignores SIGTERM or leaves its group' '
 	gone escaped
 '
 
+test_expect_success 'cancel reaches a task that has joined another group' '
+	id=$(flux submit python3 -c "import os
+os.setpgid(0, os.getppid())
+os.execlp(\"hold\", \"hold\", \"joined\")") &&
+	eventually has_lines 1 joined &&
+	flux cancel $id &&
+	test_expect_code 143 flux job status $id &&
+	gone joined
+'
+
+test_expect_success 'and a stopped child in another session gets to clean up' '
+	cat >sleeper <<-\END &&
+	trap "touch cleaned; exit" TERM
+	echo $$ >stopped
+	kill -STOP $$
+	END
+	id=$(flux submit sh -c "setsid sh sleeper & wait") &&
+	eventually test -s stopped &&
+	eventually grep "^State:.T" /proc/$(cat stopped)/status &&
+	flux cancel $id &&
+	test_expect_code 143 flux job status $id &&
+	test -e cleaned
+'
+
+test_expect_success 'cancel ends a tree of children under nosetpgrp' '
+	id=$(flux submit -o nosetpgrp sh -c "(hold tree & hold tree) & hold tree") &&
+	eventually has_lines 3 tree &&
+	flux cancel $id &&
+	test_expect_code 143 flux job status $id &&
+	gone tree
+'
+
 test_expect_success 'a daemon does not outlive its job' '
 	flux run sh -c "setsid hold daemon >/dev/null 2>&1 &
 		until test -s daemon; do :; done" &&
@@ -126,6 +158,18 @@ test_expect_success 'a time limit ends a job with SIGALRM' '
 	test_expect_code 142 flux run -N2 -t 0.5s --job-name=late sleep 300 2>err &&
 	grep type=timeout err &&
 	prints TIMEOUT last_job late "{result}"
+'
+
+test_expect_success 'the option signal warns every task of the time limit' '
+	test_expect_code 140 flux run -N2 -t 3600.2s -o signal.signum=12 \
+		-o signal.timeleft=1h sleep 300 2>err &&
+	prints 1 grep -c "will expire in .*signal 12 (USR2)" err &&
+	test_expect_code 138 flux run -t 30s -o signal sleep 300
+'
+
+test_expect_success 'but not before its time, nor a job with no limit' '
+	flux run -t 1h -o signal sleep 0.1 &&
+	flux run -o signal sleep 0.1
 '
 
 test_expect_success 'the limit runs from the start, not from submission' '

@@ -35,6 +35,7 @@ SYSTEM_TESTS += \
 	t/initrc.t \
 	t/debugger.t \
 	t/nesting.t \
-	t/job-files.t
+	t/job-files.t \
+	t/shell-options.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis

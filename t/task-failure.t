@@ -40,6 +40,62 @@ test_expect_success 'a task that succeeds early starts no clock' '
 		echo finished"
 '
 
+test_expect_success 'the first bad status of a node is named, unless it is alone' '
+	test_expect_code 3 flux run -N2 -n4 sh -c "exit \$((FLUX_TASK_RANK / 2 * 3))" 2>err &&
+	prints 1 grep -c "task [23] on b exited with status 3" err &&
+	test_expect_code 3 flux run sh -c "exit 3" 2>err &&
+	! grep "task 0" err
+'
+
+test_expect_success 'a limit that kills a task is named, also behind a wrapper' '
+	test_expect_code 152 flux run -o rlimit.cpu=1 -o rlimit.core=0 \
+		sh -c "while :; do :; done" 2>err &&
+	grep "task 0 on . was killed by signal 24.*limit cpu is 1 second" err &&
+	test_expect_code 153 flux run -o rlimit.fsize=1000 -o rlimit.core=0 \
+		sh -c "head -c 2000 /dev/zero >big; exit" 2>err &&
+	grep "task 0 on . exited with status 153.*limit fsize is 1000 bytes" err
+'
+
+# runs_badly STATUS MESSAGE SCRIPT, which is a format for printf.
+runs_badly() {
+	# shellcheck disable=SC2059
+	printf "$3" >script && chmod +x script &&
+		test_expect_code "$1" flux run ./script 2>err &&
+		grep "task 0 on .*script: .*$2" err
+}
+
+test_expect_success 'so is what is wrong with a script' '
+	runs_badly 127 "interpreter is missing: /no/perl$" "#! /no/perl -w\n" &&
+	runs_badly 127 CRLF "#!/bin/sh\r\ntrue\r\n" &&
+	runs_badly 127 CRLF "#!/usr/bin/env sh\r\ntrue\r\n" &&
+	runs_badly 2 "byte order mark" "\357\273\277#!/bin/bash\nexit 2\n" &&
+	test_expect_code 127 flux run no-such-program 2>err &&
+	grep "task 0 on . cannot start no-such-program: No such file" err
+'
+
+if unshare -rm true 2>/dev/null; then
+	test_set_prereq MOUNTS
+fi
+
+# killed_with COUNT: a task is killed, in an instance whose /proc/vmstat is a
+# pipe that counts 4 OOM kills while the task runs, and COUNT afterwards.
+killed_with() {
+	rm -f vmstat && mkfifo vmstat &&
+		test_expect_code 137 unshare -rm sh -c '
+			mount --bind vmstat /proc/vmstat && exec flux start "$@"' - \
+			flux run sh -c "echo oom_kill 4 >vmstat
+			flux job hostpids \$FLUX_JOB_ID # the shell has read it, once it answers
+			(echo oom_kill $1 >vmstat) >/dev/null 2>&1 & kill -KILL \$\$" 2>err &&
+		grep "task 0 on .* was killed by signal 9" err
+}
+
+test_expect_success MOUNTS 'SIGKILL is put down to memory only after an OOM kill' '
+	killed_with 5 &&
+	grep "probably ran out of memory" err &&
+	killed_with 4 &&
+	! grep memory err
+'
+
 # Starts a job on both nodes, with a process that has left its session.  Sets
 # $id, and $shell to the pid of its job shell on the second node.
 start_victim() {

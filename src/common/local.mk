@@ -54,5 +54,6 @@ src_common_libcommon_a_SOURCES = \
 	src/common/pmi/spawn.c src/common/pmi/spawn.h \
 	src/common/pmi/store.c src/common/pmi/store.h \
 	src/common/topology/discover.c \
+	src/common/topology/division.c src/common/topology/division.h \
 	src/common/topology/graph.c src/common/topology/graph.h \
 	src/common/topology/mapper.c src/common/topology/mapper.h

@@ -85,20 +85,20 @@ static void on_message(void *arg, struct msg *msg)
     struct hand *hand = arg;
     struct crew *crew = hand->crew;
     void *job = hand->arg;
-    int code = 1, again = false;
+    struct exec_result result = {.code = 1};
 
     if (!streq(msg->topic, "shell.done")) {
         crew->ops->message(job, msg);
         return;
     }
-    msg_unpack(msg, NULL, "{s:i s:b}", "code", &code, "again", &again);
-    if (again && hand->pid) {
+    exec_result_decode(&result, msg, NULL);
+    if (json_is_true(json_object_get(msg_json(msg), "again")) && hand->pid) {
         hand->arg = NULL;
         DL_PREPEND(crew->idle, hand);
     } else {
         let_go(hand);
     }
-    crew->ops->done(job, code);
+    crew->ops->done(job, result);
 }
 
 static struct hand *fork_hand(struct crew *crew, struct error *err)

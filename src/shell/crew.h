@@ -13,7 +13,7 @@ struct hand; /* one job shell */
  * hand is the crew's again. */
 struct crew_ops {
     void (*message)(void *arg, struct msg *msg);
-    void (*done)(void *arg, int code);
+    void (*done)(void *arg, struct exec_result result);
     void (*died)(void *arg, int wait_status);
 };
 

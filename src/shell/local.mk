@@ -4,15 +4,19 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/main.c \
 	src/shell/plugin.c src/shell/plugin.h \
 	src/shell/plugins/affinity.c \
+	src/shell/plugins/cause.c src/shell/plugins/cause.h \
 	src/shell/plugins/environment.c \
+	src/shell/plugins/expand.c \
 	src/shell/plugins/failure.c \
 	src/shell/plugins/files.c \
+	src/shell/plugins/gpu.c \
 	src/shell/plugins/input.c \
 	src/shell/plugins/lua.c \
 	src/shell/plugins/luacache.c src/shell/plugins/luacache.h \
 	src/shell/plugins/luaheap.c src/shell/plugins/luaheap.h \
 	src/shell/plugins/luajson.c src/shell/plugins/luajson.h \
 	src/shell/plugins/luanatives.c src/shell/plugins/luanatives.h \
+	src/shell/plugins/oom.c \
 	src/shell/plugins/options.c \
 	src/shell/plugins/output.c \
 	src/shell/plugins/pmi/barrier.c \
@@ -29,11 +33,15 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/pmix/server.c src/shell/plugins/pmix/server.h \
 	src/shell/plugins/pmix/tap.c src/shell/plugins/pmix/tap.h \
 	src/shell/plugins/proctable.c \
+	src/shell/plugins/rlimit.c \
+	src/shell/plugins/signal.c \
 	src/shell/plugins/tmpdir.c \
 	src/shell/program.c src/shell/program.h \
 	src/shell/runner.c src/shell/runner.h \
+	src/shell/script.c src/shell/script.h \
 	src/shell/shell.c src/shell/shell.h \
-	src/shell/template.c src/shell/template.h
+	src/shell/template.c src/shell/template.h \
+	src/shell/usage.c src/shell/usage.h
 src_shell_flux_shell_LDADD = $(COMMON_LIBS) $(LUA_LIBS)
 
 EXTRA_DIST += src/shell/plugins/api.lua

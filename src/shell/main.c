@@ -1,4 +1,4 @@
-/* flux-shell FD RANK INSTANCE-LEVEL URI RUNDIR INITRC RUNDIR-CLEANUP
+/* flux-shell FD RANK INSTANCE-LEVEL URI RUNDIR INITRC RUNDIR-CLEANUP PATH
  *
  * The warm shell: one to a node, started by the broker's exec module.  It pays
  * once for what every job needs, and forks the job shells.  It stays
@@ -7,6 +7,7 @@
  * It is also its node's memory: it knows each job that it was told to start,
  * and keeps the result until rank 0 has stored it.  And it is the subreaper for
  * whatever a killed job shell leaves. */
+#include <sys/param.h>
 #include <uthash.h>
 
 #include "common/base/alloc.h"
@@ -24,7 +25,7 @@ struct job {
     struct warm *warm;
     struct hand *hand; /* NULL once its shell is through with it */
     bool wrecked;      /* its shell died, and its processes may not have yet */
-    int code;
+    struct exec_result result;
     struct strv litter; /* what its shell will remove, if it lives */
     ev_timer backstop;
     UT_hash_handle hh;
@@ -53,10 +54,10 @@ static void tell_broker(struct warm *warm, struct msg *msg)
 static void report_result(struct job *job)
 {
     tell_broker(job->warm, node_news(&job->warm->node, job->key, "exec.exited",
-                                     xpack("{s:i}", "code", job->code)));
+                                     exec_result_encode(job->result)));
 }
 
-static void conclude(void *arg, int code)
+static void conclude(void *arg, struct exec_result result)
 {
     struct job *job = arg;
     struct warm *warm = job->warm;
@@ -65,7 +66,7 @@ static void conclude(void *arg, int code)
     job->hand = NULL;
     job->wrecked = false;
     strv_clear(&job->litter);
-    job->code = code;
+    job->result = result;
     report_result(job);
     if (--warm->unfinished == 0 && !warm->broker)
         ev_break(warm->loop, EVBREAK_ALL);
@@ -88,7 +89,7 @@ static void clear_wrecks(void *arg)
         files_remove_tree(shm_dir);
         for (size_t i = 0; i < job->litter.count; i++)
             files_remove_matches(job->litter.items[i]);
-        conclude(job, job->code ? job->code : 1);
+        conclude(job, job->result);
     }
 }
 
@@ -104,7 +105,7 @@ static void on_shell_died(void *arg, int wait_status)
     ev_timer_stop(warm->loop, &job->backstop);
     job->hand = NULL;
     job->wrecked = true;
-    job->code = process_exit_code(wait_status);
+    job->result.code = MAX(process_exit_code(wait_status), 1);
     warm->wrecks++;
     clear_wrecks(warm);
 }
@@ -147,7 +148,7 @@ static void start_job(struct warm *warm, struct exec_key key, struct msg *start)
         hand_send(job->hand, start);
     } else {
         tell_broker(warm, exec_exception(key, "exec", 1, err.text));
-        conclude(job, 1);
+        conclude(job, (struct exec_result){.code = 1});
     }
 }
 
@@ -221,13 +222,13 @@ static int set_up(struct warm *warm, int argc, char **argv, struct error *err)
                                              on_shell_died};
     int64_t numbers[3];
 
-    if (argc != 8)
+    if (argc != 9)
         return fail(err, "this program is for flux-broker to run");
     for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
         if (text_to_int(argv[i + 1], 0, INT32_MAX, &numbers[i], err) < 0)
             return -1;
     warm->node = (struct node){(int)numbers[1], (int)numbers[2], argv[4],
-                               argv[5], argv[6]};
+                               argv[5],         argv[6],         argv[8]};
     if (access("/dev/shm", W_OK | X_OK) == 0)
         warm->node.shm_prefix = xasprintf("/dev/shm/flux-%d-%llx", getpid(),
                                           (long long)(clock_wall() * 1e6));
@@ -260,7 +261,7 @@ int main(int argc, char **argv)
     crew_dismiss_idle(warm.crew);
     children_end_strays(warm.children);
     plugins_cool_down(&warm.node);
-    if (warm.orphaned && warm.node.rank == 0 && streq(argv[argc - 1], "1"))
+    if (warm.orphaned && warm.node.rank == 0 && streq(argv[7], "1"))
         files_remove_tree(warm.node.rundir); /* as the broker would have */
     return EXIT_SUCCESS;
 }

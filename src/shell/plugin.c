@@ -9,7 +9,8 @@ static const struct plugin *const stack[] = {
     &environment_plugin, &options_plugin, &affinity_plugin, &input_plugin,
     &output_plugin,      &world_plugin,   &pmi_plugin,      &pmix_plugin,
     &barrier_plugin,     &failure_plugin, &tmpdir_plugin,   &proctable_plugin,
-    &files_plugin,       &lua_plugin,
+    &files_plugin,       &expand_plugin,  &gpu_plugin,      &oom_plugin,
+    &rlimit_plugin,      &signal_plugin,  &lua_plugin,
 };
 
 struct plugins {

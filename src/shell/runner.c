@@ -9,6 +9,8 @@
 #include "common/base/signals.h"
 #include "common/base/text.h"
 #include "shell/plugin.h"
+#include "shell/script.h"
+#include "shell/usage.h"
 
 enum phase { IDLE, RUNNING, STOPPING, KILLING, FINISHING };
 
@@ -24,7 +26,8 @@ struct runner {
     enum phase phase;
     struct plugins *plugins;
     int live_tasks, holds;
-    int code; /* the worst so far */
+    struct exec_result result; /* so far */
+    int64_t last_rss;          /* of the child that was just reaped */
     int stop_signal;
     struct idset told; /* the process groups that have had it */
 };
@@ -52,7 +55,7 @@ void shell_release(struct shell *shell)
     review_soon(shell);
 }
 
-static void signal_tasks(struct shell *shell, int signum)
+void shell_signal(struct shell *shell, int signum)
 {
     bool grouped = !shell_flag(shell, "nosetpgrp");
 
@@ -64,15 +67,18 @@ static void signal_tasks(struct shell *shell, int signum)
         if (task->pid == 0 ||
             (task->exited && (!grouped || kill(task->pid, 0) == 0)))
             continue;
-        kill(grouped ? -task->pid : task->pid, signum);
+        if (grouped)
+            kill(-task->pid, signum);
+        if (!task->exited && (!grouped || getpgid(task->pid) != task->pid))
+            kill(task->pid, signum);
     }
 }
 
 static void kill_all(struct runner *runner)
 {
     runner->phase = KILLING;
-    runner->shell.tainted = true;
-    signal_tasks(&runner->shell, SIGKILL);
+    runner->shell.tainted = runner->shell.stopping = true;
+    shell_signal(&runner->shell, SIGKILL);
     review_soon(runner);
 }
 
@@ -83,15 +89,15 @@ static void on_kill_timer(struct ev_loop *loop, ev_timer *timer, int events)
 
 static void stop(struct runner *runner, int signum)
 {
-    runner->shell.tainted = true;
+    runner->shell.tainted = runner->shell.stopping = true;
     if (runner->phase != RUNNING)
         return;
     runner->phase = STOPPING;
     runner->stop_signal = signum;
     for (int i = 0; i < runner->shell.ntasks; i++)
         idset_add(&runner->told, runner->shell.tasks[i].pid);
-    signal_tasks(&runner->shell, signum);
-    signal_tasks(&runner->shell, SIGCONT); /* or a stopped task never sees it */
+    shell_signal(&runner->shell, signum);
+    shell_signal(&runner->shell, SIGCONT); /* or a stopped task never sees it */
     ev_now_update(runner->shell.loop);
     ev_timer_start(runner->shell.loop, &runner->kill_timer);
     review_soon(runner);
@@ -106,8 +112,17 @@ void shell_fail(struct shell *shell, int code, const char *format, ...)
     va_end(args);
 
     shell_send(shell, exec_exception(shell->key, "exec", code, note));
-    runner->code = MAX(runner->code, code);
+    runner->result.code = MAX(runner->result.code, code);
     stop(runner, SIGTERM);
+}
+
+static void on_usage(void *arg, const struct rusage *usage)
+{
+    struct runner *runner = arg;
+    struct exec_result used = usage_to_result(usage);
+
+    runner->last_rss = used.max_rss;
+    exec_result_merge(&runner->result, used);
 }
 
 static void on_task_reaped(void *arg, int wait_status)
@@ -117,7 +132,9 @@ static void on_task_reaped(void *arg, int wait_status)
 
     task->exited = true;
     task->wait_status = wait_status;
-    runner->code = MAX(runner->code, process_exit_code(wait_status));
+    task->max_rss = runner->last_rss;
+    runner->result.code =
+        MAX(runner->result.code, process_exit_code(wait_status));
     runner->live_tasks--;
     plugins_run(runner->plugins, STAGE_TASK_EXIT, task);
     review_soon(runner);
@@ -130,6 +147,7 @@ static void spawn_task(struct runner *runner, struct task *task)
         .argv = task->argv,
         .cwd = task->cwd,
         .env = &task->env,
+        .limits = &shell->limits,
         .stdio = {task->stdio[0], task->stdio[1], task->stdio[2]},
         .inherit_fd = task->inherit_fd,
         .new_group = !shell_flag(shell, "nosetpgrp"),
@@ -142,6 +160,7 @@ static void spawn_task(struct runner *runner, struct task *task)
                             : process_spawn(&spawn, &err);
     if (pid < 0) {
         AUTO(free) char *name = shell_name_task(shell, task->rank);
+        script_explain_failure(task, &err);
         shell_fail(shell, process_spawn_exit_code(&err), "%s cannot start%s %s",
                    name, err.code == ECANCELED ? ":" : "", err.text);
         return;
@@ -175,7 +194,8 @@ static void start_job(struct runner *runner, struct msg *start)
     struct error err;
 
     runner->phase = RUNNING;
-    runner->code = runner->holds = 0;
+    runner->result = (struct exec_result){0};
+    runner->holds = 0;
     runner->plugins = plugins_create(shell);
     if (shell_load(shell, &runner->program, start, &err) < 0)
         shell_fail(shell, 1, "%s", err.text);
@@ -197,9 +217,9 @@ static void finish_job(struct runner *runner)
     plugins_run(runner->plugins, STAGE_FINISH, NULL);
     plugins_run(runner->plugins, STAGE_EXIT, NULL);
     bool again = !shell->tainted && shell->channel && fchdir(runner->home) == 0;
-    shell_send(shell, msg_notice(RANK_ANY, "shell.done",
-                                 xpack("{s:i s:b}", "code", runner->code,
-                                       "again", again)));
+    json_t *result = exec_result_encode(runner->result);
+    json_object_set_new(result, "again", json_boolean(again));
+    shell_send(shell, msg_notice(RANK_ANY, "shell.done", result));
     if (shell->channel)
         channel_flush(shell->channel);
 
@@ -208,7 +228,9 @@ static void finish_job(struct runner *runner)
     shell_clear(shell);
     *shell = (struct shell){shell->node, shell->loop, shell->channel};
     runner->phase = IDLE;
-    if (!again)
+    if (again)
+        usage_forget_own_peak();
+    else
         ev_break(shell->loop, EVBREAK_ALL);
 }
 
@@ -223,7 +245,9 @@ static bool stop_stray(void *arg, pid_t pid)
     if (idset_has(&runner->told, abs(target)))
         return kill(pid, 0) == 0;
     idset_add(&runner->told, abs(target));
-    return kill(target, runner->stop_signal) == 0;
+    bool reached = kill(target, runner->stop_signal) == 0;
+    kill(target, SIGCONT);
+    return reached;
 }
 
 /* A job that is told to stop waits for all of its processes, since a wrapper
@@ -261,7 +285,7 @@ static void on_order(void *arg, struct msg *order)
     else if (signum == SIGKILL)
         kill_all(runner);
     else if (streq(order->topic, "exec.signal"))
-        signal_tasks(&runner->shell, signum);
+        shell_signal(&runner->shell, signum);
     else
         plugins_deliver(runner->plugins, order);
 }
@@ -303,6 +327,8 @@ _Noreturn void runner_main(const struct node *node, int fd)
     ev_set_priority(&runner.review, EV_MINPRI);
     runner.kill_timer.data = runner.review.data = &runner;
     children_watch_strays(runner.children, review_soon, &runner);
+    children_watch_usage(runner.children, on_usage, &runner);
+    usage_forget_own_peak();
     ev_run(loop, 0);
     exit(EXIT_SUCCESS);
 }

@@ -3,7 +3,7 @@
  * It is the subreaper of its tasks, so nothing that they start outlives the
  * job.  Its last message for each job is
  *
- *     shell.done  code; again, if it will stay for another job
+ *     shell.done  an exec_result; again, if it will stay for another job
  *
  * Staying saves a fork, with its page faults, which costs more than a short
  * task.  It keeps nothing of a job but the decoded jobspec, and does not stay

@@ -41,10 +41,11 @@ static int place_tasks(struct shell *shell, struct error *err)
 
     if ((option && json_take_apart(option, "option", err, "{s:s s?s}", "scheme",
                                    &scheme, "value", &value) < 0) ||
-        mapping_decode(&mapping, scheme, value, err) < 0 ||
-        mapper_place(&shell->taskmap, &mapping, &shell->program->jobspec,
-                     &shell->rset, err) < 0)
+        mapping_decode(&mapping, scheme, value, err) < 0)
         return fail(err, "taskmap: %s", err->text);
+    if (mapper_place(&shell->taskmap, &mapping, &shell->program->jobspec,
+                     &shell->rset, err) < 0)
+        return -1;
 
     taskmap_get_tasks(&shell->taskmap, shell->index, &ranks);
     shell->tasks = xcalloc(idset_count(&ranks), sizeof(*shell->tasks));
@@ -102,9 +103,12 @@ void shell_clear(struct shell *shell)
 {
     invocation_clear(&shell->invocation);
     json_decref(shell->options);
+    json_decref(shell->claimed);
     json_decref(shell->R);
     rset_clear(&shell->rset);
     taskmap_clear(&shell->taskmap);
+    for (int i = 0; i < shell->ntasks; i++)
+        strv_clear(&shell->tasks[i].own_argv);
     free(shell->tasks);
     free(shell->name);
     strv_clear(&shell->litter);
@@ -186,6 +190,11 @@ void shell_log(struct shell *shell, int level, const char *format, ...)
                                              .level = level,
                                              .data = text,
                                              .size = strnlen(text, 64 << 10)});
+}
+
+bool shell_speaks_for_job(const struct shell *shell)
+{
+    return shell->index == 0 && !shell->spawned && shell->key.attempt == 0;
 }
 
 static int compare_rank(const void *rank, const void *task)

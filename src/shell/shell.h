@@ -18,6 +18,7 @@
 struct node {
     int rank, instance_level;
     const char *uri, *rundir, *initrc;
+    const char *id_path; /* "/ID" for each enclosing job, from the outermost */
     struct graph *graph;
     char *shm_prefix; /* of its jobs' folders in shared memory; may be NULL */
 };
@@ -39,8 +40,10 @@ struct task {
     bool deserted; /* it exited while the others still counted on it */
     bool lingers;  /* a process that it left has its PMI connection */
     int wait_status;
+    int64_t max_rss; /* in bytes, once it has exited */
     char *const *argv;
-    const char *cwd; /* NULL for the shell's */
+    struct strv own_argv; /* storage, if argv is not the program's */
+    const char *cwd;      /* NULL for the shell's */
     /* For plugins to set before it starts.  The shell closes
      * the descriptors. */
     struct env env;
@@ -60,6 +63,8 @@ struct shell {
     const struct program *program;
     struct invocation invocation; /* of all the tasks */
     json_t *options, *R;
+    json_t *claimed; /* its keys are the options that Lua has read; or NULL */
+    struct limits limits; /* for the tasks, where not the shell's own */
     struct rset rset;
     const struct rset_node *here;
     int index; /* of here, in rset */
@@ -73,6 +78,7 @@ struct shell {
 
     int64_t output_sent;
     sigset_t signals_sent; /* to the tasks */
+    bool stopping;         /* they have been told to end */
     bool tainted;          /* the process is not fit for another job */
 };
 
@@ -102,6 +108,9 @@ void shell_emit(struct shell *shell, struct output_record record);
 void shell_log(struct shell *shell, int level, const char *format, ...)
     PRINTF(3);
 
+/* Whether this is the one shell to say what every shell could. */
+bool shell_speaks_for_job(const struct shell *shell);
+
 /* NULL if it does not run here. */
 struct task *shell_find_task(const struct shell *shell, int rank);
 
@@ -119,6 +128,9 @@ bool shell_flag(const struct shell *shell, const char *name);
 /* Fails the whole job, with this exit code, and stops the tasks here. */
 void shell_fail(struct shell *shell, int code, const char *format, ...)
     PRINTF(3);
+
+/* Signals the tasks here. */
+void shell_signal(struct shell *shell, int signum);
 
 /* While held, what the tasks left running may go on, unless the job
  * is stopped. */

@@ -6,6 +6,7 @@ UNIT_TESTS += \
 	t/unit/test_channel \
 	t/unit/test_constraint \
 	t/unit/test_database \
+	t/unit/test_division \
 	t/unit/test_duration \
 	t/unit/test_env \
 	t/unit/test_eventlog \

@@ -25,6 +25,8 @@ struct children {
     struct child *watched;
     void (*strays_reaped)(void *arg);
     void *strays_arg;
+    usage_fn *used;
+    void *used_arg;
 };
 
 static struct child *find(struct children *children, pid_t pid)
@@ -59,13 +61,23 @@ void children_watch_strays(struct children *children,
     children->strays_arg = arg;
 }
 
+void children_watch_usage(struct children *children, usage_fn *callback,
+                          void *arg)
+{
+    children->used = callback;
+    children->used_arg = arg;
+}
+
 static void on_sigchld(void *arg, int signum, bool from_terminal)
 {
     struct children *children = arg;
     bool stray = false;
+    struct rusage usage;
     int status;
 
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+        if (children->used)
+            children->used(children->used_arg, &usage);
         struct child *child = find(children, pid);
         if (!child) {
             stray = true;

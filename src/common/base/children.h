@@ -6,6 +6,7 @@
 
 #include <ev.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "common/base/error.h"
@@ -24,6 +25,12 @@ void children_unwatch(struct children *children, pid_t pid);
 /* Calls back whenever strays have been reaped. */
 void children_watch_strays(struct children *children,
                            void (*callback)(void *arg), void *arg);
+
+/* Calls back first for any child that is reaped, with what it used, together
+ * with the descendants that it waited for. */
+typedef void usage_fn(void *arg, const struct rusage *usage);
+void children_watch_usage(struct children *children, usage_fn *callback,
+                          void *arg);
 
 /* Returns for how many of the strays visit returned true. */
 size_t children_visit_strays(struct children *children,

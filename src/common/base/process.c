@@ -81,6 +81,10 @@ static int become(const struct spawn *spawn, const char *file, int cwd)
         fcntl(spawn->inherit_fd, F_SETFD, 0);
     if (original_fd_limit.rlim_cur != original_fd_limit.rlim_max)
         setrlimit(RLIMIT_NOFILE, &original_fd_limit);
+    for (size_t i = 0; spawn->limits && i < spawn->limits->count; i++)
+        if (setrlimit(spawn->limits->items[i].resource,
+                      &spawn->limits->items[i].value) < 0)
+            return errno;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     if (spawn->stopped && ptrace(PTRACE_TRACEME, 0, NULL, NULL) < 0)

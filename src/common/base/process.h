@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "common/base/env.h"
@@ -10,11 +11,21 @@
 
 #define PROCESS_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
+/* Resource limits to set.  A zeroed one is empty and valid. */
+struct limits {
+    size_t count;
+    struct {
+        int resource;
+        struct rlimit value;
+    } items[RLIM_NLIMITS];
+};
+
 /* Zero in any optional field means "as in this process". */
 struct spawn {
     char *const *argv;
     const struct env *env; /* its PATH finds argv[0] */
     const char *cwd;
+    const struct limits *limits;
     int stdio[3];     /* descriptors to become 0, 1 and 2 */
     int inherit_fd;   /* one more to stay open, under its own number */
     bool new_group;   /* lead a process group */

@@ -3,6 +3,27 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+json_t *exec_result_encode(struct exec_result result)
+{
+    return xpack("{s:i s:{s:I s:f}}", "code", result.code, "usage", "max_rss",
+                 result.max_rss, "cpu_time", result.cpu_time);
+}
+
+int exec_result_decode(struct exec_result *result, struct msg *msg,
+                       struct error *err)
+{
+    return msg_unpack(msg, err, "{s:i s:{s:I s:F}}", "code", &result->code,
+                      "usage", "max_rss", &result->max_rss, "cpu_time",
+                      &result->cpu_time);
+}
+
+void exec_result_merge(struct exec_result *whole, struct exec_result part)
+{
+    whole->code = MAX(whole->code, part.code);
+    whole->max_rss = MAX(whole->max_rss, part.max_rss);
+    whole->cpu_time += part.cpu_time;
+}
+
 int64_t exec_output_window(int nnodes)
 {
     enum { WHOLE_JOB = 64 << 20, LEAST = 32 << 10, MOST = 1 << 20 };

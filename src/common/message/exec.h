@@ -13,6 +13,7 @@
  *     exec.start    sequence, name, R, nnodes, cc; the jobspec is the bulk
  *     exec.signal   signum: send it to the tasks
  *     exec.stop     signum: send it, and kill whatever is left soon after
+ *     exec.expiration  expiration: the new time limit's end, or 0 for none
  *     exec.input    offset, eof; the bytes are the bulk
  *     exec.credit   offset: output up to here has left rank 0's memory
  *     exec.release  barrier: all have reached it; their data is the bulk
@@ -26,7 +27,7 @@
  *     exec.departed barrier, the first that a task has left unfinished; note
  *                   and code, of the exception if another enters it.  Only
  *                   the lowest so far is passed on.
- *     exec.exited   code, the highest exit code
+ *     exec.exited   code and usage {max_rss, cpu_time}: an exec_result
  *
  * Straight to the jobs module on rank 0:
  *
@@ -63,6 +64,18 @@ enum {
 #define EXEC_BARRIER_MIXED                                                     \
     "some tasks are in a PMI barrier and others in a PMIx fence, so neither "  \
     "can finish (are they built with different MPIs?)"
+
+/* How some tasks ended, and what they used with their descendants. */
+struct exec_result {
+    int code;           /* the highest */
+    json_int_t max_rss; /* in bytes: of the largest process */
+    double cpu_time;    /* in seconds: the sum */
+};
+
+json_t *exec_result_encode(struct exec_result result);
+int exec_result_decode(struct exec_result *result, struct msg *msg,
+                       struct error *err);
+void exec_result_merge(struct exec_result *whole, struct exec_result part);
 
 /* How much output a shell may send beyond its credit. */
 int64_t exec_output_window(int nnodes);

@@ -159,18 +159,25 @@ void graph_choose_cores(const struct graph *graph, int count,
     }
 }
 
-int graph_bind(const struct graph *graph, const struct idset *cores,
+void graph_find_cpus(const struct graph *graph, const struct idset *cores,
+                     struct idset *cpus)
+{
+    IDSET_FOREACH (core, cores) {
+        if ((size_t)core >= graph->ncores)
+            break;
+        IDSET_FOREACH (cpu, &graph->cpus[core])
+            idset_add(cpus, cpu);
+    }
+}
+
+int graph_bind(const struct graph *graph, const struct idset *cpus,
                struct error *err)
 {
     struct cpu_mask mask = {0};
 
     if (graph->simulated)
         return 0;
-    IDSET_FOREACH (core, cores) {
-        if ((size_t)core >= graph->ncores)
-            return fail(err, "this node has no core %d", core);
-        IDSET_FOREACH (cpu, &graph->cpus[core])
-            CPU_SET_S(cpu, sizeof(mask), mask.sets);
-    }
+    IDSET_FOREACH (cpu, cpus)
+        CPU_SET_S(cpu, sizeof(mask), mask.sets);
     return cpu_mask_apply(&mask, err);
 }

@@ -59,6 +59,11 @@ int graph_find_usable(const struct graph *graph, struct idset *cores,
 void graph_choose_cores(const struct graph *graph, int count,
                         struct idset *available, struct idset *chosen);
 
-/* Binds this process, and what it starts from now on, to the cores. */
-int graph_bind(const struct graph *graph, const struct idset *cores,
+/* Adds the kernel's numbers for the cores' CPUs to a set.  A configuration may
+ * claim cores that the node lacks, and those have none. */
+void graph_find_cpus(const struct graph *graph, const struct idset *cores,
+                     struct idset *cpus);
+
+/* Binds this process, and what it starts from now on, to the CPUs. */
+int graph_bind(const struct graph *graph, const struct idset *cpus,
                struct error *err);

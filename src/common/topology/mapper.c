@@ -41,6 +41,53 @@ int mapping_decode(struct mapping *mapping, const char *scheme,
                 scheme);
 }
 
+/* The shell option per-resource: so many tasks to each node, or to each core.
+ */
+struct density {
+    int count; /* 0 without the option */
+    bool per_core;
+};
+
+static int read_density(struct density *density, const struct jobspec *jobspec,
+                        struct error *err)
+{
+    json_t *option =
+        json_path_get(jobspec->system, "shell.options.per-resource");
+    json_int_t count = 1;
+    const char *type;
+
+    *density = (struct density){0};
+    if (!option)
+        return 0;
+    if (json_take_apart(option, "option per-resource", err, "{s:s s?I}", "type",
+                        &type, "count", &count) < 0)
+        return -1;
+    if (!streq(type, "node") && !streq(type, "core"))
+        return fail(err, "per-resource.type must be node or core, not '%s'",
+                    type);
+    if (count < 1 || count > TASKMAP_MAX)
+        return fail(err, "per-resource.count must be from 1 to %d",
+                    TASKMAP_MAX);
+    if (json_object_get(jobspec->system, "apps"))
+        return fail(err, "per-resource cannot be used with several programs");
+    *density = (struct density){(int)count, streq(type, "core")};
+    return 0;
+}
+
+int64_t mapper_count_tasks(const struct jobspec *jobspec,
+                           const struct rset *rset)
+{
+    const struct demand *demand = &jobspec->demand;
+    struct density density;
+
+    if (read_density(&density, jobspec, NULL) < 0 || density.count == 0)
+        return jobspec->ntasks;
+    int64_t nodes = rset ? (int64_t)rset->count : MAX(demand->nodes, 1);
+    int64_t cores = rset ? rset_count_cores(rset)
+                         : (int64_t)demand_total_slots(demand) * demand->cores;
+    return density.count * MIN(density.per_core ? cores : nodes, INT32_MAX);
+}
+
 static int count_slots(const struct demand *demand,
                        const struct rset_node *node)
 {
@@ -75,14 +122,22 @@ static int *share_tasks(const struct jobspec *jobspec, const struct rset *rset)
     return counts;
 }
 
-static void place_in_turn(struct taskmap *map, int stride,
-                          const struct jobspec *jobspec,
-                          const struct rset *rset)
+static int *fill_nodes(struct density density, const struct rset *rset)
 {
-    AUTO(free) int *counts = share_tasks(jobspec, rset);
+    int *counts = xcalloc(rset->count, sizeof(*counts));
 
-    for (size_t node = 0; map->ntasks < jobspec->ntasks;
-         node = (node + 1) % rset->count) {
+    for (size_t node = 0; node < rset->count; node++)
+        counts[node] =
+            density.count *
+            (density.per_core ? idset_count(&rset->nodes[node].cores) : 1);
+    return counts;
+}
+
+/* Uses up counts, which add up to ntasks. */
+static void place_in_turn(struct taskmap *map, int stride, int *counts,
+                          int ntasks, size_t nnodes)
+{
+    for (size_t node = 0; map->ntasks < ntasks; node = (node + 1) % nnodes) {
         int count = MIN(stride, counts[node]);
         taskmap_append(map, (int)node, count);
         counts[node] -= count;
@@ -131,28 +186,48 @@ static int check(const struct taskmap *map, int ntasks, const struct rset *rset,
     return 0;
 }
 
-int mapper_place(struct taskmap *map, const struct mapping *mapping,
-                 const struct jobspec *jobspec, const struct rset *rset,
+static int place(struct taskmap *map, const struct mapping *mapping,
+                 int *counts, int ntasks, const struct rset *rset,
                  struct error *err)
 {
     const struct taskmap *manual = &mapping->manual;
 
     switch (mapping->scheme) {
     case MAP_BLOCK:
-        place_in_turn(map, TASKMAP_MAX, jobspec, rset);
+        place_in_turn(map, TASKMAP_MAX, counts, ntasks, rset->count);
         break;
     case MAP_CYCLIC:
-        place_in_turn(map, mapping->stride, jobspec, rset);
+        place_in_turn(map, mapping->stride, counts, ntasks, rset->count);
         break;
     case MAP_MANUAL:
         for (size_t i = 0; i < manual->size; i++)
             taskmap_append(map, manual->runs[i].node, manual->runs[i].count);
         break;
     case MAP_HOSTS:
-        if (place_by_hosts(map, &mapping->hosts, jobspec->ntasks, rset, err) <
-            0)
+        if (place_by_hosts(map, &mapping->hosts, ntasks, rset, err) < 0)
             return -1;
         break;
     }
-    return check(map, jobspec->ntasks, rset, err);
+    return check(map, ntasks, rset, err);
+}
+
+int mapper_place(struct taskmap *map, const struct mapping *mapping,
+                 const struct jobspec *jobspec, const struct rset *rset,
+                 struct error *err)
+{
+    struct density density;
+    struct error why;
+
+    if (read_density(&density, jobspec, err) < 0)
+        return -1;
+    int64_t ntasks = mapper_count_tasks(jobspec, rset);
+    if (ntasks > TASKMAP_MAX)
+        return fail(err, "per-resource makes too many tasks: the limit is %d",
+                    TASKMAP_MAX);
+    AUTO(free)
+    int *counts =
+        density.count ? fill_nodes(density, rset) : share_tasks(jobspec, rset);
+    if (place(map, mapping, counts, (int)ntasks, rset, &why) < 0)
+        return fail(err, "taskmap: %s", why.text);
+    return 0;
 }

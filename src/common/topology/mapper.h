@@ -23,6 +23,12 @@ void mapping_clear(struct mapping *mapping);
 int mapping_decode(struct mapping *mapping, const char *scheme,
                    const char *value, struct error *err);
 
+/* How many tasks the job has, which the shell option per-resource can make
+ * depend on what it is given.  Until then, rset is NULL and this is the least.
+ */
+int64_t mapper_count_tasks(const struct jobspec *jobspec,
+                           const struct rset *rset);
+
 /* Fills an empty map, in which every node has a task. */
 int mapper_place(struct taskmap *map, const struct mapping *mapping,
                  const struct jobspec *jobspec, const struct rset *rset,

@@ -1,7 +1,6 @@
 /* exec.c - carries a job's orders down the tree, and merges its news on the way
  * up, so that each link carries one message however many nodes lie beyond it.
  * common/message/exec.h has the protocol. */
-#include <sys/param.h>
 #include <uthash.h>
 
 #include "broker/module.h"
@@ -13,6 +12,8 @@
 #include "modules/exec/questions.h"
 #include "modules/exec/warm.h"
 
+static const struct exec_result lost_result = {.code = 1};
+
 /* The part of a job that is at or below this broker. */
 struct run {
     struct exec_key key;
@@ -20,7 +21,7 @@ struct run {
     bool whole; /* it is all of the job */
     /* The ranks that have yet to report each of three things. */
     struct idset starting, running, absent;
-    int code;
+    struct exec_result result;
     json_int_t barrier; /* the one that the absent ranks have not reached */
     struct buffer barrier_data;
     int protocol;      /* of that barrier, once one rank has reached it */
@@ -80,16 +81,19 @@ static struct msg *news(struct exec *exec, const struct run *run,
 
 /* May destroy run. */
 static void note_exit(struct exec *exec, struct run *run,
-                      const struct idset *ranks, int code)
+                      const struct idset *ranks, struct exec_result result)
 {
+    int before = idset_count(&run->running);
+
     if (idset_has(ranks, exec->rank))
         questions_refuse(exec->questions, run->key);
-    run->code = MAX(run->code, code);
     idset_subtract(&run->running, ranks);
+    if (idset_count(&run->running) < before) /* or it is a repeat */
+        exec_result_merge(&run->result, result);
     if (!idset_empty(&run->running))
         return;
     module_send(exec->module,
-                news(exec, run, "exited", xpack("{s:i}", "code", run->code)));
+                news(exec, run, "exited", exec_result_encode(run->result)));
     destroy_run(exec, run);
 }
 
@@ -115,7 +119,7 @@ static void fail_ranks(struct exec *exec, struct run *run,
 
     module_send(exec->module,
                 exec_exception(run->key, "node-failure", 0, note));
-    note_exit(exec, run, ranks, 1);
+    note_exit(exec, run, ranks, lost_result);
 }
 
 /* Nobody will report for ranks that are lost.  May destroy run. */
@@ -130,7 +134,7 @@ static void give_up_on_lost(struct exec *exec, struct run *run)
     if (exec->rank == 0)
         fail_ranks(exec, run, &lost, "its broker is gone");
     else
-        note_exit(exec, run, &lost, 1);
+        note_exit(exec, run, &lost, lost_result);
 }
 
 static void fail_here(struct exec *exec, struct run *run, const char *why)
@@ -235,14 +239,14 @@ static int on_started(void *self, struct msg *msg, struct error *err)
 static int on_exited(void *self, struct msg *msg, struct error *err)
 {
     AUTO(idset) struct idset ranks = {0};
+    struct exec_result result;
     struct run *run;
-    int code;
 
     if (unpack_news(self, msg, &run, &ranks, err) < 0 ||
-        msg_unpack(msg, err, "{s:i}", "code", &code) < 0)
+        exec_result_decode(&result, msg, err) < 0)
         return -1;
     if (run)
-        note_exit(self, run, &ranks, code);
+        note_exit(self, run, &ranks, result);
     return 0;
 }
 
@@ -423,6 +427,7 @@ const struct module_type exec_module = {
             {"exec.start", on_start, HANDLER_INTERNAL},
             {"exec.signal", on_order, HANDLER_INTERNAL},
             {"exec.stop", on_order, HANDLER_INTERNAL},
+            {"exec.expiration", on_order, HANDLER_INTERNAL},
             {"exec.input", on_order, HANDLER_INTERNAL},
             {"exec.credit", on_order, HANDLER_INTERNAL},
             {"exec.release", on_order, HANDLER_INTERNAL},

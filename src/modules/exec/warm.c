@@ -94,6 +94,18 @@ static void send_graph(struct warm *warm)
     warm_send(warm, msg);
 }
 
+/* The ids of the jobs that this instance runs in, from the outermost, each
+ * after a slash. */
+static char *enclosing_path(struct module *module)
+{
+    const char *id = module_attr(module, "jobid"),
+               *path = getenv("FLUX_JOB_ID_PATH");
+
+    if (!id)
+        return xstrdup("");
+    return path && *path == '/' ? xstrdup(path) : xasprintf("/%s", id);
+}
+
 static pid_t spawn_shell(struct warm *warm, int socket, struct error *err)
 {
     static const char *const passed[] = {
@@ -106,6 +118,7 @@ static pid_t spawn_shell(struct warm *warm, int socket, struct error *err)
     strv_take(&argv, xasprintf("%d", socket));
     for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
         strv_add(&argv, module_attr(warm->module, passed[i]));
+    strv_take(&argv, enclosing_path(warm->module));
     env_load_user(&env);
 
     lines_close(&warm->printed);

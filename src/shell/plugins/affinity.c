@@ -1,13 +1,15 @@
-/* affinity.c - keeps tasks on the job's cores, and shows them its GPUs.
+/* affinity.c - keeps tasks on the job's cores, as -o cpu-affinity says.
  *
- * -o cpu-affinity=on (the default), off or per-task.  The shell binds itself,
- * and each task inherits that, so that even its first page is local. */
-#include "common/base/buffer.h"
-#include "common/base/text.h"
+ * The shell binds itself, and each task inherits that, so that even its first
+ * page is local. */
+#include "common/base/alloc.h"
+#include "common/topology/division.h"
 #include "shell/plugin.h"
 
 struct affinity {
-    bool per_task, aside;
+    struct division division;
+    struct idset cpus; /* the job's */
+    bool aside;
 };
 
 /* What the warm shell may use. */
@@ -18,65 +20,80 @@ static int warm_up(struct error *err)
     return cpu_mask_get(&unbound, err);
 }
 
-static void show_gpus(struct shell *shell)
+static int bind_to(const struct hook_call *call, const struct idset *cpus,
+                   struct error *err)
 {
-    AUTO(buffer) struct buffer list = {0};
+    const struct affinity *affinity = call->state;
 
-    IDSET_FOREACH (gpu, &shell->here->gpus)
-        buffer_printf(&list, "%s%d", list.size ? "," : "", gpu);
-    if (list.size > 0)
-        env_set(&shell->invocation.env, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
-    if (shell->node->graph->ngpus > 0)
-        env_set(&shell->invocation.env, "CUDA_VISIBLE_DEVICES",
-                list.size ? buffer_string(&list) : "-1");
-}
-
-static int bind_to_job(const struct hook_call *call, struct error *err)
-{
-    return graph_bind(call->shell->node->graph, &call->shell->here->cores, err);
+    if (idset_empty(cpus) || affinity->division.dry_run)
+        return cpu_mask_apply(&unbound, err);
+    return graph_bind(call->shell->node->graph, cpus, err);
 }
 
 static int init(const struct hook_call *call, struct error *err)
 {
     struct affinity *affinity = call->state;
-    AUTO(free) char *mode = shell_option(call->shell, "cpu-affinity");
+    struct shell *shell = call->shell;
+    AUTO(free) char *option = shell_option(shell, "cpu-affinity");
 
-    show_gpus(call->shell);
-    if (!mode || streq(mode, "on") || streq(mode, "1"))
-        return bind_to_job(call, err);
-    if (streq(mode, "off"))
+    if (option && division_decode(&affinity->division, option, err) < 0)
+        return fail(err, "cpu-affinity: %s", err->text);
+    if (affinity->division.mode == DIVIDE_OFF)
         return cpu_mask_apply(&unbound, err);
-    if (!(affinity->per_task = streq(mode, "per-task")))
-        return fail(
-            err, "cpu-affinity=%s is not supported (use on, off or per-task)",
-            mode);
-    return 0;
+    graph_find_cpus(shell->node->graph, &shell->here->cores, &affinity->cpus);
+    if (affinity->division.verbose) {
+        AUTO(free) char *list = idset_encode(&affinity->cpus);
+        shell_log(shell, LOG_NOTICE, "cpu-affinity: cpus: %s", list);
+    }
+    return bind_to(call, &affinity->cpus, err);
 }
 
-/* The task's even share of the cores; one of them, if there are too few. */
+/* A map names CPUs, while a share is of whole cores. */
 static int bind_to_task(const struct hook_call *call, struct error *err)
 {
     const struct affinity *affinity = call->state;
-    const struct shell *shell = call->shell;
-    AUTO(idset) struct idset share = {0};
+    const struct division *division = &affinity->division;
+    struct shell *shell = call->shell;
+    AUTO(idset) struct idset share = {0}, cpus = {0};
 
-    if (!affinity->per_task)
+    if (!division_is_by_task(division))
         return 0;
-    int64_t count = idset_count(&shell->here->cores), index = 0;
-    int64_t first = count * call->task->local_id / shell->ntasks;
-    int64_t end = count * (call->task->local_id + 1) / shell->ntasks;
-    IDSET_FOREACH (core, &shell->here->cores) {
-        if (index == first || (index > first && index < end))
-            idset_add(&share, core);
-        index++;
-    }
-    return graph_bind(shell->node->graph, &share, err);
+    division_share(division, &shell->here->cores, call->task->local_id,
+                   shell->ntasks, &share);
+    if (division->mode == DIVIDE_MAP)
+        idset_assign(&cpus, &share);
+    else
+        graph_find_cpus(shell->node->graph, &share, &cpus);
+
+    AUTO(free) char *list = idset_encode(&cpus);
+    if (division->verbose)
+        shell_log(shell, LOG_NOTICE, "cpu-affinity: task %d: cpus: %s",
+                  call->task->rank, list);
+    if (bind_to(call, &cpus, err) == 0)
+        return 0;
+    AUTO(free) char *name = shell_name_task(shell, call->task->rank);
+    return fail(err,
+                "cpu-affinity: %s cannot be bound to CPUs %s, which are "
+                "missing or not allowed",
+                name, list);
 }
 
 static int start(const struct hook_call *call, struct error *err)
 {
     const struct affinity *affinity = call->state;
-    return affinity->per_task ? bind_to_job(call, err) : 0;
+
+    return division_is_by_task(&affinity->division)
+               ? bind_to(call, &affinity->cpus, err)
+               : 0;
+}
+
+static int clear(const struct hook_call *call, struct error *err)
+{
+    struct affinity *affinity = call->state;
+
+    division_clear(&affinity->division);
+    idset_clear(&affinity->cpus);
+    return 0;
 }
 
 /* Credit comes only with a flood of output, and carrying that on the tasks' own
@@ -95,6 +112,7 @@ const struct plugin affinity_plugin = {
     .warm_up = warm_up,
     .hooks = {[STAGE_INIT] = init,
               [STAGE_TASK_INIT] = bind_to_task,
-              [STAGE_START] = start},
+              [STAGE_START] = start,
+              [STAGE_EXIT] = clear},
     .receives = {{"exec.credit", step_aside}},
 };

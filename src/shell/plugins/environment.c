@@ -1,11 +1,24 @@
 /* environment.c - tells each task its place in the job. */
+#include <string.h>
+
+#include "common/base/alloc.h"
 #include "common/format/jobid.h"
 #include "shell/plugin.h"
 
 static int prepare(const struct hook_call *call, struct error *err)
 {
     struct shell *shell = call->shell;
+    const char *enclosing = strrchr(shell->node->id_path, '/');
+    AUTO(free)
+    char *path = xasprintf("%s/%s", shell->node->id_path, JOBID(shell->key.id));
 
+    if (enclosing)
+        env_set(&shell->invocation.env, "FLUX_ENCLOSING_ID", enclosing + 1);
+    else
+        env_unset(&shell->invocation.env, "FLUX_ENCLOSING_ID");
+    env_set(&shell->invocation.env, "FLUX_JOB_ID_PATH", path);
+    env_set_number(&shell->invocation.env, "FLUX_JOB_ATTEMPT",
+                   shell->key.attempt);
     env_set(&shell->invocation.env, "FLUX_URI", shell->node->uri);
     env_set(&shell->invocation.env, "FLUX_JOB_ID", JOBID(shell->key.id));
     env_set_number(&shell->invocation.env, "FLUX_JOB_SIZE",

@@ -12,11 +12,23 @@
 #include "common/base/text.h"
 #include "common/format/duration.h"
 #include "shell/plugin.h"
+#include "shell/plugins/cause.h"
+
+/* Counting the OOM kills so far would slow a short job, which is also over too
+ * soon to fill a node's memory. */
+#define OOM_COUNT_DELAY_S 0.05
 
 struct failure {
     double timeout;
     bool reported;
+    int64_t oom_kills; /* on this node, early in the job; or -1 */
+    ev_timer oom_timer;
 };
+
+static void on_oom_timer(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    ((struct failure *)timer->data)->oom_kills = cause_count_oom_kills();
+}
 
 static int init(const struct hook_call *call, struct error *err)
 {
@@ -29,6 +41,18 @@ static int init(const struct hook_call *call, struct error *err)
         return fail(err, "exit-timeout: %s", err->text);
     if (shell_flag(call->shell, "exit-on-error"))
         failure->timeout = 0;
+    failure->oom_kills = -1;
+    ev_timer_init(&failure->oom_timer, on_oom_timer, OOM_COUNT_DELAY_S, 0);
+    failure->oom_timer.data = failure;
+    ev_timer_start(call->shell->loop, &failure->oom_timer);
+    return 0;
+}
+
+static int clear(const struct hook_call *call, struct error *err)
+{
+    struct failure *failure = call->state;
+
+    ev_timer_stop(call->shell->loop, &failure->oom_timer);
     return 0;
 }
 
@@ -47,6 +71,16 @@ static void doom_job(struct shell *shell, double timeout, int code,
     shell_send(shell, exception);
 }
 
+/* Whether it did no more than heed a signal that the shell sent. */
+static bool was_told(const struct task *task)
+{
+    const sigset_t *sent = &task->shell->signals_sent;
+
+    return WIFSIGNALED(task->wait_status)
+               ? sigismember(sent, WTERMSIG(task->wait_status))
+               : task->shell->stopping;
+}
+
 static int exit_task(const struct hook_call *call, struct error *err)
 {
     struct failure *failure = call->state;
@@ -56,15 +90,24 @@ static int exit_task(const struct hook_call *call, struct error *err)
 
     if (code == 0 && !task->deserted)
         return 0;
+    /* Every crash is news, but of plain statuses only the first. */
+    bool crashed = WIFSIGNALED(task->wait_status), told = was_told(task);
+    if (failure->reported && (told || !crashed))
+        return 0;
     AUTO(free) char *name = shell_name_task(shell, task->rank);
     AUTO(free) char *how = process_describe_end(task->wait_status);
-    AUTO(free) char *cause =
-        xasprintf("%s %s%s", name, how, code ? "" : " without finalizing PMI");
-    if (WIFSIGNALED(task->wait_status) &&
-        !sigismember(&shell->signals_sent, WTERMSIG(task->wait_status)))
-        shell_log(shell, LOG_ERR, "%s", cause);
+    AUTO(free) char *why = told ? NULL : cause_find(task, failure->oom_kills);
+    AUTO(free)
+    char *cause = xasprintf("%s %s%s%s%s", name, how,
+                            code ? "" : " without finalizing PMI",
+                            why ? "; " : "", why ? why : "");
     bool alone =
         shell->taskmap.ntasks == 1 && !shell->spawned && !shell->has_spawned;
+
+    /* The job's own status speaks for a lone task, and an immediate exception
+     * for any. */
+    if (!told && (crashed || why || (code && !alone && failure->timeout > 0)))
+        shell_log(shell, LOG_ERR, "%s", cause);
     if (!failure->reported && !alone && isfinite(failure->timeout))
         doom_job(shell, failure->timeout, code ? code : 1, cause);
     failure->reported = true;
@@ -73,5 +116,7 @@ static int exit_task(const struct hook_call *call, struct error *err)
 
 const struct plugin failure_plugin = {
     .state_size = sizeof(struct failure),
-    .hooks = {[STAGE_INIT] = init, [STAGE_TASK_EXIT] = exit_task},
+    .hooks = {[STAGE_INIT] = init,
+              [STAGE_TASK_EXIT] = exit_task,
+              [STAGE_EXIT] = clear},
 };

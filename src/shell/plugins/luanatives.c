@@ -81,8 +81,15 @@ static int push(lua_State *lua, json_t *json)
 
 static int native_get_option(lua_State *lua)
 {
-    luajson_push(lua, json_object_get(luanatives_call->shell->options,
-                                      luaL_checkstring(lua, 1)));
+    struct shell *shell = luanatives_call->shell;
+    const char *name = luaL_checkstring(lua, 1);
+    json_t *value = json_object_get(shell->options, name);
+
+    if (value) {
+        shell->claimed = shell->claimed ? shell->claimed : json_object();
+        json_object_set_new(shell->claimed, name, json_true());
+    }
+    luajson_push(lua, value);
     return 1;
 }
 

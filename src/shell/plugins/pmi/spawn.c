@@ -80,6 +80,7 @@ static json_t *make_jobspec(const struct wish *wish, struct apps *apps,
         keep_only_changes(&apps->items[i].invocation.env,
                           &shell->invocation.env);
     json_object_del(options, "taskmap");
+    json_object_del(options, "per-resource");
     json_object_del(options, "stop-tasks-in-exec");
 
     json_t *jobspec = jobspec_encode(&demand, demand.slots, &base);
