@@ -24,6 +24,8 @@ struct client {
     struct channel *channel;
     struct farewell *farewells;
     struct strv subscriptions;
+    struct msg **drains; /* local.drain requests that wait for it */
+    size_t ndrains;
     UT_hash_handle hh;
 };
 
@@ -74,10 +76,22 @@ static void send_farewell(struct client *client, struct farewell *farewell)
     free(farewell);
 }
 
+static void on_drained(void *arg)
+{
+    struct client *client = arg;
+
+    while (client->ndrains > 0) {
+        AUTO(msg) struct msg *request = client->drains[--client->ndrains];
+        module_respond(client->local->module, request, NULL);
+    }
+}
+
 static void drop_client(struct client *client)
 {
     while (client->farewells)
         send_farewell(client, client->farewells);
+    on_drained(client);
+    free(client->drains);
     HASH_DEL(client->local->clients, client);
     channel_destroy(client->channel);
     strv_clear(&client->subscriptions);
@@ -119,7 +133,8 @@ static void add_client(struct local *local, int fd)
     static const struct channel_ops ops = {.message = on_message,
                                            .closed = on_closed,
                                            .pause_bytes = 4 << 20,
-                                           .limit_bytes = 256 << 20};
+                                           .limit_bytes = 256 << 20,
+                                           .drained = on_drained};
     struct client *client = xcalloc(1, sizeof(*client));
 
     client->local = local;
@@ -225,6 +240,43 @@ static int on_unsubscribe(void *self, struct msg *request, struct error *err)
     return fail_code(err, ENOENT, "there is no subscription to '%s'", prefix);
 }
 
+/* Paces a stream that has no credit of its own: see module_await_reader. */
+static int on_drain(void *self, struct msg *request, struct error *err)
+{
+    struct local *local = self;
+    const char *hop;
+
+    if (msg_unpack(request, err, "{s:s}", "client", &hop) < 0)
+        return -1;
+    struct client *client = find_client(local, hop);
+    if (!client || channel_unsent(client->channel) == 0)
+        return module_respond(local->module, request, NULL);
+    client->drains =
+        xrealloc(client->drains, client->ndrains + 1, sizeof(struct msg *));
+    client->drains[client->ndrains++] = msg_ref(request);
+    return 0;
+}
+
+struct call *module_await_reader(struct module *module,
+                                 const struct msg *request, reply_fn *callback,
+                                 void *arg)
+{
+    unsigned long long number;
+    uint32_t rank = RANK_ANY;
+    size_t i = 0;
+
+    /* NOLINTNEXTLINE(cert-err34-c): we wrote it */
+    while (i < request->nhops &&
+           sscanf(request->hops[i].id, HOP_CLIENT, &rank, &number) < 2)
+        i++;
+    return module_call(
+        module,
+        msg_request(rank, "local.drain",
+                    xpack("{s:s}", "client",
+                          i < request->nhops ? request->hops[i].id : "")),
+        callback, arg);
+}
+
 /* A broker that was killed leaves a socket that nobody listens on. */
 static void remove_if_stale(const struct sockaddr_un *address)
 {
@@ -303,6 +355,7 @@ const struct module_type local_service = {
         (const struct handler[]){
             {"event.subscribe", on_subscribe},
             {"event.unsubscribe", on_unsubscribe},
+            {"local.drain", on_drain, HANDLER_INTERNAL},
             {0},
         },
 };

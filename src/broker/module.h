@@ -106,6 +106,12 @@ struct call *module_call(struct module *module, struct msg *request,
                          reply_fn *callback, void *arg);
 void call_cancel(struct call *call); /* accepts NULL */
 
+/* Calls back once the client that made the request has taken the responses so
+ * far from its broker, or has gone. */
+struct call *module_await_reader(struct module *module,
+                                 const struct msg *request, reply_fn *callback,
+                                 void *arg);
+
 /* Keeps a request that will be answered later.  If its sender cancels it or
  * goes away, abandon is called, and must release it. */
 struct held;

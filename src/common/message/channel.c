@@ -109,6 +109,8 @@ static void on_writable(struct ev_loop *loop, ev_io *writer, int events)
         ev_io_stop(loop, &channel->reader);
     else
         ev_io_start(loop, &channel->reader);
+    if (channel->out.size == 0 && channel->ops->drained)
+        channel->ops->drained(channel->arg);
 }
 
 struct channel *channel_create(struct ev_loop *loop, int fd,
@@ -154,6 +156,11 @@ void channel_send(struct channel *channel, struct msg *msg)
         buffer_clear(&channel->out);
     }
     ev_feed_event(channel->loop, &channel->writer, EV_WRITE);
+}
+
+size_t channel_unsent(const struct channel *channel)
+{
+    return channel->out.size;
 }
 
 void channel_flush(struct channel *channel)

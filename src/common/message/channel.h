@@ -19,6 +19,10 @@ struct channel_ops {
     /* With this many bytes unsent, stop reading; with this many, close.  Zero
      * where the protocol's own credit bounds the queue. */
     size_t pause_bytes, limit_bytes;
+
+    /* Optional: all that was sent is written.  It must not destroy the channel.
+     */
+    void (*drained)(void *arg);
 };
 
 /* Takes fd, and borrows ops. */
@@ -29,6 +33,8 @@ struct channel *channel_create(struct ev_loop *loop, int fd,
 void channel_destroy(struct channel *channel);
 
 void channel_send(struct channel *channel, struct msg *msg);
+
+size_t channel_unsent(const struct channel *channel);
 
 /* Blocks until all is written, or the peer is gone. */
 void channel_flush(struct channel *channel);
