@@ -10,6 +10,7 @@ MAN_PAGES = \
 	doc/man/flux-ping.1 \
 	doc/man/flux-resource.1 \
 	doc/man/flux-run.1 \
+	doc/man/flux-shell-options.7 \
 	doc/man/flux-start.1 \
 	doc/man/flux-submit.1 \
 	doc/man/flux.1
