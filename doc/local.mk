@@ -1,6 +1,7 @@
 MAN_PAGES = \
 	doc/man/flux-broker-attributes.7 \
 	doc/man/flux-cancel.1 \
+	doc/man/flux-config-job-manager.5 \
 	doc/man/flux-dmesg.1 \
 	doc/man/flux-exec.1 \
 	doc/man/flux-getattr.1 \
@@ -13,6 +14,7 @@ MAN_PAGES = \
 	doc/man/flux-shell-options.7 \
 	doc/man/flux-start.1 \
 	doc/man/flux-submit.1 \
+	doc/man/flux-update.1 \
 	doc/man/flux.1
 
 EXTRA_DIST += $(MAN_PAGES:=.md) \

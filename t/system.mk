@@ -36,6 +36,10 @@ SYSTEM_TESTS += \
 	t/debugger.t \
 	t/nesting.t \
 	t/job-files.t \
-	t/shell-options.t
+	t/shell-options.t \
+	t/control.t \
+	t/dependency.t \
+	t/perilog.t \
+	t/retry.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis

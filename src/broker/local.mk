@@ -29,6 +29,8 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/attrs.c \
 	src/modules/jobs/claim.c \
 	src/modules/jobs/control.c \
+	src/modules/jobs/depend.c \
+	src/modules/jobs/dependency.c src/modules/jobs/dependency.h \
 	src/modules/jobs/errand.c \
 	src/modules/jobs/filter.c src/modules/jobs/filter.h \
 	src/modules/jobs/history.c src/modules/jobs/history.h \
@@ -36,8 +38,10 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/jobs.c src/modules/jobs/jobs.h \
 	src/modules/jobs/list.c src/modules/jobs/list.h \
 	src/modules/jobs/output.c \
+	src/modules/jobs/perilog.c \
 	src/modules/jobs/queues.c src/modules/jobs/queues.h \
 	src/modules/jobs/record.c src/modules/jobs/record.h \
+	src/modules/jobs/reports.c \
 	src/modules/jobs/restore.c \
 	src/modules/jobs/run.c \
 	src/modules/jobs/spawn.c \
@@ -46,7 +50,11 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/streams.h \
 	src/modules/jobs/submit.c \
 	src/modules/jobs/survey.c \
+	src/modules/jobs/update.c \
+	src/modules/jobs/wait.c \
 	src/modules/jobs/watch.c \
+	src/modules/perilog/perilog.c \
+	src/modules/perilog/settings.c src/modules/perilog/settings.h \
 	src/modules/rendezvous/meetings.c \
 	src/modules/rendezvous/names.c \
 	src/modules/rendezvous/rendezvous.c src/modules/rendezvous/rendezvous.h \

@@ -13,7 +13,11 @@ src_cmd_flux_SOURCES = \
 	src/cmd/job/info.c \
 	src/cmd/job/job.c src/cmd/job/job.h \
 	src/cmd/job/kill.c \
+	src/cmd/job/memo.c \
+	src/cmd/job/raise.c \
 	src/cmd/job/status.c \
+	src/cmd/job/urgency.c \
+	src/cmd/job/wait.c \
 	src/cmd/job/wait_event.c \
 	src/cmd/job/why.c \
 	src/cmd/jobs.c \
@@ -37,6 +41,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/request.c src/cmd/support/request.h \
 	src/cmd/support/table.c src/cmd/support/table.h \
 	src/cmd/support/test_instance.c src/cmd/support/test_instance.h \
+	src/cmd/update.c \
 	src/cmd/version.c
 src_cmd_flux_LDFLAGS = $(AM_LDFLAGS) '-Wl,--export-dynamic-symbol=MPIR_*'
 src_cmd_flux_LDADD = $(COMMON_LIBS)

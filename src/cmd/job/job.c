@@ -19,5 +19,8 @@ const struct command job_command = {
     .wraps = true,
     .subcommands = (const struct command *const[]){
         &job_attach_command, &job_status_command, &job_wait_event_command,
-        &job_eventlog_command, &job_kill_command, &job_id_command,
-        &job_info_command, &job_why_command, &job_hostpids_command, NULL}};
+        &job_eventlog_command, &job_kill_command, &cancel_command,
+        &job_id_command, &job_info_command, &job_why_command,
+        &job_hostpids_command, &job_killall_command, &job_memo_command,
+        &job_raise_command, &job_raiseall_command, &job_urgency_command,
+        &job_wait_command, NULL}};

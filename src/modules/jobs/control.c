@@ -22,20 +22,13 @@ static int unpack_exception(struct msg *request, struct exception *exception,
     return 0;
 }
 
-static int check_active(const struct job *job, struct error *err)
-{
-    if (job->history.state == JOB_INACTIVE)
-        return fail_code(err, ENOENT, "%s: job is inactive", JOBID(job->id));
-    return 0;
-}
-
 static int raise_one(struct jobs *jobs, struct job *job, struct msg *request,
                      struct error *err)
 {
     struct exception exception;
 
     if (unpack_exception(request, &exception, err) < 0 ||
-        check_active(job, err) < 0)
+        job_check_active(job, err) < 0)
         return -1;
     job_raise(jobs, job, exception);
     return module_respond(jobs->module, request, NULL);
@@ -90,6 +83,12 @@ static void on_store_caught_up(struct errand *errand, struct msg *response)
     sweep_some(errand->jobs, (struct sweep *)errand);
 }
 
+/* Every job is the owner's. */
+static bool is_owner(const struct msg *request, json_int_t userid)
+{
+    return (uint32_t)userid == USERID_UNKNOWN || userid == request->userid;
+}
+
 static int on_raise_all(void *self, struct msg *request, struct error *err)
 {
     struct jobs *jobs = self;
@@ -101,8 +100,7 @@ static int on_raise_all(void *self, struct msg *request, struct error *err)
         msg_unpack(request, err, "{s:b s:I s:i}", "dry_run", &dry_run, "userid",
                    &userid, "states", &states) < 0)
         return -1;
-    /* Every job is the owner's. */
-    if ((uint32_t)userid != USERID_UNKNOWN && userid != request->userid)
+    if (!is_owner(request, userid))
         states = 0;
 
     struct sweep *sweep = xmalloc(sizeof(*sweep));
@@ -124,17 +122,29 @@ static int on_raise_all(void *self, struct msg *request, struct error *err)
     return 0;
 }
 
+static bool has_tasks(const struct job *job)
+{
+    return job->run && job->run->launched && job->run->steps;
+}
+
+static int unpack_signal(struct msg *request, int *signum, struct error *err)
+{
+    if (msg_unpack(request, err, "{s:i}", "signum", signum) < 0)
+        return -1;
+    if (*signum < 1 || *signum >= NSIG)
+        return fail(err, "%d is not a signal", *signum);
+    return 0;
+}
+
 static int kill_one(struct jobs *jobs, struct job *job, struct msg *request,
                     struct error *err)
 {
     int signum;
 
-    if (msg_unpack(request, err, "{s:i}", "signum", &signum) < 0 ||
-        check_active(job, err) < 0)
+    if (unpack_signal(request, &signum, err) < 0 ||
+        job_check_active(job, err) < 0)
         return -1;
-    if (signum < 1 || signum >= NSIG)
-        return fail(err, "%d is not a signal", signum);
-    if (!job->run || !job->run->launched)
+    if (!has_tasks(job))
         return fail(err, "%s: job is not running", JOBID(job->id));
     steps_signal(job->run, "exec.signal", signum);
     return module_respond(jobs->module, request, NULL);
@@ -145,9 +155,31 @@ static int on_kill(void *self, struct msg *request, struct error *err)
     return with_job(self, request, kill_one, err);
 }
 
+static int on_kill_all(void *self, struct msg *request, struct error *err)
+{
+    struct jobs *jobs = self;
+    int signum, dry_run, count = 0;
+    json_int_t userid;
+
+    if (unpack_signal(request, &signum, err) < 0 ||
+        msg_unpack(request, err, "{s:b s:I}", "dry_run", &dry_run, "userid",
+                   &userid) < 0)
+        return -1;
+    for (struct job *job = jobs->active; job; job = job->hh.next) {
+        if (!has_tasks(job) || !is_owner(request, userid))
+            continue;
+        count++;
+        if (!dry_run)
+            steps_signal(job->run, "exec.signal", signum);
+    }
+    return module_respond(jobs->module, request,
+                          xpack("{s:i s:i}", "count", count, "errors", 0));
+}
+
 const struct handler control_handlers[] = {
     {"job-manager.raise", on_raise},
     {"job-manager.raiseall", on_raise_all},
     {"job-manager.kill", on_kill},
+    {"job-manager.killall", on_kill_all},
     {0},
 };

@@ -19,30 +19,38 @@ enum {
     ROW_COUNT
 };
 
+/* What can be said of a job in any active state, and leaves it there. */
+#define REMARKS(state) [EVENT_WARNING] = (state), [EVENT_MEMO] = (state)
+
 /* Whatever is not listed is refused. */
 static const enum job_state next_state[ROW_COUNT][EVENT_COUNT] = {
     [ROW_NONE] = {[EVENT_SUBMIT] = JOB_NEW},
-    [ROW_NEW] = {[EVENT_VALIDATE] = JOB_DEPEND, [EVENT_FATAL] = JOB_CLEANUP},
-    [ROW_DEPEND] = {[EVENT_DEPEND] = JOB_PRIORITY,
-                    [EVENT_WARNING] = JOB_DEPEND,
-                    [EVENT_FATAL] = JOB_CLEANUP},
-    [ROW_PRIORITY] = {[EVENT_PRIORITY] = JOB_SCHED,
-                      [EVENT_WARNING] = JOB_PRIORITY,
-                      [EVENT_FATAL] = JOB_CLEANUP},
-    [ROW_SCHED] = {[EVENT_ALLOC] = JOB_RUN,
-                   [EVENT_WARNING] = JOB_SCHED,
-                   [EVENT_FATAL] = JOB_CLEANUP},
-    [ROW_RUN] = {[EVENT_START] = JOB_RUN,
-                 [EVENT_FINISH] = JOB_CLEANUP,
-                 [EVENT_WARNING] = JOB_RUN,
+    [ROW_NEW] = {[EVENT_DEPENDENCY_ADD] = JOB_NEW,
+                 [EVENT_VALIDATE] = JOB_DEPEND,
                  [EVENT_FATAL] = JOB_CLEANUP},
-    [ROW_CLEANUP] = {[EVENT_START] = JOB_CLEANUP,
-                     [EVENT_FINISH] = JOB_CLEANUP,
-                     [EVENT_RELEASE] = JOB_CLEANUP,
-                     [EVENT_FREE] = JOB_CLEANUP,
-                     [EVENT_WARNING] = JOB_CLEANUP,
-                     [EVENT_FATAL] = JOB_CLEANUP,
-                     [EVENT_CLEAN] = JOB_INACTIVE},
+    [ROW_DEPEND] =
+        {REMARKS(JOB_DEPEND), [EVENT_DEPENDENCY_REMOVE] = JOB_DEPEND,
+         [EVENT_URGENCY] = JOB_DEPEND, [EVENT_JOBSPEC_UPDATE] = JOB_DEPEND,
+         [EVENT_DEPEND] = JOB_PRIORITY, [EVENT_FATAL] = JOB_CLEANUP},
+    [ROW_PRIORITY] = {REMARKS(JOB_PRIORITY), [EVENT_PRIORITY] = JOB_SCHED,
+                      [EVENT_FATAL] = JOB_CLEANUP},
+    [ROW_SCHED] =
+        {REMARKS(JOB_SCHED), [EVENT_URGENCY] = JOB_SCHED,
+         [EVENT_PRIORITY] = JOB_SCHED, [EVENT_JOBSPEC_UPDATE] = JOB_SCHED,
+         [EVENT_ALLOC] = JOB_RUN, [EVENT_FATAL] = JOB_CLEANUP},
+    [ROW_RUN] =
+        {REMARKS(JOB_RUN), [EVENT_PROLOG_START] = JOB_RUN,
+         [EVENT_PROLOG_FINISH] = JOB_RUN, [EVENT_START] = JOB_RUN,
+         [EVENT_JOBSPEC_UPDATE] = JOB_RUN, [EVENT_RESOURCE_UPDATE] = JOB_RUN,
+         [EVENT_FINISH] = JOB_CLEANUP, [EVENT_SETBACK] = JOB_CLEANUP,
+         [EVENT_FATAL] = JOB_CLEANUP},
+    [ROW_CLEANUP] =
+        {REMARKS(JOB_CLEANUP), [EVENT_PROLOG_FINISH] = JOB_CLEANUP,
+         [EVENT_START] = JOB_CLEANUP, [EVENT_FINISH] = JOB_CLEANUP,
+         [EVENT_EPILOG_START] = JOB_CLEANUP,
+         [EVENT_EPILOG_FINISH] = JOB_CLEANUP, [EVENT_RELEASE] = JOB_CLEANUP,
+         [EVENT_FREE] = JOB_CLEANUP, [EVENT_FATAL] = JOB_CLEANUP,
+         [EVENT_RETRY] = JOB_SCHED, [EVENT_CLEAN] = JOB_INACTIVE},
 };
 
 static const struct {
@@ -61,6 +69,18 @@ static const struct {
     [EVENT_CLEAN] = {"clean", {{"clean"}}},
     [EVENT_FATAL] = {"fatal", {{"exception"}}},
     [EVENT_WARNING] = {"warning", {{"exception"}}},
+    [EVENT_SETBACK] = {"setback", {{"exception"}}},
+    [EVENT_RETRY] = {"retry"},
+    [EVENT_DEPENDENCY_ADD] = {"dependency-add", {{"dependency-add"}}},
+    [EVENT_DEPENDENCY_REMOVE] = {"dependency-remove", {{"dependency-remove"}}},
+    [EVENT_URGENCY] = {"urgency", {{"urgency"}}},
+    [EVENT_JOBSPEC_UPDATE] = {"jobspec-update", {{"jobspec-update"}}},
+    [EVENT_RESOURCE_UPDATE] = {"resource-update", {{"resource-update"}}},
+    [EVENT_MEMO] = {"memo", {{"memo"}}},
+    [EVENT_PROLOG_START] = {"prolog-start", {{"prolog-start"}}},
+    [EVENT_PROLOG_FINISH] = {"prolog-finish", {{"prolog-finish"}}},
+    [EVENT_EPILOG_START] = {"epilog-start", {{"epilog-start"}}},
+    [EVENT_EPILOG_FINISH] = {"epilog-finish", {{"epilog-finish"}}},
 };
 
 void history_clear(struct history *history)
@@ -69,6 +89,28 @@ void history_clear(struct history *history)
         json_decref(history->entries[i].context);
     free(history->entries);
     *history = (struct history){0};
+}
+
+static bool is_hidden(const struct history *history, enum job_event event)
+{
+    const struct history_entry *start;
+
+    switch (event) {
+    case EVENT_ALLOC:
+    case EVENT_PROLOG_START:
+    case EVENT_PROLOG_FINISH:
+        return history->attempt > 0;
+    case EVENT_START:
+        return history->attempt > 0 && history_find(history, EVENT_START);
+    case EVENT_EPILOG_START:
+        return !history_find(history, EVENT_FINISH) &&
+               !history_find(history, EVENT_FATAL);
+    case EVENT_EPILOG_FINISH:
+        start = history_find(history, EVENT_EPILOG_START);
+        return !start || start->hidden;
+    default:
+        return false;
+    }
 }
 
 int history_apply(struct history *history, enum job_event event,
@@ -81,21 +123,34 @@ int history_apply(struct history *history, enum job_event event,
         return fail(err, "the event %s cannot happen in the state %s",
                     names[event].stored, job_state_label(history->state)->name);
     }
+    bool hidden = is_hidden(history, event);
     history->state = next;
     history->entries =
         xgrow(history->entries, history->count, sizeof(*history->entries));
-    history->entries[history->count++] =
-        (struct history_entry){timestamp, event, history->attempt, context};
+    history->entries[history->count++] = (struct history_entry){
+        timestamp, event, hidden, history->attempt, context};
+    if (event == EVENT_RETRY)
+        history->attempt++;
     return 0;
 }
 
 const struct history_entry *history_find(const struct history *history,
                                          enum job_event event)
 {
-    for (size_t i = 0; i < history->count; i++)
+    bool first = event == EVENT_FATAL || event == EVENT_WARNING;
+
+    for (size_t n = 0; n < history->count; n++) {
+        size_t i = first ? n : history->count - 1 - n;
         if (history->entries[i].event == event)
             return &history->entries[i];
+    }
     return NULL;
+}
+
+bool history_has_now(const struct history *history, enum job_event event)
+{
+    const struct history_entry *entry = history_find(history, event);
+    return entry && entry->attempt == history->attempt;
 }
 
 double history_time(const struct history *history, enum job_event event)
@@ -169,6 +224,8 @@ void history_view(struct buffer *log, const struct history_entry *entry,
 {
     const char *const *lines = names[entry->event].lines[view];
 
+    if (entry->hidden)
+        return;
     for (size_t i = 0; i < ARRAY_SIZE(names[0].lines[0]) && lines[i]; i++)
         event_encode(
             log, &(struct event){entry->timestamp, lines[i], entry->context});
@@ -179,6 +236,6 @@ bool history_shows(const struct history_entry *entry, enum history_view view,
 {
     const char *const *lines = names[entry->event].lines[view];
 
-    return (lines[0] && streq(lines[0], name)) ||
-           (lines[1] && streq(lines[1], name));
+    return !entry->hidden && ((lines[0] && streq(lines[0], name)) ||
+                              (lines[1] && streq(lines[1], name)));
 }

@@ -2,7 +2,8 @@
  *
  * No clock and no I/O: live jobs and stored ones go through the same table.
  * The log says which attempt each event belongs to.  The RFC 21 eventlog, which
- * knows of no attempts, is a view of it. */
+ * knows of no attempts, is a view of it: the first alloc and start, an
+ * exception that is not fatal for each failed attempt, and the last finish. */
 #pragma once
 
 #include <stdbool.h>
@@ -25,12 +26,25 @@ enum job_event {
     EVENT_CLEAN,
     EVENT_FATAL,   /* an exception of severity 0 */
     EVENT_WARNING, /* any other exception */
+    EVENT_SETBACK, /* this attempt has failed, and another is to follow */
+    EVENT_RETRY,   /* that one begins; the context is the last one's finish */
+    EVENT_DEPENDENCY_ADD,
+    EVENT_DEPENDENCY_REMOVE,
+    EVENT_URGENCY,
+    EVENT_JOBSPEC_UPDATE,
+    EVENT_RESOURCE_UPDATE,
+    EVENT_MEMO,
+    EVENT_PROLOG_START,
+    EVENT_PROLOG_FINISH,
+    EVENT_EPILOG_START,
+    EVENT_EPILOG_FINISH,
     EVENT_COUNT
 };
 
 struct history_entry {
     double timestamp;
-    enum job_event event;
+    enum job_event event : 8;
+    bool hidden; /* it has no place in RFC 21's story of a single run */
     int attempt;
     json_t *context; /* may be NULL; jobs share it, so it never changes */
 };
@@ -49,12 +63,16 @@ void history_clear(struct history *history);
 int history_apply(struct history *history, enum job_event event,
                   double timestamp, json_t *context, struct error *err);
 
-/* The first such event; or NULL, 0 or NULL if there is none. */
+/* The one that counts: the first of the exceptions, and the latest of any other
+ * event.  NULL, 0 or NULL if there is none. */
 const struct history_entry *history_find(const struct history *history,
                                          enum job_event event);
 double history_time(const struct history *history, enum job_event event);
 json_t *history_value(const struct history *history, enum job_event event,
                       const char *key);
+
+/* Whether the present attempt has had the event. */
+bool history_has_now(const struct history *history, enum job_event event);
 
 /* 0 while the job is active. */
 int history_result(const struct history *history);

@@ -6,6 +6,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
+#include "common/format/jobid.h"
 
 struct job *job_create(json_int_t id, struct spec *spec, int cc)
 {
@@ -21,6 +22,8 @@ void job_destroy(struct job *job)
         return;
     assert(!job->watchers);
     run_destroy(job->run);
+    waiting_destroy(job->waiting);
+    json_decref(job->dependants);
     claim_unref(job->claim);
     history_clear(&job->history);
     spec_unref(job->spec);
@@ -43,8 +46,57 @@ struct exec_key job_key(const struct job *job)
 
 int job_urgency(const struct job *job)
 {
+    json_t *changed = history_value(&job->history, EVENT_URGENCY, "urgency");
+
     return (int)json_integer_value(
-        history_value(&job->history, EVENT_SUBMIT, "urgency"));
+        changed ? changed
+                : history_value(&job->history, EVENT_SUBMIT, "urgency"));
+}
+
+json_int_t urgency_to_priority(int urgency)
+{
+    return urgency == URGENCY_MAX ? (json_int_t)UINT32_MAX : urgency;
+}
+
+json_int_t job_priority(const struct job *job)
+{
+    return urgency_to_priority(job_urgency(job));
+}
+
+static void merge_memo(json_t *memo, json_t *changes)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (changes, key, value) {
+        json_t *old = json_object_get(memo, key);
+        if (json_is_null(value))
+            json_object_del(memo, key);
+        else if (json_is_object(old) && json_is_object(value))
+            merge_memo(old, value);
+        else
+            json_object_set_new(memo, key, json_deep_copy(value));
+    }
+}
+
+json_t *job_memo(const struct job *job)
+{
+    json_t *memo = NULL;
+
+    for (size_t i = 0; i < job->history.count; i++) {
+        if (job->history.entries[i].event != EVENT_MEMO)
+            continue;
+        memo = memo ? memo : json_object();
+        merge_memo(memo, job->history.entries[i].context);
+    }
+    return memo;
+}
+
+int job_check_active(const struct job *job, struct error *err)
+{
+    if (job->history.state == JOB_INACTIVE)
+        return fail_code(err, ENOENT, "%s: job is inactive", JOBID(job->id));
+    return 0;
 }
 
 void job_post(struct jobs *jobs, struct job *job, enum job_event event,
@@ -55,6 +107,72 @@ void job_post(struct jobs *jobs, struct job *job, enum job_event event,
 
     assert(result == 0);
     watchers_notify(jobs, job);
+    if (event == EVENT_SUBMIT)
+        waiters_expect(jobs->waiters, job);
+    if (event == EVENT_START || event == EVENT_CLEAN)
+        depend_notify(jobs, job);
+    if (event == EVENT_CLEAN)
+        waiters_notify(jobs, job);
+}
+
+struct acknowledgement {
+    struct errand errand;
+    struct msg *request;
+    json_t *json;
+};
+
+static void clear_acknowledgement(struct errand *errand)
+{
+    struct acknowledgement *ack = (struct acknowledgement *)errand;
+
+    msg_unref(ack->request);
+    json_decref(ack->json);
+}
+
+static void on_change_stored(struct errand *errand, struct msg *response)
+{
+    struct acknowledgement *ack = (struct acknowledgement *)errand;
+    struct error err;
+
+    if (record_check(errand->jobs, response, &err) < 0)
+        module_respond_error(errand->jobs->module, ack->request, &err);
+    else
+        module_respond(errand->jobs->module, ack->request, STEAL(ack->json));
+}
+
+int job_acknowledge(struct jobs *jobs, struct job *job, struct msg *request,
+                    json_t *json)
+{
+    if (!jobs->durable)
+        return module_respond(jobs->module, request, json);
+
+    struct acknowledgement *ack = xmalloc(sizeof(*ack));
+    *ack = (struct acknowledgement){
+        {.resume = on_change_stored, .clear = clear_acknowledgement},
+        msg_ref(request),
+        json};
+    errand_send(jobs, &ack->errand, record_put(jobs, job));
+    return 0;
+}
+
+void jobs_resume_all(struct jobs *jobs)
+{
+    AUTO(json) json_t *pending = json_array();
+    struct job *job, *next;
+
+    HASH_ITER (hh, jobs->active, job, next) {
+        waiters_expect(jobs->waiters, job);
+        if (job->history.state == JOB_DEPEND)
+            depend_resume(jobs, job);
+        if (job->history.state & JOB_PENDING)
+            json_array_append_new(pending, json_integer(job->id));
+        else
+            job_raise(
+                jobs, job,
+                (struct exception){"node-failure",
+                                   "the instance died while it was running"});
+    }
+    jobs_enqueue(jobs, pending);
 }
 
 static void *load(struct module *module, struct error *err)
@@ -64,6 +182,7 @@ static void *load(struct module *module, struct error *err)
 
     struct jobs *jobs = xcalloc(1, sizeof(*jobs));
     jobs->module = module;
+    jobs->waiters = waiters_create();
     jobs->id_epoch = clock_steady();
     jobs->durable = module_attr(module, "statedir") != NULL;
     jobs->restored = !jobs->durable;
@@ -114,6 +233,7 @@ static void unload(void *self)
     outputs_destroy(jobs);
     while (jobs->active)
         drop_first(jobs);
+    waiters_destroy(jobs->waiters);
     free(jobs);
 }
 
@@ -124,23 +244,14 @@ const struct module_type jobs_module = {
     .unload = unload,
     .ready = ready,
     .drained = drained,
-    .parts = {control_handlers, watch_handlers, list_handlers, output_handlers,
-              input_handlers},
+    .parts = {submit_handlers, depend_handlers, report_handlers,
+              control_handlers, update_handlers, wait_handlers, watch_handlers,
+              list_handlers, output_handlers, input_handlers},
     .handlers =
         (const struct handler[]){
-            /* Flux's */
-            {"job-ingest.submit", on_submit},
-            /* Ours */
-            {"job-ingest.ensemble", on_submit_ensemble},
             {"job-info.survey", on_survey},
-            /* From the scheduler and the shells */
-            {"job-sched.alloc", on_alloc, HANDLER_INTERNAL},
-            {"job-sched.deny", on_deny, HANDLER_INTERNAL},
             {"job-exec.spawn", on_spawn},
             {"job-exec.await-end", on_await_end, HANDLER_INTERNAL},
-            {"job-exec.started", on_started, HANDLER_INTERNAL},
-            {"job-exec.exited", on_exited, HANDLER_INTERNAL},
-            {"job-exec.exception", on_shell_exception, HANDLER_INTERNAL},
             {0},
         },
 };

@@ -18,11 +18,15 @@
 
 struct job {
     json_int_t id;
-    int cc; /* its number in an ensemble, or JOBSPEC_NO_CC */
+    int cc;       /* its number in an ensemble, or JOBSPEC_NO_CC */
+    bool stalled; /* in SCHED: it needs a node that is drained */
+    bool queued;  /* the scheduler knows of it */
     struct spec *spec;
     struct history history;
-    json_t *R;
-    struct run *run; /* from alloc to free */
+    json_t *R;               /* of its latest attempt */
+    struct waiting *waiting; /* in the state DEPEND */
+    json_t *dependants;      /* the ids of jobs that wait for it; may be NULL */
+    struct run *run;         /* from alloc to free */
     struct watcher *watchers;
     struct claim *claim; /* on its output, until that exists; may be NULL */
     /* Its output, once it is inactive: one or the other. */
@@ -39,6 +43,7 @@ struct jobs {
     struct output *outputs;
     struct errand *errands;
     struct queues *queues;
+    struct waiters *waiters;
     struct tally *tally;
 
     json_int_t last_id;
@@ -61,11 +66,27 @@ DEFINE_AUTO(job, struct job *, job_destroy)
 struct job *jobs_find(struct jobs *jobs, json_int_t id);
 struct exec_key job_key(const struct job *job);
 int job_urgency(const struct job *job);
+json_int_t job_priority(const struct job *job);
+json_int_t urgency_to_priority(int urgency);
+
+/* Its memos, merged; the caller owns it.  NULL if it has had none. */
+json_t *job_memo(const struct job *job);
 
 /* Logs an event that the state allows, and tells the watchers.
  * Takes context. */
 void job_post(struct jobs *jobs, struct job *job, enum job_event event,
               json_t *context);
+
+/* Answers a request that has changed the job, once that change will last.
+ * Takes json.  Returns 0, for a handler to return. */
+int job_acknowledge(struct jobs *jobs, struct job *job, struct msg *request,
+                    json_t *json);
+
+/* Fails, in words for a user, if the job is inactive. */
+int job_check_active(const struct job *job, struct error *err);
+
+/* Carries on with the active jobs that an earlier instance left. */
+void jobs_resume_all(struct jobs *jobs);
 
 /* errand.c: work that waits for another module's answer. */
 
@@ -91,37 +112,84 @@ void jobs_restore(struct jobs *jobs);
 
 /* submit.c */
 
-handler_fn on_submit, on_submit_ensemble;
-
 json_int_t jobs_next_id(struct jobs *jobs);
 
 /* Adds a job that has passed its checks, and is ready for the scheduler. */
 struct job *jobs_add(struct jobs *jobs, json_int_t id, struct spec *spec,
                      uint32_t userid, int urgency);
 
-/* Hands jobs that have the same spec and urgency to the scheduler. */
-void jobs_enqueue(struct jobs *jobs, const struct job *first, json_t *ids);
+/* Hands the scheduler those of the jobs that are ready for it, and new to it.
+ */
+void jobs_enqueue(struct jobs *jobs, json_t *ids);
 
-/* run.c: from the allocation to the end. */
+/* Tells it that a job in its queue has changed. */
+void jobs_requeue(struct jobs *jobs, const struct job *job);
+
+/* depend.c: what a job waits for before it may be queued (RFC 26). */
+
+/* What the jobspec asks, as a new object: by description, the context that the
+ * events about it share. */
+json_t *depend_decode(const struct jobspec *jobspec, struct error *err);
+
+/* Has the store say what became of the inactive jobs that `unmet` names, and
+ * calls back, now or later.  `fates` is borrowed, or NULL with why set if a
+ * dependency can never be met.  If the broker stops first, both are NULL. */
+typedef void fates_fn(void *arg, struct jobs *jobs, json_t *fates,
+                      const struct error *why);
+void depend_check(struct jobs *jobs, json_t *unmet, fates_fn *callback,
+                  void *arg);
+
+/* For a job in the state DEPEND.  It may move on to SCHED, but is not queued.
+ * `unmet` is shared, and `fates` may be NULL. */
+void depend_begin(struct jobs *jobs, struct job *job, json_t *unmet,
+                  json_t *fates);
+void depend_resume(struct jobs *jobs, struct job *job);
+
+/* The job has started or ended. */
+void depend_notify(struct jobs *jobs, struct job *job);
+
+/* What it still waits for, as an array that the caller owns. */
+json_t *job_dependencies(const struct job *job);
+
+void waiting_destroy(struct waiting *waiting); /* accepts NULL */
+
+/* wait.c */
+
+struct waiters *waiters_create(void);
+void waiters_destroy(struct waiters *waiters);
+
+/* Each is for every job, as it becomes active and inactive. */
+void waiters_expect(struct waiters *waiters, const struct job *job);
+void waiters_notify(struct jobs *jobs, const struct job *job);
+
+/* run.c: from the allocation to the end, of one attempt. */
 
 struct run {
     struct jobs *jobs;
     struct job *job;
     struct idset ranks;
-    bool launched;         /* exec has been told to start it */
-    struct step *steps;    /* those that have not ended */
-    int code;              /* the worst of those that have */
-    struct family *family; /* NULL unless it has spawned, or was spawned */
+    bool launched;             /* exec has been told to start it */
+    struct step *steps;        /* those that have not ended */
+    struct exec_result result; /* of those that have */
+    struct family *family;     /* NULL unless it has spawned, or was spawned */
     ev_timer time_limit;
     ev_timer doom;        /* a task has failed */
     struct msg *sentence; /* the exception that follows */
     struct input *input;
+    struct perilog *perilog; /* while its prolog or its epilog runs */
+    int cause;               /* the wait status of what brought it down, or 0 */
 };
 
 void run_destroy(struct run *run); /* accepts NULL */
 
 /* Makes the job's run, and starts it.  Destroys the job if R is malformed. */
 void run_begin(struct jobs *jobs, struct job *job, json_t *R);
+
+/* Follows a change of the job's R. */
+void run_set_expiration(struct run *run, double expiration);
+
+/* Its last step has ended. */
+void run_conclude(struct run *run);
 
 struct exception {
     const char *type, *note;
@@ -132,7 +200,25 @@ struct exception {
 /* A fatal one stops the job, and destroys it at once if it has no shells. */
 void job_raise(struct jobs *jobs, struct job *job, struct exception exception);
 
-handler_fn on_alloc, on_deny, on_started, on_exited, on_shell_exception;
+/* The same, except that the job gets another attempt if it has one left.  Every
+ * shell tends to meet the same trouble, so only the first failure counts. */
+void run_fail(struct run *run, struct exception exception);
+
+/* perilog.c: a site's commands before and after each attempt. */
+
+enum perilog_kind { PROLOG, EPILOG };
+
+/* False if there is none.  `failure` is NULL unless it failed. */
+typedef void perilog_fn(struct run *run, const char *failure);
+bool perilog_start(struct run *run, enum perilog_kind kind,
+                   perilog_fn *callback);
+
+/* The job has had a fatal exception. */
+void perilog_interrupt(struct perilog *perilog);
+void perilog_destroy(struct perilog *perilog); /* accepts NULL */
+
+/* "prolog" or "epilog" while that runs, and otherwise NULL. */
+const char *job_perilog(const struct job *job);
 
 /* step.c: tasks that start together, with their shells. */
 
@@ -187,6 +273,5 @@ handler_fn on_spawn;
 
 handler_fn on_survey;
 
-/* control.c */
-
-extern const struct handler control_handlers[];
+extern const struct handler submit_handlers[], depend_handlers[],
+    report_handlers[], control_handlers[], update_handlers[], wait_handlers[];

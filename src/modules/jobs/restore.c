@@ -40,17 +40,6 @@ static int take_documents(struct restore *restore, json_t *rows,
     return 0;
 }
 
-static void resume_job(struct jobs *jobs, struct job *job)
-{
-    HASH_ADD(hh, jobs->active, id, sizeof(job->id), job);
-    if (job->history.state == JOB_SCHED)
-        jobs_enqueue(jobs, job, xpack("[I]", job->id));
-    else
-        job_raise(jobs, job,
-                  (struct exception){"node-failure",
-                                     "the instance died while it was running"});
-}
-
 static json_t *document(struct restore *restore, json_t *row,
                         const char *column)
 {
@@ -78,8 +67,9 @@ static int take_jobs(struct restore *restore, json_t *rows, struct error *err)
         struct job *job = record_decode(jobs, row, spec, err);
         if (!job)
             return -1;
-        resume_job(jobs, job);
+        HASH_ADD(hh, jobs->active, id, sizeof(job->id), job);
     }
+    jobs_resume_all(jobs);
     return 0;
 }
 

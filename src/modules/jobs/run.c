@@ -1,8 +1,12 @@
 /* run.c - a job from its allocation to its end, and how exceptions cut that
- * short.  With a statedir, a job starts only after its allocation is committed,
+ * short.
+ *
+ *     alloc -> prolog -> tasks -> epilog -> retired, or queued again
+ *
+ * An exception stops the prolog or the tasks, and the rest follows as usual.
+ * With a statedir, a job starts only after its allocation is committed,
  * so that a later instance never starts it again. */
 #include <signal.h>
-#include <sys/param.h>
 #include <sys/wait.h>
 
 #include "common/base/alloc.h"
@@ -24,13 +28,14 @@ static void clear_commit(struct errand *errand)
     json_decref(((struct commit *)errand)->ranks);
 }
 
-static void commit(struct jobs *jobs, struct job *job, json_t *ranks,
+static void commit(struct jobs *jobs, struct job *job, struct exec_key key,
+                   json_t *ranks,
                    void (*then)(struct errand *errand, struct msg *response))
 {
     struct commit *write = xmalloc(sizeof(*write));
 
-    *write = (struct commit){
-        {.resume = then, .clear = clear_commit}, job_key(job), ranks};
+    *write =
+        (struct commit){{.resume = then, .clear = clear_commit}, key, ranks};
     errand_send(jobs, &write->errand, record_put(jobs, job));
 }
 
@@ -42,6 +47,7 @@ void run_destroy(struct run *run)
     ev_timer_stop(module_loop(run->jobs->module), &run->doom);
     msg_unref(run->sentence);
     input_destroy(run->input);
+    perilog_destroy(run->perilog);
     while (run->steps)
         step_destroy(run->steps);
     family_destroy(run->family);
@@ -50,10 +56,11 @@ void run_destroy(struct run *run)
     free(run);
 }
 
-static void release_from_sched(struct jobs *jobs, json_int_t id)
+static void release_from_sched(struct jobs *jobs, struct job *job)
 {
+    job->queued = false;
     module_send(jobs->module,
-                msg_notice(0, "sched.release", xpack("{s:I}", "id", id)));
+                msg_notice(0, "sched.release", xpack("{s:I}", "id", job->id)));
 }
 
 static void on_end_stored(struct errand *errand, struct msg *response)
@@ -67,13 +74,48 @@ static void on_end_stored(struct errand *errand, struct msg *response)
                                 xpack("{s:O}", "ranks", write->ranks)));
 }
 
-/* Ends a job in CLEANUP that has no shells, or none left.  Destroys it. */
-static void retire(struct jobs *jobs, struct job *job)
+/* Stores the job, and then lets its shells forget this attempt. */
+static void store_attempt(struct jobs *jobs, struct job *job,
+                          struct exec_key key)
 {
     bool launched = job->run && job->run->launched;
-    json_t *ranks = launched ? idset_to_json(&job->run->ranks) : NULL;
 
-    release_from_sched(jobs, job->id);
+    commit(jobs, job, key, launched ? idset_to_json(&job->run->ranks) : NULL,
+           on_end_stored);
+}
+
+/* What the finish event says of the attempt.  NULL if it had no tasks. */
+static json_t *describe_finish(const struct run *run)
+{
+    if (!run->launched)
+        return NULL;
+    /* If one task brought the rest down, its status is the job's (RFC 21). */
+    return xpack("{s:i s:{s:I s:f}}", "status",
+                 run->cause ? run->cause : W_EXITCODE(run->result.code, 0),
+                 "usage", "max_rss", run->result.max_rss, "cpu_time",
+                 run->result.cpu_time);
+}
+
+/* A job that was stopped on its way to another attempt ends with the finish of
+ * the last one that it had. */
+static void finish_late(struct jobs *jobs, struct job *job)
+{
+    const struct history_entry *retry =
+        history_find(&job->history, EVENT_RETRY);
+    json_t *context = job->run ? describe_finish(job->run) : NULL;
+
+    if (!context && retry)
+        context = json_incref(retry->context);
+    if (context)
+        job_post(jobs, job, EVENT_FINISH, context);
+}
+
+/* Ends a job in CLEANUP for which nothing runs any more.  Destroys it. */
+static void retire(struct jobs *jobs, struct job *job)
+{
+    release_from_sched(jobs, job);
+    if (!history_find(&job->history, EVENT_FINISH))
+        finish_late(jobs, job);
     if (job->R) {
         job_post(jobs, job, EVENT_RELEASE,
                  xpack("{s:s s:b}", "ranks", "all", "final", true));
@@ -81,35 +123,133 @@ static void retire(struct jobs *jobs, struct job *job)
     }
     output_finish(jobs, job);
     job_post(jobs, job, EVENT_CLEAN, NULL);
-    commit(jobs, job, ranks, on_end_stored);
+    store_attempt(jobs, job, job_key(job));
     HASH_DEL(jobs->active, job);
     job_destroy(job);
 }
 
-void job_raise(struct jobs *jobs, struct job *job, struct exception exception)
+static void requeue(struct jobs *jobs, struct job *job)
 {
-    bool fatal = exception.severity == 0;
-    bool first = !history_find(&job->history, EVENT_FATAL);
+    AUTO(json) json_t *ids = xpack("[I]", job->id);
+    struct exec_key key = job_key(job);
 
-    job_post(jobs, job, fatal ? EVENT_FATAL : EVENT_WARNING,
+    job_post(jobs, job, EVENT_RETRY, describe_finish(job->run));
+    store_attempt(jobs, job, key);
+    run_destroy(STEAL(job->run));
+    /* It keeps its place in the queue, so nobody may slip in between. */
+    module_send(jobs->module, msg_notice(0, "sched.pause", NULL));
+    release_from_sched(jobs, job);
+    jobs_enqueue(jobs, ids);
+    module_send(jobs->module, msg_notice(0, "sched.resume", NULL));
+}
+
+static bool will_retry(const struct job *job)
+{
+    return history_has_now(&job->history, EVENT_SETBACK) &&
+           !history_find(&job->history, EVENT_FATAL);
+}
+
+static void on_epilog_done(struct run *run, const char *failure)
+{
+    if (will_retry(run->job))
+        requeue(run->jobs, run->job);
+    else
+        retire(run->jobs, run->job);
+}
+
+static void wind_up(struct run *run)
+{
+    ev_timer_stop(module_loop(run->jobs->module), &run->time_limit);
+    if (!perilog_start(run, EPILOG, on_epilog_done))
+        on_epilog_done(run, NULL);
+}
+
+static bool has_attempts_left(const struct job *job)
+{
+    return job->history.state == JOB_RUN &&
+           job->history.attempt < json_integer_value(json_object_get(
+                                      job->spec->parsed.system, "retry"));
+}
+
+static void post_exception(struct jobs *jobs, struct job *job,
+                           enum job_event event, struct exception exception)
+{
+    job_post(jobs, job, event,
              xpack("{s:s s:i s:o s:o*}", "type", exception.type, "severity",
                    exception.severity, "note",
                    json_text(exception.note ? exception.note : ""),
                    "wait_status",
                    exception.code ? json_integer(W_EXITCODE(exception.code, 0))
                                   : NULL));
-    if (!fatal)
-        return;
-    if (job->run && job->run->family && first) {
-        spawn_fail(job->run->steps, exception.note ? exception.note : "");
-        family_share_fate(job->run, &exception, 0);
+}
+
+static void post_setback(struct run *run, struct exception exception)
+{
+    AUTO(free) char *note =
+        xasprintf("attempt %d failed, and the job will run again: %s",
+                  run->job->history.attempt, exception.note);
+
+    post_exception(run->jobs, run->job, EVENT_SETBACK,
+                   (struct exception){exception.type, note, 1, exception.code});
+}
+
+void run_conclude(struct run *run)
+{
+    int code = run->result.code;
+
+    if (code != 0 && has_attempts_left(run->job)) {
+        AUTO(free) char *note =
+            xasprintf("task(s) exited with exit code %d", code);
+        post_setback(run, (struct exception){"exec", note, .code = code});
     }
-    if (!job->run || !job->run->launched) {
+    if (!will_retry(run->job))
+        job_post(run->jobs, run->job, EVENT_FINISH, describe_finish(run));
+    wind_up(run);
+}
+
+/* For the exception that has taken it out of the state RUN. */
+static void stop(struct run *run, const struct exception *exception)
+{
+    run->cause = exception->code ? W_EXITCODE(exception->code, 0) : 0;
+    ev_timer_stop(module_loop(run->jobs->module), &run->time_limit);
+    if (run->family) {
+        spawn_fail(run->steps, exception->note ? exception->note : "");
+        family_share_fate(run, exception, 0);
+    }
+    if (run->perilog)
+        perilog_interrupt(run->perilog);
+    else if (run->launched)
+        steps_signal(run, "exec.stop",
+                     streq(exception->type, "timeout") ? SIGALRM : SIGTERM);
+    else
+        on_epilog_done(run, NULL); /* nothing has touched its nodes */
+}
+
+void job_raise(struct jobs *jobs, struct job *job, struct exception exception)
+{
+    bool running = job->history.state == JOB_RUN;
+
+    post_exception(jobs, job,
+                   exception.severity == 0 ? EVENT_FATAL : EVENT_WARNING,
+                   exception);
+    if (exception.severity > 0)
+        return;
+    waiting_destroy(STEAL(job->waiting));
+    if (!job->run)
         retire(jobs, job);
-    } else if (first) {
-        int signum = streq(exception.type, "timeout") ? SIGALRM : SIGTERM;
-        ev_timer_stop(module_loop(jobs->module), &job->run->time_limit);
-        steps_signal(job->run, "exec.stop", signum);
+    else if (running)
+        stop(job->run, &exception);
+    else if (job->run->perilog)
+        perilog_interrupt(job->run->perilog);
+}
+
+void run_fail(struct run *run, struct exception exception)
+{
+    if (has_attempts_left(run->job)) {
+        post_setback(run, exception);
+        stop(run, &exception);
+    } else if (run->job->history.state == JOB_RUN) {
+        job_raise(run->jobs, run->job, exception);
     }
 }
 
@@ -121,25 +261,71 @@ static void on_time_limit(struct ev_loop *loop, ev_timer *timer, int events)
     AUTO(free) char *note =
         xasprintf("the time limit of %s was reached", limit);
 
-    job_raise(run->jobs, run->job, (struct exception){"timeout", note});
+    run_fail(run, (struct exception){"timeout", note});
 }
 
-static void launch(struct jobs *jobs, struct job *job)
+static void set_time_limit(struct run *run, double expiration)
 {
-    job->run->launched = true;
-    step_launch(job->run->steps, job->R, job->spec, job->cc);
+    struct ev_loop *loop = module_loop(run->jobs->module);
+
+    ev_timer_stop(loop, &run->time_limit);
+    if (expiration > 0) {
+        ev_now_update(loop);
+        ev_timer_set(&run->time_limit, expiration - ev_now(loop), 0);
+        ev_timer_start(loop, &run->time_limit);
+    }
+}
+
+void run_set_expiration(struct run *run, double expiration)
+{
+    set_time_limit(run, expiration);
+    for (struct step *step = run->steps; step; step = step->next) {
+        step->rset.expiration = expiration;
+        if (run->launched)
+            step_order(step, "exec.expiration",
+                       xpack("{s:f}", "expiration", expiration), NULL);
+    }
+}
+
+static void on_prolog_done(struct run *run, const char *failure)
+{
+    struct job *job = run->job;
+
+    if (job->history.state != JOB_RUN) {
+        wind_up(run);
+    } else if (failure) {
+        struct exception exception = {"prolog", failure};
+        if (has_attempts_left(job))
+            post_setback(run, exception);
+        else
+            post_exception(run->jobs, job, EVENT_FATAL, exception);
+        spawn_fail(run->steps, failure);
+        wind_up(run);
+    } else {
+        run->launched = true;
+        step_launch(run->steps, job->R, job->spec, job->cc);
+    }
+}
+
+static void launch(struct run *run)
+{
+    if (!perilog_start(run, PROLOG, on_prolog_done))
+        on_prolog_done(run, NULL);
 }
 
 static void on_alloc_stored(struct errand *errand, struct msg *response)
 {
     struct jobs *jobs = errand->jobs;
-    struct job *job = jobs_find(jobs, ((struct commit *)errand)->key.id);
+    struct exec_key key = ((struct commit *)errand)->key;
+    struct job *job = jobs_find(jobs, key.id);
     struct error err;
     bool stored = record_check(jobs, response, &err) == 0;
 
-    if (job && stored)
-        launch(jobs, job);
-    else if (job)
+    if (!job || job->history.attempt != key.attempt)
+        return;
+    if (stored)
+        launch(job->run);
+    else
         job_raise(jobs, job, (struct exception){"store", err.text});
 }
 
@@ -147,17 +333,12 @@ static void on_alloc_stored(struct errand *errand, struct msg *response)
 static void create_run(struct jobs *jobs, struct job *job, struct rset rset)
 {
     struct run *run = xmalloc(sizeof(*run));
-    struct ev_loop *loop = module_loop(jobs->module);
 
     *run = (struct run){.jobs = jobs, .job = job};
     rset_get_ranks(&rset, &run->ranks);
-    ev_timer_init(&run->time_limit, on_time_limit,
-                  job->spec->parsed.demand.duration, 0);
+    ev_init(&run->time_limit, on_time_limit);
     run->time_limit.data = run;
-    if (rset.expiration > 0) {
-        ev_now_update(loop);
-        ev_timer_start(loop, &run->time_limit);
-    }
+    set_time_limit(run, rset.expiration);
     job->run = run;
     jobs->running++;
     step_create(run, 0, rset);
@@ -173,140 +354,12 @@ void run_begin(struct jobs *jobs, struct job *job, json_t *R)
         job_raise(jobs, job, (struct exception){"alloc", err.text});
         return;
     }
+    json_decref(job->R);
     job->R = json_incref(R);
     create_run(jobs, job, rset);
     job_post(jobs, job, EVENT_ALLOC, NULL);
     if (jobs->durable)
-        commit(jobs, job, NULL, on_alloc_stored);
+        commit(jobs, job, job_key(job), NULL, on_alloc_stored);
     else
-        launch(jobs, job);
-}
-
-int on_alloc(void *self, struct msg *msg, struct error *err)
-{
-    json_int_t id;
-    json_t *R;
-
-    if (msg_unpack(msg, err, "{s:I s:o}", "id", &id, "R", &R) < 0)
-        return -1;
-    struct job *job = jobs_find(self, id);
-    if (job) /* if not, it was cancelled, and its release is on the way */
-        run_begin(self, job, R);
-    return 0;
-}
-
-int on_deny(void *self, struct msg *msg, struct error *err)
-{
-    const char *note;
-    json_int_t id;
-
-    if (msg_unpack(msg, err, "{s:I s:s}", "id", &id, "note", &note) < 0)
-        return -1;
-    struct job *job = jobs_find(self, id);
-    if (job)
-        job_raise(self, job, (struct exception){"alloc", note});
-    return 0;
-}
-
-int on_started(void *self, struct msg *msg, struct error *err)
-{
-    struct step *step;
-
-    if (steps_find(self, msg, &step, err) < 0)
-        return -1;
-    if (!step)
-        return 0;
-    struct job *job = step->run->job;
-    if (step->key.step == 0 && !history_find(&job->history, EVENT_START))
-        job_post(self, job, EVENT_START, NULL);
-    spawn_succeed(step);
-    return 0;
-}
-
-int on_exited(void *self, struct msg *msg, struct error *err)
-{
-    struct step *step;
-    int code;
-
-    if (steps_find(self, msg, &step, err) < 0 ||
-        msg_unpack(msg, err, "{s:i}", "code", &code) < 0)
-        return -1;
-    if (!step)
-        return 0;
-    struct run *run = step->run;
-    struct job *job = run->job;
-    if (!step->failed_to_start)
-        run->code = MAX(run->code, code);
-    if (step->key.step > 0) {
-        step_order(step, "exec.forget", NULL, NULL);
-        spawn_reclaim(step);
-    } else {
-        input_destroy(STEAL(run->input));
-    }
-    step_destroy(step);
-    if (run->steps)
-        return 0;
-
-    /* If one task brought the rest down, its status is the job's (RFC 21). */
-    json_t *cause = history_value(&job->history, EVENT_FATAL, "wait_status");
-    job_post(self, job, EVENT_FINISH,
-             xpack("{s:I}", "status",
-                   cause ? json_integer_value(cause)
-                         : (json_int_t)W_EXITCODE(run->code, 0)));
-    retire(self, job);
-    return 0;
-}
-
-static int unpack_exception(struct msg *msg, struct exception *exception,
-                            struct error *err)
-{
-    *exception = (struct exception){0};
-    return msg_unpack(msg, err, "{s:s s:s s:i}", "type", &exception->type,
-                      "note", &exception->note, "code", &exception->code);
-}
-
-/* Every shell tends to meet the same trouble; the first speaks for all. */
-static void raise_for_shell(struct run *run, struct exception exception)
-{
-    if (run->job->history.state == JOB_RUN)
-        job_raise(run->jobs, run->job, exception);
-}
-
-static void on_doom(struct ev_loop *loop, ev_timer *timer, int events)
-{
-    struct run *run = timer->data;
-    struct exception exception;
-
-    unpack_exception(run->sentence, &exception, NULL);
-    raise_for_shell(run, exception);
-}
-
-int on_shell_exception(void *self, struct msg *msg, struct error *err)
-{
-    struct exception exception;
-    struct step *step;
-    double delay = 0;
-
-    if (steps_find(self, msg, &step, err) < 0 ||
-        unpack_exception(msg, &exception, err) < 0 ||
-        msg_unpack(msg, err, "{s?F}", "delay", &delay) < 0)
-        return -1;
-    if (!step || step->failed_to_start)
-        return 0;
-    struct run *run = step->run;
-    if (run->sentence && exception.code) /* the first failure is the cause */
-        msg_unpack(run->sentence, NULL, "{s:i}", "code", &exception.code);
-    if (delay <= 0 && step->key.step > 0 && spawn_fail(step, exception.note)) {
-        step->failed_to_start = true;
-        step_order(step, "exec.stop", xpack("{s:i}", "signum", SIGTERM), NULL);
-    } else if (delay <= 0) {
-        raise_for_shell(run, exception);
-    } else if (!run->sentence) {
-        run->sentence = msg_ref(msg);
-        ev_timer_init(&run->doom, on_doom, delay, 0);
-        run->doom.data = run;
-        ev_timer_start(module_loop(run->jobs->module), &run->doom);
-        family_share_fate(run, &exception, delay);
-    }
-    return 0;
+        launch(job->run);
 }

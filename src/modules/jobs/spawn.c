@@ -277,7 +277,8 @@ static void start_as_job(struct run *run, struct spec *spec,
     };
     errand_send(run->jobs, &wish->errand,
                 msg_request(0, "sched.reserve",
-                            xpack("{s:I s:o}", "id", wish->id, "demand",
+                            xpack("{s:I s:I s:o}", "id", wish->id, "parent",
+                                  wish->parent, "demand",
                                   demand_encode(&spec->parsed.demand))));
 }
 

@@ -45,6 +45,7 @@ void step_order(struct step *step, const char *topic, json_t *json,
 void step_launch(struct step *step, json_t *R, struct spec *spec, int cc)
 {
     json_int_t sequence = ++step->run->jobs->last_sequence;
+    struct blob *text = spec_text_for_copy(spec, &cc);
 
     exec_name_encode(step->name, step->key, step->rset.nodes[0].rank,
                      step->rset.starttime, sequence);
@@ -52,7 +53,7 @@ void step_launch(struct step *step, json_t *R, struct spec *spec, int cc)
                xpack("{s:I s:s s:O s:i s:i}", "sequence", sequence, "name",
                      step->name, "R", R, "nnodes", (int)step->rset.count, "cc",
                      cc),
-               blob_ref(spec_text(spec)));
+               text);
 }
 
 void steps_signal(struct run *run, const char *topic, int signum)

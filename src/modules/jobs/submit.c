@@ -11,6 +11,8 @@
 #include "common/format/jobid.h"
 #include "modules/jobs/jobs.h"
 
+enum { RETRY_MAX = 1000 };
+
 struct submission {
     struct errand errand;
     struct msg *request;
@@ -19,6 +21,7 @@ struct submission {
     int urgency, flags;
     json_t *ids;
     struct claim *claim;
+    json_t *unmet, *fates; /* of its dependencies */
 };
 
 static void clear(struct errand *errand)
@@ -30,35 +33,56 @@ static void clear(struct errand *errand)
     idset_clear(&submission->copies);
     json_decref(submission->ids);
     claim_unref(submission->claim);
+    json_decref(submission->unmet);
+    json_decref(submission->fates);
 }
 
-void jobs_enqueue(struct jobs *jobs, const struct job *first, json_t *ids)
+/* Takes ids, of jobs that are like the model. */
+static void tell_sched(struct jobs *jobs, const char *topic,
+                       const struct job *model, json_t *ids)
 {
-    json_t *request = queues_request(jobs, first->spec);
+    json_t *request = queues_request(jobs, model->spec);
 
     json_object_set_new(request, "ids", ids);
-    json_object_set_new(request, "urgency", json_integer(job_urgency(first)));
-    module_send(jobs->module, msg_notice(0, "sched.enqueue", request));
+    json_object_set_new(request, "urgency", json_integer(job_urgency(model)));
+    module_send(jobs->module, msg_notice(0, topic, request));
 }
 
-/* Queues those of its jobs that nobody has cancelled meanwhile, and answers. */
+void jobs_enqueue(struct jobs *jobs, json_t *ids)
+{
+    const struct job *model = NULL;
+    json_t *id, *alike = NULL;
+    size_t index;
+
+    json_array_foreach (ids, index, id) {
+        struct job *job = jobs_find(jobs, json_integer_value(id));
+        if (!job || job->queued || job->history.state != JOB_SCHED)
+            continue;
+        if (model && (job->spec != model->spec ||
+                      job_urgency(job) != job_urgency(model)))
+            tell_sched(jobs, "sched.enqueue", model, STEAL(alike));
+        if (!alike) {
+            model = job;
+            alike = json_array();
+        }
+        job->queued = true;
+        json_array_append(alike, id);
+    }
+    if (alike)
+        tell_sched(jobs, "sched.enqueue", model, alike);
+}
+
+void jobs_requeue(struct jobs *jobs, const struct job *job)
+{
+    if (job->queued && job->history.state == JOB_SCHED)
+        tell_sched(jobs, "sched.update", job, xpack("[I]", job->id));
+}
+
 static void accept_jobs(struct submission *submission)
 {
     struct jobs *jobs = submission->errand.jobs;
-    AUTO(json) json_t *waiting = json_array();
-    const struct job *any = NULL;
-    size_t index;
-    json_t *id;
 
-    json_array_foreach (submission->ids, index, id) {
-        const struct job *job = jobs_find(jobs, json_integer_value(id));
-        if (job) {
-            any = job;
-            json_array_append(waiting, id);
-        }
-    }
-    if (any)
-        jobs_enqueue(jobs, any, STEAL(waiting));
+    jobs_enqueue(jobs, submission->ids);
     module_respond(
         jobs->module, submission->request,
         streq(submission->request->topic, "job-ingest.submit")
@@ -93,38 +117,54 @@ json_int_t jobs_next_id(struct jobs *jobs)
     return jobs->last_id = (json_int_t)jobid_next(jobs->last_id, elapsed_ms);
 }
 
-/* The contexts of a job's first events, which an ensemble shares. */
-static json_t *make_contexts(uint32_t userid, int urgency, int flags)
+/* The contexts of a job's first events, which an ensemble shares: submit,
+ * priority, and each dependency-add. */
+static json_t *make_contexts(uint32_t userid, int urgency, int flags,
+                             json_t *unmet)
 {
-    return xpack(
-        "[{s:I s:i s:i s:i} {s:I}]", "userid", (json_int_t)userid, "urgency",
-        urgency, "flags", flags, "version", 1, "priority",
-        (json_int_t)(urgency == URGENCY_MAX ? UINT32_MAX : (uint32_t)urgency));
+    json_t *contexts =
+        xpack("[{s:I s:i s:i s:i} {s:I}]", "userid", (json_int_t)userid,
+              "urgency", urgency, "flags", flags, "version", 1, "priority",
+              urgency_to_priority(urgency));
+    const char *description;
+    json_t *context;
+
+    json_object_foreach (unmet, description, context)
+        json_array_append(contexts, context);
+    return contexts;
 }
 
 static struct job *admit(struct jobs *jobs, struct job *job, json_t *contexts)
 {
+    size_t count = json_array_size(contexts);
+
     HASH_ADD(hh, jobs->active, id, sizeof(job->id), job);
     job_post(jobs, job, EVENT_SUBMIT, json_incref(json_array_get(contexts, 0)));
+    for (size_t i = 2; i < count; i++)
+        job_post(jobs, job, EVENT_DEPENDENCY_ADD,
+                 json_incref(json_array_get(contexts, i)));
     job_post(jobs, job, EVENT_VALIDATE, NULL);
-    job_post(jobs, job, EVENT_DEPEND, NULL);
-    job_post(jobs, job, EVENT_PRIORITY,
-             json_incref(json_array_get(contexts, 1)));
+    if (count == 2) {
+        job_post(jobs, job, EVENT_DEPEND, NULL);
+        job_post(jobs, job, EVENT_PRIORITY,
+                 json_incref(json_array_get(contexts, 1)));
+    }
     return job;
 }
 
 struct job *jobs_add(struct jobs *jobs, json_int_t id, struct spec *spec,
                      uint32_t userid, int urgency)
 {
-    AUTO(json) json_t *contexts = make_contexts(userid, urgency, 0);
+    AUTO(json) json_t *contexts = make_contexts(userid, urgency, 0, NULL);
     return admit(jobs, job_create(id, spec, JOBSPEC_NO_CC), contexts);
 }
 
 static void add_jobs(struct submission *submission)
 {
     struct jobs *jobs = submission->errand.jobs;
-    AUTO(json) json_t *contexts = make_contexts(
-        submission->request->userid, submission->urgency, submission->flags);
+    AUTO(json) json_t *contexts =
+        make_contexts(submission->request->userid, submission->urgency,
+                      submission->flags, submission->unmet);
 
     /* With no copies the first is IDSET_NONE, which is JOBSPEC_NO_CC too. */
     for (int cc = idset_next(&submission->copies, IDSET_NONE);;) {
@@ -132,6 +172,8 @@ static void add_jobs(struct submission *submission)
             admit(jobs, job_create(jobs_next_id(jobs), submission->spec, cc),
                   contexts);
         job->claim = claim_ref(submission->claim);
+        if (job->history.state == JOB_DEPEND)
+            depend_begin(jobs, job, submission->unmet, submission->fates);
         json_array_append_new(submission->ids, json_integer(job->id));
 
         bool last = (cc = idset_next(&submission->copies, cc)) == IDSET_NONE;
@@ -163,19 +205,33 @@ static void on_checked(struct errand *errand, struct msg *response)
         accept_jobs(submission);
 }
 
-/* Running a job while ignoring one of these would be running it wrongly. */
-static int check_supported(const struct jobspec *jobspec, struct error *err)
+/* Takes submission, which is not yet an errand. */
+static void on_fates_known(void *arg, struct jobs *jobs, json_t *fates,
+                           const struct error *why)
 {
-    static const char *const unsupported[] = {"dependencies"};
+    struct submission *submission = arg;
 
-    for (size_t i = 0; i < ARRAY_SIZE(unsupported); i++) {
-        json_t *value = json_object_get(jobspec->system, unsupported[i]);
-        if (json_array_size(value) || json_object_size(value) ||
-            json_string_length(value))
-            return fail_code(err, ENOTSUP,
-                             "attributes.system.%s is not supported",
-                             unsupported[i]);
+    if (fates) {
+        json_t *question = queues_request(jobs, submission->spec);
+        submission->fates = json_incref(fates);
+        errand_send(jobs, &submission->errand,
+                    msg_request(0, "sched.check", question));
+        return;
     }
+    if (why)
+        module_respond_error(jobs->module, submission->request, why);
+    clear(&submission->errand);
+    free(submission);
+}
+
+static int check_retry(const struct jobspec *jobspec, struct error *err)
+{
+    json_t *retry = json_object_get(jobspec->system, "retry");
+    json_int_t count = json_is_integer(retry) ? json_integer_value(retry) : -1;
+
+    if (retry && (count < 0 || count > RETRY_MAX))
+        return fail(err, "the number of retries must be from 0 to %d",
+                    RETRY_MAX);
     return 0;
 }
 
@@ -194,7 +250,8 @@ static int check(struct jobs *jobs, struct submission *submission,
         return -1;
     if (queues_admit(jobs, jobspec, err) < 0 ||
         !(submission->spec = spec_create(jobs, jobspec, err)) ||
-        check_supported(&submission->spec->parsed, err) < 0 ||
+        check_retry(&submission->spec->parsed, err) < 0 ||
+        !(submission->unmet = depend_decode(&submission->spec->parsed, err)) ||
         invocation_decode(&invocation, submission->spec->parsed.invocation,
                           err) < 0)
         return -1;
@@ -226,13 +283,13 @@ static int submit(struct jobs *jobs, struct msg *request, json_t *jobspec,
     }
     if (json_is_true(json_object_get(request->json, "watch")))
         submission->claim = claim_create(jobs, request);
-    json_t *question = queues_request(jobs, submission->spec);
-    errand_send(jobs, &STEAL(submission)->errand,
-                msg_request(0, "sched.check", question));
+    json_t *unmet = submission->unmet;
+    depend_check(jobs, unmet, on_fates_known, STEAL(submission));
     return 0;
 }
 
-int on_submit_ensemble(void *self, struct msg *request, struct error *err)
+static int on_submit_ensemble(void *self, struct msg *request,
+                              struct error *err)
 {
     const char *copies = NULL;
     json_t *jobspec;
@@ -245,7 +302,7 @@ int on_submit_ensemble(void *self, struct msg *request, struct error *err)
 
 /* J is HEADER.JOBSPEC.SIGNATURE in base64 (RFC 39).  The socket has already
  * proved who sent it, so only the middle matters. */
-int on_submit(void *self, struct msg *request, struct error *err)
+static int on_submit(void *self, struct msg *request, struct error *err)
 {
     const char *signed_text, *start, *end;
     AUTO(blob) struct blob *text = NULL;
@@ -261,3 +318,9 @@ int on_submit(void *self, struct msg *request, struct error *err)
         return fail(err, "the jobspec is not JSON: %s", why.text);
     return submit(self, request, jobspec, NULL, err);
 }
+
+const struct handler submit_handlers[] = {
+    {"job-ingest.submit", on_submit},
+    {"job-ingest.ensemble", on_submit_ensemble},
+    {0},
+};
