@@ -27,6 +27,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/exec/questions.c src/modules/exec/questions.h \
 	src/modules/exec/warm.c src/modules/exec/warm.h \
 	src/modules/jobs/attrs.c \
+	src/modules/jobs/catalog.c src/modules/jobs/catalog.h \
 	src/modules/jobs/claim.c \
 	src/modules/jobs/control.c \
 	src/modules/jobs/depend.c \
@@ -34,12 +35,15 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/errand.c \
 	src/modules/jobs/filter.c src/modules/jobs/filter.h \
 	src/modules/jobs/history.c src/modules/jobs/history.h \
+	src/modules/jobs/idle.c \
 	src/modules/jobs/input.c \
 	src/modules/jobs/jobs.c src/modules/jobs/jobs.h \
 	src/modules/jobs/list.c src/modules/jobs/list.h \
 	src/modules/jobs/output.c \
 	src/modules/jobs/perilog.c \
+	src/modules/jobs/policy.c src/modules/jobs/policy.h \
 	src/modules/jobs/queues.c src/modules/jobs/queues.h \
+	src/modules/jobs/reason.c src/modules/jobs/reason.h \
 	src/modules/jobs/record.c src/modules/jobs/record.h \
 	src/modules/jobs/reports.c \
 	src/modules/jobs/restore.c \
@@ -58,10 +62,15 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/rendezvous/meetings.c \
 	src/modules/rendezvous/names.c \
 	src/modules/rendezvous/rendezvous.c src/modules/rendezvous/rendezvous.h \
+	src/modules/resource/drains.c src/modules/resource/drains.h \
+	src/modules/resource/inventory.c \
+	src/modules/resource/layout.c src/modules/resource/layout.h \
 	src/modules/resource/resource.c \
 	src/modules/rexec/rexec.c \
+	src/modules/sched/line.c src/modules/sched/line.h \
 	src/modules/sched/pool.c src/modules/sched/pool.h \
 	src/modules/sched/sched.c \
+	src/modules/sched/scheduler.c src/modules/sched/scheduler.h \
 	src/modules/store/database.c src/modules/store/database.h \
 	src/modules/store/schema.c src/modules/store/schema.h \
 	src/modules/store/store.c \

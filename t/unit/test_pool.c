@@ -68,7 +68,7 @@ static char *show(const struct rset *rset)
 static char *take(struct demand demand)
 {
     AUTO(rset) struct rset taken = {0};
-    return pool_take(pool, &demand, &taken) ? show(&taken) : xstrdup("no room");
+    return pool_take(pool, &(struct want){demand}, &taken) ? show(&taken) : xstrdup("no room");
 }
 
 static void assert_described(const char *down_text, const char *allocated_text)
@@ -112,7 +112,7 @@ static void a_node_that_is_down_gets_no_job_and_does_not_count(void **state)
     struct demand everywhere = {NODES, 1, 1};
 
     set_online("1-3");
-    assert_refused(pool_check(pool, &everywhere, &err),
+    assert_refused(pool_check(pool, &(struct want){everywhere}, &err),
                    "1 of its nodes is down");
     assert_text(take(everywhere), "no room");
     assert_described("0:0-3", "");
@@ -132,7 +132,7 @@ static void what_can_never_fit_is_refused_with_the_shortfall(void **state)
         {{1, 1 << 24, 1 << 24}, "281474976710656 cores", "has 0"},
     };
     FOREACH (each, cases) {
-        assert_int_equal(pool_check(pool, &each->demand, &err), -1);
+        assert_int_equal(pool_check(pool, &(struct want){each->demand}, &err), -1);
         assert_contains(err.text, each->needs);
         assert_contains(err.text, each->has);
     }
@@ -143,7 +143,7 @@ static void what_is_only_busy_is_not_refused(void **state)
     struct demand all = {NODES, CORES, 1};
 
     assert_text(take(all), "0:0-3 1:0-3 2:0-3 3:0-3");
-    assert_ok(pool_check(pool, &all, &err));
+    assert_ok(pool_check(pool, &(struct want){all}, &err));
 }
 
 static void anything_may_fit_until_it_is_known_which_nodes_are_up(void **state)
@@ -155,9 +155,9 @@ static void anything_may_fit_until_it_is_known_which_nodes_are_up(void **state)
     assert_ok(add_node(growing, 1));
     assert_refused(add_node(growing, 1), "rank 1 is not a new node");
     assert_refused(add_node(growing, 2), "rank 2 is not a new node");
-    assert_ok(pool_check(growing, &huge, &err));
+    assert_ok(pool_check(growing, &(struct want){huge}, &err));
     pool_set_up(growing, &up);
-    assert_refused(pool_check(growing, &huge, &err), "unsatisfiable");
+    assert_refused(pool_check(growing, &(struct want){huge}, &err), "unsatisfiable");
     pool_destroy(growing);
 }
 
@@ -202,7 +202,8 @@ static void start_job(struct rset *job)
     demand.cores = pick(1, 2);
     demand.gpus = pick(0, 3) == 0;
     demand.exclusive = demand.nodes && pick(0, 3) == 0;
-    assert_int_equal(pool_take(pool, &demand, job), model_has_room(&demand));
+    bool took = pool_take(pool, &(struct want){demand}, job);
+    assert_int_equal(took, model_has_room(&demand));
     for (size_t i = 0; i < job->count; i++) {
         const struct rset_node *share = &job->nodes[i];
         assert_false(model[share->rank].down);

@@ -200,3 +200,34 @@ json_t *constraint_join(json_t *a, json_t *b)
     json_array_append(terms, b);
     return xpack("{s:o}", "and", terms);
 }
+
+/* A new array without the suffix, or NULL if it does not end so. */
+static json_t *strip_suffix(json_t *array, json_t *suffix)
+{
+    AUTO(json) json_t *rest = json_copy(array);
+    size_t left = json_array_size(array);
+
+    for (size_t i = json_array_size(suffix); i-- > 0;) {
+        if (left == 0 || !json_equal(json_array_get(array, --left),
+                                     json_array_get(suffix, i)))
+            return NULL;
+        json_array_remove(rest, left);
+    }
+    return suffix ? STEAL(rest) : NULL;
+}
+
+json_t *constraint_unjoin(json_t *joined, json_t *b)
+{
+    if (!b || json_equal(joined, b))
+        return b ? NULL : json_incref(joined);
+    AUTO(json) json_t *last = xpack("[O]", b);
+    AUTO(json) json_t *terms = strip_suffix(only(joined, "and"), last);
+    json_t *properties =
+        strip_suffix(only(joined, "properties"), only(b, "properties"));
+
+    if (properties)
+        return xpack("{s:o}", "properties", properties);
+    if (json_array_size(terms) == 1)
+        return json_incref(json_array_get(terms, 0));
+    return terms ? xpack("{s:O}", "and", terms) : json_incref(joined);
+}

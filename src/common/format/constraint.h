@@ -22,3 +22,7 @@ char *constraint_describe(const json_t *constraint);
 
 /* A new one that requires both, or NULL if both are. */
 json_t *constraint_join(json_t *a, json_t *b);
+
+/* The reverse: a new one, or NULL, that is `joined` without b if that was the
+ * last to join it, and otherwise equals it. */
+json_t *constraint_unjoin(json_t *joined, json_t *b);

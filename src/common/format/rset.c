@@ -66,6 +66,13 @@ int rset_count_gpus(const struct rset *rset)
 
 void rset_get_ranks(const struct rset *rset, struct idset *ranks)
 {
+    if (rset->count == 0)
+        return;
+    int first = rset->nodes[0].rank, last = rset->nodes[rset->count - 1].rank;
+    if ((size_t)(last - first) == rset->count - 1) { /* there is no gap */
+        idset_add_range(ranks, first, last);
+        return;
+    }
     for (size_t i = 0; i < rset->count; i++)
         idset_add(ranks, rset->nodes[i].rank);
 }

@@ -1,14 +1,43 @@
-/* queues.h - what a job may ask of the scheduler. */
+/* queues.h - what a job may ask of the scheduler, and when it may have it. */
 #pragma once
 
 #include "broker/module.h"
 
 struct job;
 struct jobs;
+struct queues;
 struct spec;
 
-/* Checks a jobspec that is being submitted, before it is decoded. */
+/* Sets jobs->queues.  With a statedir, it is ready once it has read the
+ * settings that an earlier instance left. */
+int queues_create(struct jobs *jobs, struct error *err);
+void queues_destroy(struct queues *queues); /* accepts NULL */
+int queues_configure(struct jobs *jobs, struct error *err);
+bool queues_ready(const struct jobs *jobs);
+
+/* Gives a jobspec that is being submitted or updated its queue, that queue's
+ * nodes and its default duration, and checks it against the queue's limits. */
 int queues_admit(struct jobs *jobs, json_t *jobspec, struct error *err);
+
+/* The same for one that was admitted to another queue.  Both change nothing but
+ * the keys of attributes.system itself. */
+int queues_move(struct jobs *jobs, json_t *jobspec, const char *queue,
+                struct error *err);
 
 /* The payload of a sched.check, and the start of a sched.enqueue's. */
 json_t *queues_request(struct jobs *jobs, const struct spec *spec);
+
+/* Whether the job's queue is stopped. */
+bool queues_hold_back(const struct jobs *jobs, const struct job *job);
+
+extern const struct handler queues_handlers[];
+
+/* The list that idle.c keeps. */
+struct idler **queues_idlers(struct jobs *jobs);
+
+/* idle.c */
+
+/* To be called when a job has gone, or has ceased to run. */
+void queues_notice_idle(struct jobs *jobs);
+
+extern const struct handler idle_handlers[];

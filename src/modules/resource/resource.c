@@ -1,4 +1,4 @@
-/* resource.c - finds this node's hardware, and offers it to the scheduler.
+/* resource.c - finds this node's hardware, and reports it to rank 0.
  *
  * Discovery is slow, so a broker on its parent's host asks the parent.
  *
@@ -46,7 +46,7 @@ static int adopt(struct resource *resource, json_t *json, struct error *err)
     resource->graph = json_incref(json);
     module_send(
         module,
-        msg_notice(0, "sched.add-node",
+        msg_notice(0, "resource.add-node",
                    xpack("{s:i s:o s:O s:o s:o}", "rank", module_rank(module),
                          "host", json_text(module_attr(module, "hostname")),
                          "graph", json, "cores", idset_to_json(&cores), "gpus",

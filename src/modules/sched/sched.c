@@ -1,175 +1,175 @@
-/* sched.c - the queue: the most urgent first, and first come first served.
+/* sched.c - the module around the scheduler: its messages and its clock.
  *
- *     sched.add-node  rank, host, graph, cores, gpus
- *     sched.check     demand; an error if it can never be met
- *     sched.enqueue   ids, urgency, demand
- *     sched.reserve   id, demand  ->  R: at once and ahead of the queue, on one
- *                     node if it fits; or an error
+ *     sched.add-node  rank, host, graph, cores, gpus, properties
+ *     sched.drained   ranks: all that are
+ *     sched.started   queues: {NAME: BOOL}, others: BOOL
+ *     sched.check     ORDER; an error if it can never be met
+ *     sched.enqueue   ORDER, ids, urgency
+ *     sched.update    the same, for those of the ids that still wait
+ *     sched.reserve   id, parent, demand  ->  R, at once; or an error
  *     sched.release   id: it leaves the queue, or gives back what it has
  *     sched.pause     start nothing until as many sched.resume have come
+ *     sched.sync      answered once all that came before has had its effect
+ *     sched.explain   id  ->  why it waits (see scheduler.h)
  *
- * Each queued job gets one of two notices:
+ * An ORDER is a demand, and perhaps a queue and a constraint.  Each queued job
+ * gets one of the first two notices, and before that the third at each change:
  *
  *     job-sched.alloc  id, R
- *     job-sched.deny   id, note */
-#include <uthash.h>
-#include <utlist.h>
-
+ *     job-sched.deny   id, note
+ *     job-sched.stall  ids, stalled: whether they need a drained node */
 #include "broker/module.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
-#include "common/format/jobstate.h"
-#include "modules/sched/pool.h"
-
-struct entry {
-    json_int_t id;
-    int urgency;
-    struct demand demand;
-    struct rset *taken; /* NULL while it waits */
-    struct entry *prev, *next;
-    UT_hash_handle hh;
-};
+#include "common/format/jobid.h"
+#include "modules/sched/scheduler.h"
 
 struct sched {
     struct module *module;
     struct pool *pool;
-    struct entry *entries; /* by id */
-    struct entry *queues[URGENCY_MAX + 1];
+    struct scheduler *scheduler;
+    json_t *stalls[2]; /* the ids of job-sched.stall to come, by `stalled` */
     int pauses;
 };
 
-static void forget(struct sched *sched, struct entry *entry)
+static void send_start(void *self, json_int_t id, const struct rset *taken)
 {
-    if (entry->taken) {
-        pool_give_back(sched->pool, entry->taken);
-        rset_clear(entry->taken);
-        free(entry->taken);
-    } else {
-        DL_DELETE(sched->queues[entry->urgency], entry);
-    }
-    HASH_DEL(sched->entries, entry);
-    free(entry);
+    module_send(
+        ((struct sched *)self)->module,
+        msg_notice(0, "job-sched.alloc",
+                   xpack("{s:I s:o}", "id", id, "R", rset_encode(taken))));
 }
 
-static struct entry *first_in_line(struct sched *sched)
+static void send_denial(void *self, json_int_t id, const char *why)
 {
-    for (int urgency = URGENCY_MAX; urgency > URGENCY_HOLD; urgency--)
-        if (sched->queues[urgency])
-            return sched->queues[urgency];
-    return NULL;
+    module_send(
+        ((struct sched *)self)->module,
+        msg_notice(0, "job-sched.deny",
+                   xpack("{s:I s:o}", "id", id, "note", json_text(why))));
 }
 
-/* Takes taken, and returns it as R. */
-static json_t *allocate(struct entry *entry, struct rset taken)
+static void note_stall(void *self, json_int_t id, bool stalled)
 {
-    taken.starttime = clock_wall();
-    if (entry->demand.duration > 0)
-        taken.expiration = taken.starttime + entry->demand.duration;
-    entry->taken = xmalloc(sizeof(taken));
-    *entry->taken = taken;
-    return rset_encode(&taken);
+    json_t **ids = &((struct sched *)self)->stalls[stalled];
+
+    *ids = *ids ? *ids : json_array();
+    json_array_append_new(*ids, json_integer(id));
 }
 
-static void grant(struct sched *sched, struct entry *entry, struct rset taken)
+/* Ends each handler that changes anything.  Returns 0. */
+static int schedule(struct sched *sched)
 {
-    DL_DELETE(sched->queues[entry->urgency], entry);
-    module_send(sched->module, msg_notice(0, "job-sched.alloc",
-                                          xpack("{s:I s:o}", "id", entry->id,
-                                                "R", allocate(entry, taken))));
+    for (int stalled = false; stalled <= true; stalled++)
+        if (sched->stalls[stalled])
+            module_send(
+                sched->module,
+                msg_notice(0, "job-sched.stall",
+                           xpack("{s:o s:b}", "ids",
+                                 STEAL(sched->stalls[stalled]), "stalled", stalled)));
+    if (sched->pauses == 0)
+        scheduler_run(sched->scheduler, clock_wall());
+    return 0;
 }
 
-static void schedule(struct sched *sched)
+static int unpack_order(struct msg *msg, struct order *order, struct error *err)
 {
-    for (struct entry *entry;
-         sched->pauses == 0 && (entry = first_in_line(sched));) {
-        struct rset taken = {0};
-        struct error why;
+    json_t *demand;
 
-        if (pool_take(sched->pool, &entry->demand, &taken)) {
-            grant(sched, entry, taken);
-            continue;
-        }
-        /* One that was queued when there were more nodes must not block the
-         * rest. */
-        if (pool_check(sched->pool, &entry->demand, &why) == 0)
-            return;
-        module_send(
-            sched->module,
-            msg_notice(0, "job-sched.deny",
-                       xpack("{s:I s:s}", "id", entry->id, "note", why.text)));
-        forget(sched, entry);
-    }
+    *order = (struct order){.queue = ""};
+    if (msg_unpack(msg, err, "{s:o s?o s?s s?i}", "demand", &demand,
+                   "constraint", &order->constraint, "queue", &order->queue,
+                   "urgency", &order->urgency) < 0)
+        return -1;
+    return demand_decode(&order->demand, demand, err);
 }
 
 static int on_enqueue(void *self, struct msg *msg, struct error *err)
 {
     struct sched *sched = self;
-    struct entry model = {0};
-    json_t *ids, *demand, *id;
+    struct order order;
     size_t index;
+    json_t *id;
 
-    if (msg_unpack(msg, err, "{s:o s:i s:o}", "ids", &ids, "urgency",
-                   &model.urgency, "demand", &demand) < 0 ||
-        demand_decode(&model.demand, demand, err) < 0)
+    if (unpack_order(msg, &order, err) < 0)
         return -1;
-    json_array_foreach (ids, index, id) {
-        struct entry *entry = xmalloc(sizeof(*entry));
-        *entry = model;
-        entry->id = json_integer_value(id);
-        HASH_ADD(hh, sched->entries, id, sizeof(entry->id), entry);
-        DL_APPEND(sched->queues[entry->urgency], entry);
+    json_array_foreach (json_object_get(msg_json(msg), "ids"), index, id)
+        scheduler_add(sched->scheduler, json_integer_value(id), &order);
+    return schedule(sched);
+}
+
+static int on_update(void *self, struct msg *msg, struct error *err)
+{
+    struct sched *sched = self;
+    struct order order;
+    size_t index;
+    json_t *item;
+
+    if (unpack_order(msg, &order, err) < 0)
+        return -1;
+    json_array_foreach (json_object_get(msg_json(msg), "ids"), index, item) {
+        json_int_t id = json_integer_value(item);
+        if (!scheduler_is_waiting(sched->scheduler, id))
+            continue;
+        scheduler_release(sched->scheduler, id);
+        note_stall(sched, id, false);
+        scheduler_add(sched->scheduler, id, &order);
     }
-    schedule(sched);
-    return 0;
+    return schedule(sched);
 }
 
 static int on_reserve(void *self, struct msg *request, struct error *err)
 {
     struct sched *sched = self;
-    AUTO(free) struct entry *entry = xcalloc(1, sizeof(*entry));
-    struct rset taken = {0};
-    json_t *demand;
+    json_int_t id, parent = 0;
+    struct order order;
 
-    if (msg_unpack(request, err, "{s:I s:o}", "id", &entry->id, "demand",
-                   &demand) < 0 ||
-        demand_decode(&entry->demand, demand, err) < 0)
+    if (unpack_order(request, &order, err) < 0 ||
+        msg_unpack(request, err, "{s:I s?I}", "id", &id, "parent", &parent) < 0)
         return -1;
-    struct demand together = entry->demand;
-    together.nodes = together.nodes ? together.nodes : 1;
-    if (!pool_take(sched->pool, &together, &taken) &&
-        !pool_take(sched->pool, &entry->demand, &taken))
+    const struct rset *taken = scheduler_reserve(sched->scheduler, id, parent,
+                                                 &order.demand, clock_wall());
+    if (!taken)
         return fail_code(err, ENOSPC, "too few cores are free");
-    HASH_ADD(hh, sched->entries, id, sizeof(entry->id), entry);
     return module_respond(sched->module, request,
-                          xpack("{s:o}", "R", allocate(STEAL(entry), taken)));
+                          xpack("{s:o}", "R", rset_encode(taken)));
 }
 
 static int on_release(void *self, struct msg *msg, struct error *err)
 {
     struct sched *sched = self;
-    struct entry *entry;
     json_int_t id;
 
     if (msg_unpack(msg, err, "{s:I}", "id", &id) < 0)
         return -1;
-    HASH_FIND(hh, sched->entries, &id, sizeof(id), entry);
-    if (entry)
-        forget(sched, entry);
-    schedule(sched);
-    return 0;
+    scheduler_release(sched->scheduler, id);
+    return schedule(sched);
 }
 
 static int on_check(void *self, struct msg *request, struct error *err)
 {
     struct sched *sched = self;
-    struct demand demand;
-    json_t *json;
+    struct order order;
 
-    if (msg_unpack(request, err, "{s:o}", "demand", &json) < 0 ||
-        demand_decode(&demand, json, err) < 0 ||
-        pool_check(sched->pool, &demand, err) < 0)
+    if (unpack_order(request, &order, err) < 0)
         return -1;
-    return module_respond(sched->module, request, NULL);
+    struct want want = {order.demand, order.constraint};
+    pool_resolve(sched->pool, &want);
+    int result = pool_check(sched->pool, &want, err);
+    idset_clear(&want.allowed);
+    return result < 0 ? -1 : module_respond(sched->module, request, NULL);
+}
+
+static int on_explain(void *self, struct msg *request, struct error *err)
+{
+    struct sched *sched = self;
+    json_int_t id;
+
+    if (msg_unpack(request, err, "{s:I}", "id", &id) < 0)
+        return -1;
+    json_t *facts = scheduler_explain(sched->scheduler, id);
+    if (!facts)
+        return fail_code(err, ENOENT, "%s is not in a queue", JOBID(id));
+    return module_respond(sched->module, request, facts);
 }
 
 static int on_pause(void *self, struct msg *msg, struct error *err)
@@ -181,8 +181,28 @@ static int on_pause(void *self, struct msg *msg, struct error *err)
 static int on_resume(void *self, struct msg *msg, struct error *err)
 {
     ((struct sched *)self)->pauses--;
-    schedule(self);
-    return 0;
+    return schedule(self);
+}
+
+static int on_sync(void *self, struct msg *request, struct error *err)
+{
+    return module_respond(((struct sched *)self)->module, request, NULL);
+}
+
+static int on_started(void *self, struct msg *msg, struct error *err)
+{
+    struct sched *sched = self;
+    json_t *queues, *started;
+    const char *name;
+    int others;
+
+    if (msg_unpack(msg, err, "{s:o s:b}", "queues", &queues, "others",
+                   &others) < 0)
+        return -1;
+    scheduler_set_started(sched->scheduler, NULL, others);
+    json_object_foreach (queues, name, started)
+        scheduler_set_started(sched->scheduler, name, json_is_true(started));
+    return schedule(sched);
 }
 
 static int on_add_node(void *self, struct msg *msg, struct error *err)
@@ -190,29 +210,45 @@ static int on_add_node(void *self, struct msg *msg, struct error *err)
     struct sched *sched = self;
     AUTO(rset) struct rset offer = {0};
     const char *host, *cores, *gpus;
-    json_t *graph;
+    json_t *graph, *properties, *name;
+    size_t index;
     int rank;
 
-    if (msg_unpack(msg, err, "{s:i s:s s:o s:s s:s}", "rank", &rank, "host",
-                   &host, "graph", &graph, "cores", &cores, "gpus", &gpus) < 0)
+    if (msg_unpack(msg, err, "{s:i s:s s:o s:s s:s s:o}", "rank", &rank, "host",
+                   &host, "graph", &graph, "cores", &cores, "gpus", &gpus,
+                   "properties", &properties) < 0)
         return -1;
     struct rset_node *node = rset_add(&offer, rank, host);
     if (idset_decode(&node->cores, cores, err) < 0 ||
-        idset_decode(&node->gpus, gpus, err) < 0)
+        idset_decode(&node->gpus, gpus, err) < 0 ||
+        pool_add_node(sched->pool, node, graph, err) < 0)
         return -1;
-    return pool_add_node(sched->pool, node, graph, err);
+    json_array_foreach (properties, index, name)
+        pool_add_property(sched->pool, json_string_value(name), rank);
+    return 0;
+}
+
+static int change_nodes(struct sched *sched, struct msg *msg,
+                        void (*set)(struct pool *, const struct idset *),
+                        struct error *err)
+{
+    AUTO(idset) struct idset ranks = {0};
+
+    if (msg_unpack_idset(msg, "ranks", &ranks, err) < 0)
+        return -1;
+    set(sched->pool, &ranks);
+    scheduler_reconsider(sched->scheduler);
+    return schedule(sched);
 }
 
 static int on_online(void *self, struct msg *event, struct error *err)
 {
-    struct sched *sched = self;
-    AUTO(idset) struct idset ranks = {0};
+    return change_nodes(self, event, pool_set_up, err);
+}
 
-    if (msg_unpack_idset(event, "ranks", &ranks, err) < 0)
-        return -1;
-    pool_set_up(sched->pool, &ranks);
-    schedule(sched);
-    return 0;
+static int on_drained(void *self, struct msg *msg, struct error *err)
+{
+    return change_nodes(self, msg, pool_set_drained, err);
 }
 
 static int on_status(void *self, struct msg *request, struct error *err)
@@ -233,6 +269,9 @@ static void *load(struct module *module, struct error *err)
 
     sched->module = module;
     sched->pool = pool_create((int)module_size(module));
+    sched->scheduler = scheduler_create(
+        sched->pool,
+        (struct scheduler_hooks){send_start, send_denial, note_stall, sched});
     return sched;
 }
 
@@ -240,8 +279,7 @@ static void unload(void *self)
 {
     struct sched *sched = self;
 
-    while (sched->entries)
-        forget(sched, sched->entries);
+    scheduler_destroy(sched->scheduler);
     pool_destroy(sched->pool);
     free(sched);
 }
@@ -254,12 +292,17 @@ const struct module_type sched_module = {
     .handlers =
         (const struct handler[]){
             {"sched.add-node", on_add_node, HANDLER_INTERNAL},
+            {"sched.drained", on_drained, HANDLER_INTERNAL},
+            {"sched.started", on_started, HANDLER_INTERNAL},
             {"sched.check", on_check, HANDLER_INTERNAL},
             {"sched.enqueue", on_enqueue, HANDLER_INTERNAL},
+            {"sched.update", on_update, HANDLER_INTERNAL},
             {"sched.reserve", on_reserve, HANDLER_INTERNAL},
             {"sched.release", on_release, HANDLER_INTERNAL},
             {"sched.pause", on_pause, HANDLER_INTERNAL},
             {"sched.resume", on_resume, HANDLER_INTERNAL},
+            {"sched.sync", on_sync, HANDLER_INTERNAL},
+            {"sched.explain", on_explain},
             {"resource.sched-status", on_status},
             {EVENT_ONLINE, on_online, HANDLER_EVENT | HANDLER_INTERNAL},
             {0},

@@ -1,0 +1,102 @@
+/* idle.c - waiting for the queues to be empty, or for nothing to run.
+ *
+ *     job-manager.drain        answered once no job is active
+ *     job-manager.idle         ->  pending, once none runs or is about to
+ *     job-manager.alloc-query  ->  queue_length, alloc_pending, running */
+#include <utlist.h>
+
+#include "common/base/alloc.h"
+#include "modules/jobs/jobs.h"
+
+struct idler {
+    struct idler **list;
+    struct held *held;
+    bool until_empty;
+    struct idler *prev, *next;
+};
+
+static void destroy(void *arg)
+{
+    struct idler *idler = arg;
+
+    DL_DELETE(*idler->list, idler);
+    held_release(idler->held);
+    free(idler);
+}
+
+static void on_scheduler_caught_up(struct errand *errand, struct msg *response)
+{
+    struct jobs *jobs = errand->jobs;
+    struct idler *idler, *next;
+
+    DL_FOREACH_SAFE (*queues_idlers(jobs), idler, next) {
+        if (idler->until_empty ? jobs->active != NULL : jobs->running > 0)
+            continue;
+        module_respond(jobs->module, held_request(idler->held),
+                       idler->until_empty
+                           ? NULL
+                           : xpack("{s:i}", "pending", HASH_COUNT(jobs->active)));
+        destroy(idler);
+    }
+}
+
+/* Between one job's end and the next one's allocation nothing runs, so the
+ * scheduler must have had its say. */
+void queues_notice_idle(struct jobs *jobs)
+{
+    bool awaited = false;
+    struct idler *idler;
+
+    if (jobs->running > 0)
+        return;
+    DL_FOREACH (*queues_idlers(jobs), idler)
+        awaited |= !idler->until_empty || !jobs->active;
+    if (!awaited)
+        return;
+    struct errand *errand = xmalloc(sizeof(*errand));
+    *errand = (struct errand){.resume = on_scheduler_caught_up};
+    errand_send(jobs, errand, msg_request(0, "sched.sync", NULL));
+}
+
+static int await(struct jobs *jobs, struct msg *request, bool until_empty)
+{
+    struct idler *idler = xmalloc(sizeof(*idler));
+
+    *idler = (struct idler){queues_idlers(jobs),
+                            module_hold(jobs->module, request, destroy, idler),
+                            until_empty};
+    DL_APPEND(*idler->list, idler);
+    queues_notice_idle(jobs);
+    return 0;
+}
+
+static int on_drain(void *self, struct msg *request, struct error *err)
+{
+    return await(self, request, true);
+}
+
+static int on_idle(void *self, struct msg *request, struct error *err)
+{
+    return await(self, request, false);
+}
+
+static int on_query(void *self, struct msg *request, struct error *err)
+{
+    struct jobs *jobs = self;
+    int kept_back = 0, offered = 0;
+
+    for (const struct job *job = jobs->active; job; job = job->hh.next)
+        if (job->history.state == JOB_SCHED && job_urgency(job) != URGENCY_HOLD)
+            ++*(queues_hold_back(jobs, job) ? &kept_back : &offered);
+    return module_respond(jobs->module, request,
+                          xpack("{s:i s:i s:i}", "queue_length", kept_back,
+                                "alloc_pending", offered, "running",
+                                (int)jobs->running));
+}
+
+const struct handler idle_handlers[] = {
+    {"job-manager.drain", on_drain},
+    {"job-manager.idle", on_idle},
+    {"job-manager.alloc-query", on_query},
+    {0},
+};
