@@ -167,7 +167,20 @@ test_expect_success 'the option signal warns every task of the time limit' '
 	test_expect_code 138 flux run -t 30s -o signal sleep 300
 '
 
-test_expect_success 'but not before its time, nor a job with no limit' '
+test_expect_success 'it follows the limit as that is updated' '
+	test_when_finished cancel_all &&
+	id=$(flux submit -N2 -t 2h -o signal.timeleft=1h sh -c "
+		trap \"echo >>warned\" USR1; while :; do hold warnable; done") &&
+	eventually has_lines 2 warnable &&
+	flux update $id duration=30m &&
+	eventually has_lines 2 warned &&
+	eventually has_lines 4 warnable &&
+	flux update $id duration=2h &&
+	flux update $id duration=20m &&
+	eventually has_lines 4 warned
+'
+
+test_expect_success 'it does not come early, nor to a job with no limit' '
 	flux run -t 1h -o signal sleep 0.1 &&
 	flux run -o signal sleep 0.1
 '
