@@ -1,10 +1,12 @@
 MAN_PAGES = \
 	doc/man/flux-broker-attributes.7 \
+	doc/man/flux-bulksubmit.1 \
 	doc/man/flux-cancel.1 \
 	doc/man/flux-config-job-manager.5 \
 	doc/man/flux-dmesg.1 \
 	doc/man/flux-exec.1 \
 	doc/man/flux-getattr.1 \
+	doc/man/flux-job-submit.1 \
 	doc/man/flux-job.1 \
 	doc/man/flux-jobs.1 \
 	doc/man/flux-overlay.1 \

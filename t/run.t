@@ -43,7 +43,7 @@ test_expect_success 'FLUX_JOB_TMPDIR is one a node, and goes with the job' '
 '
 
 test_expect_success 'arguments arrive unchanged' '
-	set -- "" "a b" "\$HOME" "*" -n --cc=1 "{cc}" "{{id}}" "\"\\" "a${LF}b" é \
+	set -- "" "a b" "\$HOME" "*" -n --cc=1 "{cc}" "{{.Id}}" "\"\\" "a${LF}b" é \
 		"$(printf "caf\351 \377\376 \355\240\200")" &&
 	printf "[%s]" "$@" >expected &&
 	flux run printf "[%s]" "$@" >out &&
@@ -132,7 +132,7 @@ test_expect_success '--taskmap=hostfile takes a file as people save it' '
 '
 
 test_expect_success '-o and -t are recorded in the jobspec' '
-	flux run --dry-run -t 1.5 -o flag -o a.b=2 -o text=x -o "list=[1]" true >spec &&
+	flux run --dry-run --rlimit="-*" -t 1.5 -o flag -o a.b=2 -o text=x -o "list=[1]" true >spec &&
 	prints "90 {\"a\":{\"b\":2},\"flag\":1,\"list\":[1],\"text\":\"x\"}" \
 		jq -Sc ".attributes.system | .duration + 0, .shell.options" spec
 '

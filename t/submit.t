@@ -57,6 +57,93 @@ test_expect_success '{cc} is replaced in options' '
 		flux jobs -no "{name}:{ntasks}:{cwd}" $(cat ids)
 '
 
+test_expect_success 'copies that differ only in names still go in one request' '
+	test_when_finished cancel_all &&
+	set -- --output=out.{cc:02} --job-name=j{cc} --env=N=n{cc} &&
+	KEPT={cc} flux submit --cc=1-2 --wait "$@" printenv N KEPT >ids &&
+	prints "n1 {cc} n2 {cc}" cat out.01 out.02 &&
+	prints "j1 j2" flux jobs -no "{name}" $(cat ids) &&
+	flux job info $(tail -n1 ids) jobspec >spec &&
+	prints "out.02 null" jq -r ".attributes.system | .shell.options.output.stdout.path, .ensemble" spec &&
+	flux submit --cc=1-3 -N3 "$@" true 2>&1 | grep unsatisfiable >err &&
+	has_lines 1 err
+'
+
+test_expect_success '--bcc does not set FLUX_JOB_CC' '
+	prints_sorted "1: 2:" flux submit --bcc=1-2 --quiet --watch sh -c "echo {cc}:\$FLUX_JOB_CC" &&
+	prints_sorted "1: 2: 2:" flux submit --bcc=1-2 -n{cc} --quiet --watch sh -c "echo {cc}:\$FLUX_JOB_CC" &&
+	refuses "does not go with" flux submit --cc=1 --bcc=1 true
+'
+
+test_expect_success 'braces for the shell or awk pass through' '
+	prints 8 flux submit --cc=7 --quiet --watch sh -c "x={cc}; echo \${x} | awk \"{print \\\$1 + 1}\""
+'
+
+test_expect_success 'a pipe that an option names serves every copy' '
+	echo A=a | prints_sorted "a a a" \
+		flux submit --cc=1-2 -n{cc} --env-file=/dev/stdin --quiet --watch printenv A
+'
+
+test_expect_success '--dry-run prints each copy' '
+	flux submit --dry-run --cc=1-2 --job-name=j{cc} true >specs &&
+	prints "j1 j2" jq -r .attributes.system.job.name specs
+'
+
+test_expect_success '--log takes ids and output, for all copies or for each' '
+	echo old >log1 &&
+	prints "" flux submit --cc=1-2 --log=log{cc} --log-stderr=errors --watch \
+		sh -c "echo o{cc}; echo e{cc} >&2" &&
+	prints "$(flux job last) o2" cat log2 &&
+	has_lines 2 log1 &&
+	prints "e1 e2" cat errors &&
+	prints "" flux submit --quiet --log=both --watch sh -c "echo e >&2" &&
+	prints e cat both &&
+	refuses "no/log: No such" flux submit --log=no/log sleep 300 &&
+	no_jobs
+'
+
+test_expect_success '--progress draws a bar on a terminal, and only there' '
+	test_expect_code 1 script -qec \
+		"flux submit --cc=0-1 --wait --progress --jps sh -c \"exit {cc}\"" /dev/null >screen &&
+	grep "#\] 100.0% 2 of 2 done, 1 failed, .* job/s" screen &&
+	flux submit --progress --wait true >id 2>err &&
+	has_lines 1 id &&
+	grep "not a terminal" err
+'
+
+test_expect_success 'flux job submit takes JSON, from a file or standard input' '
+	flux run --dry-run echo hi >spec &&
+	prints hi flux job attach $(flux job submit spec) &&
+	id=$(flux job submit --urgency=20 --flags=waitable <spec) &&
+	prints 20 field "{urgency}" $id &&
+	prints hi flux job attach $id
+'
+
+test_expect_success 'it takes YAML too' '
+	sed "s/\$/\r/" >spec.yaml <<-\END &&
+		version: 1
+		resources:
+		  - {type: slot, count: 2, label: &label default, with: [{type: core, count: 1}]}
+		tasks:
+		  - command: [/bin/echo, "1", 007] # a comment
+		    slot: *label
+		    count: {per_slot: 1}
+		attributes:
+		  system:
+		    <<: {duration: 3600., cwd: /}
+	END
+	prints "1 007 1 007" flux job attach $(flux job submit spec.yaml)
+'
+
+test_expect_success 'and says what is wrong with anything else' '
+	printf "a: 1\n b: 2\n" | refuses "JSON or YAML: line 2" flux job submit &&
+	echo "&a [*a]" | refuses "too deep" flux job submit &&
+	printf "a: 1\n---\nb: 1\n" | refuses "more than one" flux job submit &&
+	refuses empty flux job submit /dev/null &&
+	echo "{\"version\": 1}" | refuses resources flux job submit &&
+	refuses "missing: No such" flux job submit missing
+'
+
 test_expect_success 'each copy has a jobspec of its own' '
 	id=$(flux submit --cc=8-9 --wait echo {cc} | tail -n1) &&
 	flux job info $id jobspec >spec &&

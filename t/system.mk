@@ -40,6 +40,8 @@ SYSTEM_TESTS += \
 	t/control.t \
 	t/dependency.t \
 	t/perilog.t \
-	t/retry.t
+	t/retry.t \
+	t/bulksubmit.t \
+	t/job-options.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis

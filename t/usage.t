@@ -8,6 +8,8 @@ cat >commands <<-\END
 	start
 	run
 	submit
+	bulksubmit
+	job submit
 	jobs
 	cancel
 	job attach

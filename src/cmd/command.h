@@ -56,7 +56,7 @@ struct cli {
 extern const struct command flux_command, cancel_command, dmesg_command,
     exec_command, getattr_command, help_command, job_command, jobs_command,
     overlay_command, ping_command, resource_command, run_command, start_command,
-    submit_command, version_command, update_command;
+    submit_command, version_command, update_command, bulksubmit_command;
 
 /* Finds the subcommand, or dies.  Makes it the command, and extends
  * the path. */

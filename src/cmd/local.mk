@@ -1,5 +1,6 @@
 bin_PROGRAMS = src/cmd/flux
 src_cmd_flux_SOURCES = \
+	src/cmd/bulksubmit.c \
 	src/cmd/cancel.c \
 	src/cmd/command.c src/cmd/command.h \
 	src/cmd/dmesg.c \
@@ -16,6 +17,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/job/memo.c \
 	src/cmd/job/raise.c \
 	src/cmd/job/status.c \
+	src/cmd/job/submit.c \
 	src/cmd/job/urgency.c \
 	src/cmd/job/wait.c \
 	src/cmd/job/wait_event.c \
@@ -28,19 +30,30 @@ src_cmd_flux_SOURCES = \
 	src/cmd/run.c \
 	src/cmd/start.c \
 	src/cmd/submit.c \
+	src/cmd/support/added_file.c src/cmd/support/added_file.h \
 	src/cmd/support/attachment.c src/cmd/support/attachment.h \
 	src/cmd/support/await.c src/cmd/support/await.h \
+	src/cmd/support/copies.c src/cmd/support/copies.h \
+	src/cmd/support/draft.c src/cmd/support/draft.h \
 	src/cmd/support/each_job.c src/cmd/support/each_job.h \
+	src/cmd/support/env_rules.c src/cmd/support/env_rules.h \
 	src/cmd/support/events.c src/cmd/support/events.h \
 	src/cmd/support/feeder.c src/cmd/support/feeder.h \
 	src/cmd/support/jobrow.c src/cmd/support/jobrow.h \
+	src/cmd/support/limit_rules.c src/cmd/support/limit_rules.h \
+	src/cmd/support/logs.c src/cmd/support/logs.h \
 	src/cmd/support/mpir.c src/cmd/support/mpir.h \
 	src/cmd/support/printer.c src/cmd/support/printer.h \
 	src/cmd/support/proctable.c src/cmd/support/proctable.h \
+	src/cmd/support/progress.c src/cmd/support/progress.h \
 	src/cmd/support/relay.c src/cmd/support/relay.h \
 	src/cmd/support/request.c src/cmd/support/request.h \
+	src/cmd/support/setting.c src/cmd/support/setting.h \
+	src/cmd/support/sizes.c src/cmd/support/sizes.h \
+	src/cmd/support/submitter.c src/cmd/support/submitter.h \
 	src/cmd/support/table.c src/cmd/support/table.h \
 	src/cmd/support/test_instance.c src/cmd/support/test_instance.h \
+	src/cmd/support/userfile.c src/cmd/support/userfile.h \
 	src/cmd/update.c \
 	src/cmd/version.c
 src_cmd_flux_LDFLAGS = $(AM_LDFLAGS) '-Wl,--export-dynamic-symbol=MPIR_*'

@@ -24,7 +24,8 @@ const struct command flux_command = {
         &start_command, &run_command, &submit_command, &jobs_command,
         &cancel_command, &job_command, &resource_command, &exec_command,
         &getattr_command, &ping_command, &overlay_command, &dmesg_command,
-        &update_command, &mini_command, &version_command, &help_command, NULL}};
+        &update_command, &bulksubmit_command, &mini_command, &version_command,
+        &help_command, NULL}};
 
 int main(int argc, char **argv)
 {

@@ -2,12 +2,15 @@
 LDADD = $(BROKER_LIBS) $(CMOCKA_LIBS)
 
 UNIT_TESTS += \
+	t/unit/test_braces \
 	t/unit/test_buffer \
 	t/unit/test_channel \
 	t/unit/test_constraint \
 	t/unit/test_database \
+	t/unit/test_dependency_uri \
 	t/unit/test_division \
 	t/unit/test_duration \
+	t/unit/test_ensemble \
 	t/unit/test_env \
 	t/unit/test_eventlog \
 	t/unit/test_graph \
@@ -23,6 +26,7 @@ UNIT_TESTS += \
 	t/unit/test_lines \
 	t/unit/test_logline \
 	t/unit/test_mapper \
+	t/unit/test_moment \
 	t/unit/test_mustache \
 	t/unit/test_output \
 	t/unit/test_pmi_client \

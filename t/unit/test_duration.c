@@ -48,6 +48,26 @@ static void refuses_what_is_not_a_duration(void **state)
                        "is not a duration");
 }
 
+static void a_time_limit_may_be_written_as_for_slurm(void **state)
+{
+    static const struct vector vectors[] = {
+        {"2", 120},     {"90s", 90},       {"inf", 0},
+        {"1e-1", 6},    {"1:30", 90},      {"48:00:01", 172801},
+        {"1-2", 93600}, {"1-0:30", 88200}, {"1-00:00:01", 86401},
+    };
+    static const char *const bad[] = {"1:",        ":1",    "1:2:3:4", "1:2-3",
+                                      "1-2:3:4:5", "-1:00", "1:30s"};
+    double seconds;
+
+    FOREACH (each, vectors) {
+        assert_ok(duration_decode_limit(each->text, &seconds, &err));
+        assert_near(seconds, each->seconds);
+    }
+    FOREACH (each, bad)
+        assert_refused(duration_decode_limit(*each, &seconds, &err),
+                       "is not a duration");
+}
+
 static void writes_the_largest_unit_that_fits(void **state)
 {
     static const struct vector vectors[] = {
@@ -74,6 +94,7 @@ int main(void)
         cmocka_unit_test(reads_the_vectors_of_rfc23),
         cmocka_unit_test(only_a_bare_number_takes_the_given_unit),
         cmocka_unit_test(refuses_what_is_not_a_duration),
+        cmocka_unit_test(a_time_limit_may_be_written_as_for_slurm),
         cmocka_unit_test(writes_the_largest_unit_that_fits),
         cmocka_unit_test(a_round_trip_keeps_four_digits),
     };

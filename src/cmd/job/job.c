@@ -23,4 +23,4 @@ const struct command job_command = {
         &job_id_command, &job_info_command, &job_why_command,
         &job_hostpids_command, &job_killall_command, &job_memo_command,
         &job_raise_command, &job_raiseall_command, &job_urgency_command,
-        &job_wait_command, NULL}};
+        &job_wait_command, &job_submit_command, NULL}};

@@ -1,51 +1,57 @@
-/* request.h - turns the options that run and submit share into a jobspec. */
+/* request.h - a command line that asks for a job.  Its options are kept as they
+ * were given, since an ensemble reads them anew with each substitution. */
 #pragma once
 
-#include "cmd/command.h"
-#include "common/format/jobspec.h"
-
-/* The command's own keys start at FLAG_OWN. */
-enum {
-    FLAG_CWD = FLAG_LONG_ONLY,
-    FLAG_TASKMAP,
-    FLAG_JOB_NAME,
-    FLAG_DRY_RUN,
-    FLAG_QUIET,
-    FLAG_WAIT_EVENT,
-    FLAG_OWN
-};
-
-extern const struct flag request_flags[];
+#include "cmd/support/draft.h"
+#include "cmd/support/sizes.h"
 
 /* A zeroed one is empty and valid. */
 struct request {
-    /* Kept as given, since "{cc}" in one is read anew for each copy. */
     struct given {
         const struct flag *flag;
-        const char *value;
+        char *value; /* "" if it takes none */
     } * given;
     size_t count;
-    bool label, quiet, dry_run;
-    bool watch; /* we will read all of the output */
-    const char *wait_event;
+    struct strv argv;
+    double time; /* when it was made */
 };
 
 void request_clear(struct request *request);
 #define auto_request request_clear
 
-/* Takes the option that cli_next has just returned, one of request_flags. */
-void request_add(struct request *request, const struct cli *cli);
+/* Reads all of the command's options, and leaves the operands. */
+void request_read(struct request *request, struct cli *cli);
 
-/* Whether any option has "{cc}" in it, so that copies need their
- * own jobspecs. */
-bool request_varies(const struct request *request);
+void request_add(struct request *request, const struct flag *flag,
+                 const char *value);
 
-/* For the operands, with this cc in the options; or dies. */
-json_t *request_jobspec(const struct request *request, struct cli *cli, int cc);
+/* The option's last value, or NULL if it was not given. */
+const char *request_value(const struct request *request, int key);
 
-/* Takes jobspec, and returns the list of ids.  copies may be NULL. */
-json_t *request_submit(const struct request *request, struct cli *cli,
-                       json_t *jobspec, const char *copies, struct error *err);
+/* How often the option was given. */
+int request_count(const struct request *request, int key);
+
+/* What is sent to the broker, for one job or for copies of it. */
+struct order {
+    json_t *jobspec;
+    int urgency, flags;
+};
+
+void order_clear(struct order *order);
+#define auto_order order_clear
+
+/* With cc, unless it is JOBSPEC_NO_CC, for "{cc}" in the options. */
+int request_order(const struct request *request, int cc, struct order *order,
+                  struct error *err);
+
+/* Dies if the job's directory is sure to be missing, so that the user need not
+ * wait for the job's turn to hear of it. */
+void request_check_cwd(const struct request *request, int cc, struct cli *cli);
+
+/* Is answered with "ids".  copies may be NULL; with watch, we promise to read
+ * all of the output. */
+struct msg *order_message(const struct order *order, const char *copies,
+                          bool watch);
 
 /* For --dry-run. */
-void request_print(json_t *jobspec, int cc);
+void order_print(const struct order *order, int cc);
