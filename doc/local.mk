@@ -3,20 +3,30 @@ MAN_PAGES = \
 	doc/man/flux-bulksubmit.1 \
 	doc/man/flux-cancel.1 \
 	doc/man/flux-config-job-manager.5 \
+	doc/man/flux-config.1 \
+	doc/man/flux-config.5 \
 	doc/man/flux-dmesg.1 \
+	doc/man/flux-env.1 \
+	doc/man/flux-event.1 \
 	doc/man/flux-exec.1 \
 	doc/man/flux-getattr.1 \
+	doc/man/flux-hostlist.1 \
 	doc/man/flux-job-submit.1 \
 	doc/man/flux-job.1 \
 	doc/man/flux-jobs.1 \
+	doc/man/flux-logger.1 \
+	doc/man/flux-lsattr.1 \
+	doc/man/flux-module.1 \
 	doc/man/flux-overlay.1 \
 	doc/man/flux-ping.1 \
 	doc/man/flux-resource.1 \
 	doc/man/flux-run.1 \
+	doc/man/flux-setattr.1 \
 	doc/man/flux-shell-options.7 \
 	doc/man/flux-start.1 \
 	doc/man/flux-submit.1 \
 	doc/man/flux-update.1 \
+	doc/man/flux-uptime.1 \
 	doc/man/flux.1
 
 EXTRA_DIST += $(MAN_PAGES:=.md) \

@@ -80,6 +80,37 @@ test_expect_success 'bad options are refused' '
 	refuses "terminal" flux start -s3
 '
 
+test_expect_success '-o takes an option and its value as two items' '
+	flux start -o,-S,log-filename=log flux logger hello &&
+	grep hello log
+'
+
+test_expect_success '-v shows the brokers, and -X starts none' '
+	flux start -vX -s2 touch ran 2>err &&
+	grep "^flux-start: 0: .*flux-broker .* touch ran" err &&
+	has_lines 2 err &&
+	flux start --verbose=1 -X touch ran 2>err &&
+	grep "flux-broker -- touch ran" err &&
+	test ! -e ran
+'
+
+test_expect_success 'a rundir is removed only if it was made, or that is asked' '
+	prints "$PWD/run" flux start -s3 --rundir=run flux getattr rundir &&
+	test ! -e run &&
+	refuses "test-rundir: run: No such" flux start -s2 --test-rundir=run true &&
+	mkdir run &&
+	flux start -s2 --rundir=run true &&
+	flux start -s2 --test-rundir=run true &&
+	test -d run &&
+	flux start -s2 --test-rundir=run --test-rundir-cleanup true &&
+	test ! -e run
+'
+
+test_expect_success 'what is left out is refused by name' '
+	refuses "recovery is not supported.*statedir" flux start --recovery true &&
+	refuses "leader. is not supported" flux start -s2 --test-start-mode=leader true
+'
+
 test_expect_success 'an unusable TMPDIR is named' '
 	refuses /no/such/dir env TMPDIR=/no/such/dir flux start true &&
 	refuses /no/such/dir env TMPDIR=/no/such/dir flux start -s2 true

@@ -42,6 +42,9 @@ SYSTEM_TESTS += \
 	t/perilog.t \
 	t/retry.t \
 	t/bulksubmit.t \
-	t/job-options.t
+	t/job-options.t \
+	t/config.t \
+	t/hostlist.t \
+	t/services.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis

@@ -1,5 +1,6 @@
 #include "broker/attrs.h"
 
+#include <sodium.h>
 #include <sys/utsname.h>
 
 #include "broker/log.h"
@@ -82,33 +83,42 @@ static const struct attr {
     const char *name;
     int (*check)(const char *value, struct error *err); /* NULL: read-only */
     const char *initial;
+    enum {
+        START_UP, /* read once; flux setattr needs --force, and changes nothing
+                     else */
+        PINNED,   /* in use: not even with --force */
+        RUNTIME,  /* read at each use */
+    } change;
 } known[] = {
     {"broker.boot-method"},
     {"broker.mapping"},
     {"broker.phase-timeout", check_timeout, "60s"},
     {"broker.pid"},
+    {"broker.quorum", check_count},
     {"broker.starttime"},
+    {"broker.uuid"},
     {"conf.shell_initrc", check_file},
-    {"config.path", check_text},
+    {"config.path", check_text, NULL, RUNTIME},
     {"content.hash", NULL, "sha1"},
     {"hostlist"},
-    {"hostname", check_host},
+    {"hostname", check_host, NULL, PINNED},
     {"instance-level", NULL, "0"},
     {"jobid"},
     {"kvs.limit", check_size, "1G"},
-    {"local-uri", check_uri},
+    {"local-uri", check_uri, NULL, PINNED},
     {"log-filename", check_text},
-    {"log-forward-level", check_level, "3"},
+    {"log-forward-level", check_level, "3", RUNTIME},
+    {"log-level", check_level, "7", RUNTIME},
     {"log-ring-size", check_count, "1024"},
-    {"log-stderr-level", check_level, "3"},
-    {"output.limit", check_size, "1G"},
+    {"log-stderr-level", check_level, "3", RUNTIME},
+    {"output.limit", check_size, "1G", RUNTIME},
     {"parent-uri"},
     {"rank"},
-    {"rundir", check_text},
-    {"rundir-cleanup", check_flag},
+    {"rundir", check_text, NULL, PINNED},
+    {"rundir-cleanup", check_flag, NULL, RUNTIME},
     {"security.owner"},
     {"size"},
-    {"statedir", check_text},
+    {"statedir", check_text, NULL, PINNED},
     {"tbon.descendants"},
     {"tbon.endpoint"},
     {"tbon.level"},
@@ -132,11 +142,24 @@ static const struct attr *find(const char *name)
     return NULL;
 }
 
+/* Version 4 of RFC 4122. */
+static char *make_uuid(void)
+{
+    uint16_t words[8] = {0};
+
+    randombytes_buf(words, sizeof(words));
+    return xasprintf("%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", words[0],
+                     words[1], words[2], words[3] & 0xfff,
+                     (words[4] & 0x3fff) | 0x8000, words[5], words[6],
+                     words[7]);
+}
+
 void attrs_init(struct broker *broker)
 {
     struct env *attrs = &broker->attrs;
     AUTO(free) char *initrc = install_path(INSTALL_INITRC);
     AUTO(free) char *now = xasprintf("%.2f", clock_wall());
+    AUTO(free) char *uuid = make_uuid();
     struct utsname system;
 
     for (size_t i = 0; i < ARRAY_SIZE(known); i++)
@@ -146,6 +169,7 @@ void attrs_init(struct broker *broker)
     env_set(attrs, "hostname", system.nodename);
     env_set(attrs, "conf.shell_initrc", initrc);
     env_set(attrs, "broker.starttime", now);
+    env_set(attrs, "broker.uuid", uuid);
     env_set_number(attrs, "broker.pid", getpid());
     env_set_number(attrs, "security.owner", broker->userid);
 }
@@ -186,19 +210,32 @@ bool attrs_was_assigned(const struct broker *broker, const char *name)
     return env_get(&broker->assigned, name) != NULL;
 }
 
-void attrs_warn_of_unknown(struct broker *broker)
+/* Whether the name, which ends at any '=', is none of ours but looks like one.
+ */
+static bool is_mistaken(const char *name)
 {
     static const char *const ours[] = {"broker.", "tbon.", "log-", "conf.",
                                        "output."};
 
-    for (size_t i = 0; i < broker->attrs.vars.count; i++) {
-        const char *entry = broker->attrs.vars.items[i];
-        for (size_t j = 0; j < ARRAY_SIZE(ours); j++)
-            if (text_after(entry, ours[j]) && !find(entry))
-                log_printf(broker, LOG_ERR,
-                           "the attribute %.*s is unknown, and has no effect",
-                           (int)strcspn(entry, "="), entry);
+    for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
+        if (text_after(name, ours[i]))
+            return !find(name);
+    return false;
+}
+
+void attrs_warn_of_unknown(struct broker *broker)
+{
+    for (size_t i = 0; i < broker->assigned.vars.count; i++) {
+        const char *entry = broker->assigned.vars.items[i];
+        if (is_mistaken(entry))
+            log_printf(broker, LOG_ERR,
+                       "the attribute %.*s is unknown, and has no effect",
+                       (int)strcspn(entry, "="), entry);
     }
+    if (attrs_number(broker, "broker.quorum") != (int)broker->size)
+        log_printf(broker, LOG_ERR,
+                   "the attribute broker.quorum has no effect: an instance "
+                   "waits for all of its brokers");
 }
 
 int attrs_number(const struct broker *broker, const char *name)
@@ -223,21 +260,82 @@ int attrs_fanout(const struct broker *broker)
     return fanout ? fanout : (int)broker->size; /* kary:0 is flat */
 }
 
+static int refuse_unknown(const char *name, struct error *err)
+{
+    const char *names[ARRAY_SIZE(known) + 1] = {0};
+
+    for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+        names[i] = known[i].name;
+    const char *meant = text_closest(name, names);
+    if (meant && !streq(meant, name))
+        return fail_code(err, ENOENT,
+                         "there is no attribute '%s': did you mean '%s'?", name,
+                         meant);
+    return fail_code(err, ENOENT, "there is no attribute '%s'", name);
+}
+
 static int on_get(void *self, struct msg *request, struct error *err)
 {
+    enum { IMMUTABLE = 1 }; /* a client may keep such a value */
     const char *name, *value;
 
     if (msg_unpack(request, err, "{s:s}", "name", &name) < 0)
         return -1;
     if (strchr(name, '=') || !(value = module_attr(self, name)))
-        return fail_code(err, ENOENT, "there is no attribute '%s'", name);
-    /* Flag 1 tells a client that the value will not change. */
-    return module_respond(
-        self, request,
-        xpack("{s:o s:i}", "value", json_text(value), "flags", 1));
+        return refuse_unknown(name, err);
+    const struct attr *attr = find(name);
+    bool fixed = attr && (!attr->check || attr->change == PINNED);
+    return module_respond(self, request,
+                          xpack("{s:o s:i}", "value", json_text(value), "flags",
+                                fixed ? IMMUTABLE : 0));
+}
+
+static int on_set(void *self, struct msg *request, struct error *err)
+{
+    const char *name, *value;
+    int force = false;
+
+    if (msg_unpack(request, err, "{s:s s:s s?b}", "name", &name, "value",
+                   &value, "force", &force) < 0)
+        return -1;
+    if (!*name || strchr(name, '='))
+        return fail(err, "'%s' cannot be the name of an attribute", name);
+    if (is_mistaken(name))
+        return refuse_unknown(name, err);
+
+    const struct attr *attr = find(name);
+    if (attr && !attr->check)
+        return fail_code(err, EPERM, "the attribute %s is read-only", name);
+    if (attr &&
+        (attr->change == PINNED || (attr->change == START_UP && !force)))
+        return fail_code(err, EPERM,
+                         "the attribute %s takes effect only at start-up (set "
+                         "it with 'flux start -S')",
+                         name);
+    if (attrs_set(module_broker(self), name, value, err) < 0)
+        return fail(err, "%s: %s", name, err->text);
+    return module_respond(self, request, NULL);
+}
+
+static int on_list(void *self, struct msg *request, struct error *err)
+{
+    const struct strv *entries = &module_broker(self)->attrs.vars;
+    json_t *names = json_array();
+
+    for (size_t i = 0; i < entries->count; i++) {
+        const char *entry = entries->items[i];
+        json_array_append_new(names, json_stringn(entry, strcspn(entry, "=")));
+    }
+    return module_respond(self, request, xpack("{s:o}", "names", names));
 }
 
 const struct module_type attr_service = {
     .name = "attr",
-    .handlers = (const struct handler[]){{"attr.get", on_get}, {0}},
+    .handlers =
+        (const struct handler[]){
+            {"attr.get", on_get},
+            {"attr.set", on_set},
+            {"attr.list", on_list},
+            {0},
+        },
 };

@@ -3,6 +3,7 @@
 #include <uthash.h>
 
 #include "broker/attrs.h"
+#include "broker/catalog.h"
 #include "broker/lifecycle.h"
 #include "broker/local.h"
 #include "broker/log.h"
@@ -15,16 +16,18 @@
 
 /* In the order of loading: each may rely on those before it. */
 static const struct module_type *const types[] = {
-    &log_service,     &attr_service,   &settings_service, &router_service,
-    &overlay_service, &survey_service, &local_service,    &store_module,
-    &resource_module, &sched_module,   &jobs_module,      &exec_module,
-    &rexec_module,    &perilog_module, &inventory_module, &rendezvous_module,
+    &log_service,       &attr_service,      &settings_service, &catalog_service,
+    &lifecycle_service, &router_service,    &overlay_service,  &survey_service,
+    &local_service,     &store_module,      &resource_module,  &sched_module,
+    &jobs_module,       &exec_module,       &rexec_module,     &perilog_module,
+    &inventory_module,  &rendezvous_module,
 };
 
 struct module {
     struct host *host;
     const struct module_type *type;
     void *self;
+    struct module_status status;
 };
 
 struct route {
@@ -34,7 +37,7 @@ struct route {
 };
 
 struct call {
-    struct host *host;
+    struct module *module;
     uint32_t matchtag;
     reply_fn *callback;
     void *arg;
@@ -52,18 +55,17 @@ struct host {
 };
 
 /* The module's own table is number 0.  NULL after the last. */
-static const struct handler *table(const struct module *module, size_t number)
+static const struct handler *table(const struct module_type *type,
+                                   size_t number)
 {
-    const struct module_type *type = module->type;
-
     if (number == 0)
         return type->handlers;
     return number <= ARRAY_SIZE(type->parts) ? type->parts[number - 1] : NULL;
 }
 
-#define FOREACH_HANDLER(handler, module)                                       \
-    for (size_t number = 0; table(module, number); number++)                   \
-        for (const struct handler *handler = table(module, number);            \
+#define FOREACH_HANDLER(handler, type)                                         \
+    for (size_t number = 0; table(type, number); number++)                     \
+        for (const struct handler *handler = table(type, number);              \
              handler->topic; handler++)
 
 struct host *host_create(struct broker *broker)
@@ -79,11 +81,15 @@ static int load(struct host *host, const struct module_type *type,
 {
     struct module *module = &host->modules[host->count];
 
-    *module = (struct module){.host = host, .type = type, .self = module};
+    *module = (struct module){
+        .host = host,
+        .type = type,
+        .self = module,
+        .status = {type, .last_active = ev_now(host->broker->loop)}};
     if (type->load && !(module->self = type->load(module, err)))
         return -1;
     host->count++;
-    FOREACH_HANDLER (handler, module) {
+    FOREACH_HANDLER (handler, type) {
         if (handler->flags & HANDLER_EVENT)
             continue;
         struct route *route = xmalloc(sizeof(*route));
@@ -101,6 +107,44 @@ int host_load(struct host *host, struct error *err)
             load(host, types[i], err) < 0)
             return -1;
     return 0;
+}
+
+struct module_status *host_module(struct host *host, size_t index)
+{
+    return index < host->count ? &host->modules[index].status : NULL;
+}
+
+static bool contains(const struct strv *list, const char *item)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (streq(list->items[i], item))
+            return true;
+    return false;
+}
+
+void host_list_services(const struct module_type *type, struct strv *services)
+{
+    FOREACH_HANDLER (handler, type) {
+        AUTO(free) char *service =
+            xstrndup(handler->topic, strcspn(handler->topic, "."));
+        if (!(handler->flags & (HANDLER_EVENT | HANDLER_INTERNAL)) &&
+            !contains(services, service))
+            strv_add(services, service);
+    }
+}
+
+struct module_status *host_find(struct host *host, const char *name)
+{
+    for (size_t i = 0; i < host->count; i++)
+        if (streq(host->modules[i].type->name, name))
+            return &host->modules[i].status;
+    for (size_t i = 0; i < host->count; i++) {
+        AUTO(strv) struct strv services = {0};
+        host_list_services(host->modules[i].type, &services);
+        if (contains(&services, name))
+            return &host->modules[i].status;
+    }
+    return NULL;
 }
 
 int host_configure(struct host *host, struct error *err)
@@ -153,9 +197,22 @@ const char *host_ask(struct host *host, enum host_question question)
     return holdout;
 }
 
-static int admit(const struct handler *handler, const struct msg *msg,
-                 struct error *err)
+static void count(struct module *module, json_int_t counts[MSG_KINDS],
+                  const struct msg *msg)
 {
+    counts[__builtin_ctz(msg->type)]++;
+    module->status.last_active = ev_now(module_loop(module));
+}
+
+static int admit(const struct module *module, const struct handler *handler,
+                 const struct msg *msg, struct error *err)
+{
+    if (module->status.removed && !(msg->rolemask & ROLE_MODULE) &&
+        text_after(msg->topic, module->type->name))
+        return fail_code(err, ENOSYS,
+                         "the module %s has been removed ('flux module load "
+                         "%s' brings it back)",
+                         module->type->name, module->type->name);
     if ((handler->flags & HANDLER_INTERNAL) && !(msg->rolemask & ROLE_MODULE))
         return fail_code(err, EPERM, "%s is for the broker's own use",
                          msg->topic);
@@ -170,7 +227,8 @@ static void invoke(struct module *module, const struct handler *handler,
 {
     struct error err;
 
-    if (admit(handler, msg, &err) == 0 &&
+    count(module, module->status.received, msg);
+    if (admit(module, handler, msg, &err) == 0 &&
         handler->handle(module->self, msg, &err) == 0)
         return;
     if (msg->type == MSG_REQUEST && !(msg->flags & MSG_NORESPONSE))
@@ -209,8 +267,11 @@ static bool cancel(struct host *host, struct msg *request)
 bool host_dispatch(struct host *host, struct msg *request)
 {
     struct route *route;
+    const char *generic;
 
     HASH_FIND_STR(host->routes, request->topic, route);
+    if (!route && (generic = catalog_topic(host, request->topic)))
+        HASH_FIND_STR(host->routes, generic, route);
     if (!route)
         return cancel(host, request);
     invoke(route->module, route->handler, request);
@@ -234,7 +295,7 @@ void host_deliver_event(struct host *host, struct msg *event)
     if (overlay_is_online_event(event, &online))
         requests_abandon_unreachable(&host->held, &online);
     for (size_t i = 0; i < host->count; i++)
-        FOREACH_HANDLER (handler, &host->modules[i])
+        FOREACH_HANDLER (handler, host->modules[i].type)
             if ((handler->flags & HANDLER_EVENT) &&
                 streq(handler->topic, event->topic))
                 invoke(&host->modules[i], handler, event);
@@ -249,6 +310,7 @@ void host_deliver_response(struct host *host, struct msg *response)
         return;
     struct call answered = *call;
     call_cancel(call);
+    count(answered.module, answered.module->status.received, response);
     answered.callback(answered.arg, response);
 }
 
@@ -300,6 +362,7 @@ void module_send(struct module *module, struct msg *msg)
 {
     struct broker *broker = module_broker(module);
 
+    count(module, module->status.sent, msg);
     msg->userid = broker->userid;
     msg->rolemask = ROLE_OWNER | ROLE_MODULE;
     if (msg->type == MSG_REQUEST) {
@@ -359,7 +422,7 @@ struct call *module_call(struct module *module, struct msg *request,
     struct call *call = xmalloc(sizeof(*call));
 
     request->matchtag = ++host->last_matchtag;
-    *call = (struct call){host, request->matchtag, callback, arg};
+    *call = (struct call){module, request->matchtag, callback, arg};
     HASH_ADD(hh, host->calls, matchtag, sizeof(call->matchtag), call);
     module_send(module, request);
     return call;
@@ -368,7 +431,7 @@ struct call *module_call(struct module *module, struct msg *request,
 void call_cancel(struct call *call)
 {
     if (call)
-        HASH_DEL(call->host->calls, call);
+        HASH_DEL(call->module->host->calls, call);
     free(call);
 }
 

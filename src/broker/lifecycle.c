@@ -9,6 +9,7 @@
 #include "broker/program.h"
 #include "broker/router.h"
 #include "common/base/alloc.h"
+#include "common/base/clock.h"
 #include "common/base/process.h"
 #include "common/base/signals.h"
 #include "common/base/text.h"
@@ -18,6 +19,7 @@ enum phase { INIT, QUORUM, RUN, CLEANUP, SHUTDOWN, FINALIZE, EXIT };
 struct lifecycle {
     struct broker *broker;
     enum phase phase;
+    double entered; /* on the steady clock */
     bool stopping;
     int exit_code;
     struct program program;
@@ -195,6 +197,7 @@ static void enter(struct lifecycle *lifecycle, enum phase phase)
     struct broker *broker = lifecycle->broker;
 
     lifecycle->phase = phase;
+    lifecycle->entered = clock_steady();
     log_printf(broker, LOG_INFO, "entering the phase %s", phases[phase].name);
     ev_now_update(broker->loop);
     if (phase == RUN)
@@ -307,3 +310,18 @@ void lifecycle_destroy(struct lifecycle *lifecycle)
     signals_stop(&lifecycle->signals, loop);
     free(lifecycle);
 }
+
+static int on_get(void *self, struct msg *request, struct error *err)
+{
+    const struct lifecycle *lifecycle = module_broker(self)->lifecycle;
+
+    return module_respond(self, request,
+                          xpack("{s:s s:f}", "state",
+                                phases[lifecycle->phase].name, "duration",
+                                clock_steady() - lifecycle->entered));
+}
+
+const struct module_type lifecycle_service = {
+    .name = "state-machine",
+    .handlers = (const struct handler[]){{"state-machine.get", on_get}, {0}},
+};

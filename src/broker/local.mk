@@ -6,6 +6,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/boot/boot.c src/broker/boot/boot.h \
 	src/broker/boot/pmi.c \
 	src/broker/broker.h \
+	src/broker/catalog.c src/broker/catalog.h \
 	src/broker/host.c src/broker/host.h \
 	src/broker/lifecycle.c src/broker/lifecycle.h \
 	src/broker/local.c src/broker/local.h \

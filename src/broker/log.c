@@ -17,7 +17,6 @@ struct log {
     struct module *module;
     char **ring;
     size_t ring_size, count; /* count is of all entries so far */
-    int forward_level, stderr_level;
     FILE *file;
     struct follower *followers;
 };
@@ -38,8 +37,17 @@ static void print(FILE *file, const struct logline *entry)
     fflush(file);
 }
 
+static bool reaches(struct log *log, const struct logline *entry,
+                    const char *threshold)
+{
+    return entry->level <= attrs_number(module_broker(log->module), threshold);
+}
+
 static void record(struct log *log, const struct logline *entry)
 {
+    if (!reaches(log, entry, "log-level"))
+        return;
+
     char *line = logline_encode(entry);
     char **slot = &log->ring[log->count++ % log->ring_size];
     struct follower *follower;
@@ -52,9 +60,9 @@ static void record(struct log *log, const struct logline *entry)
     if (module_rank(log->module) == 0) {
         if (log->file)
             print(log->file, entry);
-        if (entry->level <= log->stderr_level)
+        if (reaches(log, entry, "log-stderr-level"))
             print(stderr, entry);
-    } else if (entry->level <= log->forward_level) {
+    } else if (reaches(log, entry, "log-forward-level")) {
         struct msg *notice = msg_notice(0, "log.append", NULL);
         msg_set_string(notice, line);
         module_send(log->module, notice);
@@ -152,8 +160,6 @@ static void *load(struct module *module, struct error *err)
     *log = (struct log){
         .module = module,
         .ring_size = attrs_number(broker, "log-ring-size"),
-        .forward_level = attrs_number(broker, "log-forward-level"),
-        .stderr_level = attrs_number(broker, "log-stderr-level"),
         .file = file,
     };
     log->ring = xcalloc(log->ring_size, sizeof(*log->ring));

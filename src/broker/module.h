@@ -59,7 +59,7 @@ struct children *module_children(struct module *module);
 uint32_t module_rank(struct module *module);
 uint32_t module_size(struct module *module);
 
-/* Borrowed; NULL if the attribute is not set. */
+/* Borrowed until the handler returns; NULL if the attribute is not set. */
 const char *module_attr(struct module *module, const char *name);
 
 /* The whole configuration, which from `configure` on is the same on every rank.

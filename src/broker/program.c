@@ -1,6 +1,5 @@
 #include "broker/program.h"
 
-#include <libgen.h>
 #include <signal.h>
 
 #include "common/base/alloc.h"
@@ -16,21 +15,6 @@ int program_check(const struct broker *broker, struct error *err)
     return 0;
 }
 
-/* "flux" must mean this one, wherever it is installed. */
-static void put_flux_on_path(struct env *env)
-{
-    AUTO(free) char *ours = install_path(INSTALL_FLUX);
-    AUTO(free) char *found = process_find("flux", env, AT_FDCWD);
-    AUTO(free) char *real = found ? realpath(found, NULL) : NULL;
-    const char *path = env_get(env, "PATH");
-
-    if (real && streq(real, ours))
-        return;
-    AUTO(free) char *longer =
-        xasprintf("%s:%s", dirname(ours), path ? path : PROCESS_DEFAULT_PATH);
-    env_set(env, "PATH", longer);
-}
-
 static void build_environment(struct env *env, const struct broker *broker)
 {
     static const char *const not_ours[] = {
@@ -42,7 +26,7 @@ static void build_environment(struct env *env, const struct broker *broker)
     for (size_t i = 0; i < ARRAY_SIZE(not_ours); i++)
         env_unset(env, not_ours[i]);
     env_set(env, "FLUX_URI", env_get(&broker->attrs, "local-uri"));
-    put_flux_on_path(env);
+    install_put_on_path(env);
 }
 
 /* As with ssh, a command given as one word may be a line for the shell. */

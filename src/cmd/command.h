@@ -56,7 +56,10 @@ struct cli {
 extern const struct command flux_command, cancel_command, dmesg_command,
     exec_command, getattr_command, help_command, job_command, jobs_command,
     overlay_command, ping_command, resource_command, run_command, start_command,
-    submit_command, version_command, update_command, bulksubmit_command;
+    submit_command, version_command, update_command, bulksubmit_command,
+    config_command, env_command, event_command, hostlist_command,
+    logger_command, lsattr_command, module_command, setattr_command,
+    uptime_command;
 
 /* Finds the subcommand, or dies.  Makes it the command, and extends
  * the path. */

@@ -8,8 +8,10 @@
 #include "cmd/support/printer.h"
 #include "cmd/support/relay.h"
 #include "common/base/alloc.h"
+#include "common/base/clock.h"
 #include "common/base/process.h"
 #include "common/format/invocation.h"
+#include "common/format/jobstate.h"
 #include "common/format/stdio.h"
 
 enum { ALL_STREAMS_AND_CREDIT = 1 | 2 | 8 }; /* RFC 42 */
@@ -160,27 +162,58 @@ static void relay_signal(void *arg, struct client *client, int signum)
         _exit(128 + signum);
 }
 
-static void choose_ranks(struct cli *cli, struct idset *ranks,
-                         const char *wanted, const char *excluded)
+static void get_job_ranks(struct cli *cli, const char *jobid,
+                          struct idset *ranks)
 {
-    AUTO(idset) struct idset unwanted = {0};
-    AUTO(free) char *text = cli_attr(cli, "size");
-    int size = (int)strtol(text, NULL, 10);
+    AUTO(msg) struct msg *response =
+        cli_call(cli, RANK_ANY, "job-list.list-id",
+                 xpack("{s:I s:[s s]}", "id", cli_jobid(jobid), "attrs",
+                       "state", "ranks"));
+    const char *text = "";
+    struct error err;
+    int state;
+
+    check(msg_unpack(response, &err, "{s:{s:i s?s}}", "job", "state", &state,
+                     "ranks", &text),
+          &err);
+    if (state != JOB_RUN)
+        die("job %s is not running (its state is %s)", jobid,
+            job_state_label(state)->name);
+    check(idset_decode(ranks, text, &err), &err);
+}
+
+/* What is wanted and excluded counts among the job's nodes, if there is one. */
+static void choose_ranks(struct cli *cli, struct idset *ranks,
+                         const char *jobid, const char *wanted,
+                         const char *excluded)
+{
+    AUTO(idset) struct idset all = {0}, chosen = {0}, unwanted = {0};
     struct error err;
 
+    if (jobid) {
+        get_job_ranks(cli, jobid, &all);
+    } else {
+        AUTO(free) char *text = cli_attr(cli, "size");
+        idset_add_range(&all, 0, (int)strtol(text, NULL, 10) - 1);
+    }
+    int size = idset_count(&all), index = 0;
     if (streq(wanted, "all"))
-        idset_add_range(ranks, 0, size - 1);
+        idset_add_range(&chosen, 0, size - 1);
     else
-        check(idset_decode(ranks, wanted, &err), &err);
+        check(idset_decode(&chosen, wanted, &err), &err);
     check(idset_decode(&unwanted, excluded, &err), &err);
-    idset_subtract(ranks, &unwanted);
-    if (idset_empty(ranks))
+    idset_subtract(&chosen, &unwanted);
+    if (idset_empty(&chosen))
         die("no rank is left to run on");
-    if (idset_next(ranks, size - 1) != IDSET_NONE) {
-        complain("there is no rank %d (the instance has %d)",
-                 idset_next(ranks, size - 1), size);
+    if (idset_next(&chosen, size - 1) != IDSET_NONE) {
+        complain("there is no rank %d (the %s has %d)",
+                 idset_next(&chosen, size - 1), jobid ? "job" : "instance",
+                 size);
         _exit(EX_NOHOST);
     }
+    IDSET_FOREACH (rank, &all)
+        if (idset_has(&chosen, index++))
+            idset_add(ranks, rank);
 }
 
 static json_t *describe_command(const struct cli *cli, const char *dir)
@@ -216,10 +249,10 @@ static void start_all(struct execution *execution, const struct idset *ranks,
 
 static int run(struct cli *cli)
 {
-    const char *wanted = "all", *excluded = "", *dir = NULL;
+    const char *wanted = "all", *excluded = "", *dir = NULL, *jobid = NULL;
     AUTO(idset) struct idset ranks = {0};
     struct execution execution = {0};
-    bool no_input = false;
+    bool no_input = false, verbose = false;
     struct relay relay;
 
     for (int key; (key = cli_next(cli));) {
@@ -229,17 +262,24 @@ static int run(struct cli *cli)
             excluded = cli->value;
         else if (key == 'd')
             dir = cli->value;
+        else if (key == 'j')
+            jobid = cli->value;
+        verbose = verbose || key == 'v';
         execution.label = execution.label || key == 'l';
         execution.quiet = execution.quiet || key == 'q';
         no_input = no_input || key == 'n';
     }
     cli_expect(cli, 1, -1);
-    choose_ranks(cli, &ranks, wanted, excluded);
+    choose_ranks(cli, &ranks, jobid, wanted, excluded);
     AUTO(json) json_t *request = describe_command(cli, dir);
 
     execution.client = cli_client(cli);
     feeder_init(&execution.feeder, client_loop(execution.client), on_input,
                 &execution);
+    double started = clock_steady();
+    AUTO(free) char *where = idset_encode(&ranks);
+    if (verbose)
+        complain("starting %s on rank %s", cli->argv[0], where);
     start_all(&execution, &ranks, request);
     if (no_input)
         on_input(&execution, NULL, 0);
@@ -248,16 +288,26 @@ static int run(struct cli *cli)
     relay_stop(&relay);
     feeder_stop(&execution.feeder);
     free(execution.remotes);
+    if (verbose)
+        complain("ended with status %d after %.3f ms", execution.code,
+                 (clock_steady() - started) * 1e3);
     return MAX(execution.code, execution.feeder.failed);
 }
 
 static const struct flag flags[] = {
     {'r', "rank", "IDSET", "Run on these ranks (default: all)"},
     {'x', "exclude", "IDSET", "But not on these"},
+    {'j', "jobid", "JOBID", "Run on this job's nodes, counted from 0"},
     {'d', "dir", "DIR", "Run in this directory"},
     {'l', "label-io", NULL, "Start each line of output with its rank"},
     {'n', "noinput", NULL, "Give the command no input"},
     {'q', "quiet", NULL, "Do not say which ranks failed"},
+    {'v', "verbose", NULL, "Say where it starts, and how long it took"},
+    FLAG_LEFT_OUT(0, "with-imp", "an instance has one user"),
+    FLAG_LEFT_OUT(0, "bg", NULL),
+    FLAG_LEFT_OUT(0, "waitable", NULL),
+    FLAG_LEFT_OUT(0, "label", NULL),
+    FLAG_LEFT_OUT(0, "attach", NULL),
     {0},
 };
 

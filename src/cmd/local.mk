@@ -3,10 +3,14 @@ src_cmd_flux_SOURCES = \
 	src/cmd/bulksubmit.c \
 	src/cmd/cancel.c \
 	src/cmd/command.c src/cmd/command.h \
+	src/cmd/config.c \
 	src/cmd/dmesg.c \
+	src/cmd/env.c \
+	src/cmd/event.c \
 	src/cmd/exec.c \
 	src/cmd/getattr.c \
 	src/cmd/help.c \
+	src/cmd/hostlist.c \
 	src/cmd/job/attach.c \
 	src/cmd/job/eventlog.c \
 	src/cmd/job/hostpids.c \
@@ -23,11 +27,15 @@ src_cmd_flux_SOURCES = \
 	src/cmd/job/wait_event.c \
 	src/cmd/job/why.c \
 	src/cmd/jobs.c \
+	src/cmd/logger.c \
+	src/cmd/lsattr.c \
 	src/cmd/main.c \
+	src/cmd/module.c \
 	src/cmd/overlay.c \
 	src/cmd/ping.c \
 	src/cmd/resource.c \
 	src/cmd/run.c \
+	src/cmd/setattr.c \
 	src/cmd/start.c \
 	src/cmd/submit.c \
 	src/cmd/support/added_file.c src/cmd/support/added_file.h \
@@ -55,6 +63,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/test_instance.c src/cmd/support/test_instance.h \
 	src/cmd/support/userfile.c src/cmd/support/userfile.h \
 	src/cmd/update.c \
+	src/cmd/uptime.c \
 	src/cmd/version.c
 src_cmd_flux_LDFLAGS = $(AM_LDFLAGS) '-Wl,--export-dynamic-symbol=MPIR_*'
 src_cmd_flux_LDADD = $(COMMON_LIBS)

@@ -96,12 +96,22 @@ static void any_list_survives_a_round_trip(void **state)
     }
 }
 
+static void sorts_by_name_and_then_by_number(void **state)
+{
+    AUTO(strv) struct strv hosts = {0};
+
+    strv_split(&hosts, "n10,n02,n2,n,m3,n1a,n2", ",");
+    hostlist_sort(&hosts);
+    assert_text(strv_join(&hosts, ","), "m3,n,n2,n2,n02,n10,n1a");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_the_vectors_of_rfc29),
         cmocka_unit_test(writes_ranges_and_keeps_order_repeats_and_padding),
         cmocka_unit_test(refuses_bad_lists),
+        cmocka_unit_test(sorts_by_name_and_then_by_number),
         cmocka_unit_test(any_list_survives_a_round_trip),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

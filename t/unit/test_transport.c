@@ -134,6 +134,7 @@ static void a_child_is_heard_to_the_end_and_its_going_is_noticed(void **state)
     call(&child, (struct peer){1, 7}, &parent);
     await(&parent, "hello");
     assert_true(say(&child, (struct peer){0}, "goodbye"));
+    transport_wait_for_parent(child.transport);
     transport_destroy(STEAL(child.transport));
     await(&parent, "closed");
     transport_drain(parent.transport);

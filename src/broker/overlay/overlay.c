@@ -31,7 +31,7 @@ struct overlay {
     struct tree *tree;
     struct transport *transport;
     ev_timer tick, probe, complaint;
-    bool joined;
+    bool joined, gave_up;
 };
 
 static bool send_to_peer(void *arg, struct peer peer, struct msg *msg)
@@ -143,6 +143,8 @@ static void set_attrs(struct overlay *overlay)
 
     env_set_number(&broker->attrs, "rank", broker->rank);
     env_set_number(&broker->attrs, "size", broker->size);
+    if (!attrs_was_assigned(broker, "broker.quorum"))
+        env_set_number(&broker->attrs, "broker.quorum", broker->size);
     env_set_number(&broker->attrs, "tbon.level",
                    tree_shape_level(shape, broker->rank));
     env_set_number(&broker->attrs, "tbon.maxlevel",
@@ -193,6 +195,8 @@ void overlay_destroy(struct overlay *overlay)
     ev_timer_stop(overlay->broker->loop, &overlay->probe);
     ev_timer_stop(overlay->broker->loop, &overlay->complaint);
     tree_say_goodbye(overlay->tree);
+    if (!overlay->gave_up)
+        transport_wait_for_parent(overlay->transport);
     transport_destroy(overlay->transport);
     tree_destroy(overlay->tree);
     free(overlay);
@@ -200,8 +204,7 @@ void overlay_destroy(struct overlay *overlay)
 
 void overlay_give_up_joining(struct overlay *overlay)
 {
-    if (!overlay->joined)
-        transport_give_up_on_parent(overlay->transport);
+    overlay->gave_up = !overlay->joined;
 }
 
 struct tree *overlay_tree(struct overlay *overlay)

@@ -283,16 +283,17 @@ int transport_connect(struct transport *transport, struct peer self,
         return fail(err, "cannot make a ZeroMQ socket: %s", reason());
     /* A silent reconnection would hide the loss of messages. */
     set_int(socket, ZMQ_RECONNECT_IVL, -1);
-    set_int(socket, ZMQ_LINGER, LINGER_MS);
     if (zmq_connect(socket, endpoint) < 0)
         return fail(err, "cannot connect to %s: %s", endpoint, reason());
     transport->parent_rank = parent_rank;
     return 0;
 }
 
-void transport_give_up_on_parent(struct transport *transport)
+void transport_wait_for_parent(struct transport *transport)
 {
-    set_int(transport->ports[PARENT].socket, ZMQ_LINGER, 0);
+    /* Not before now: a connection that failed would linger too. */
+    if (transport && transport->ports[PARENT].socket)
+        set_int(transport->ports[PARENT].socket, ZMQ_LINGER, LINGER_MS);
 }
 
 bool transport_send(struct transport *transport, struct peer to,

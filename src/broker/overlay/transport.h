@@ -46,5 +46,6 @@ bool transport_send(struct transport *transport, struct peer to,
 /* Delivers all that has arrived. */
 void transport_drain(struct transport *transport);
 
-/* Lets transport_destroy drop what has not yet reached the parent. */
-void transport_give_up_on_parent(struct transport *transport);
+/* Has transport_destroy wait a little for what has not yet reached the parent.
+ * Accepts NULL. */
+void transport_wait_for_parent(struct transport *transport);

@@ -133,6 +133,12 @@ static int start_broker(struct launcher *launcher, int rank, struct error *err)
     AUTO(env) struct env env = {0};
 
     build_arguments(launcher, rank, &argv);
+    if (launcher->plan->verbose) {
+        AUTO(free) char *line = strv_join(&argv, " ");
+        complain("%d: %s", rank, line);
+    }
+    if (launcher->plan->no_exec)
+        return 0;
     env_load(&env);
     AUTO(fd) int pmi_fd = pmi_server_connect(launcher->pmi, rank, 0, &env, err);
     if (pmi_fd < 0)

@@ -14,6 +14,7 @@ struct test_instance {
     struct strv hosts; /* by rank; may be empty */
     bool leader_only;  /* only rank 0's exit counts */
     double exit_timeout;
+    bool verbose, no_exec;
 };
 
 /* Returns the exit code. */

@@ -1,6 +1,9 @@
 #include "common/base/install.h"
 
+#include <libgen.h>
+
 #include "common/base/alloc.h"
+#include "common/base/process.h"
 #include "common/base/text.h"
 
 static const struct {
@@ -11,6 +14,8 @@ static const struct {
     [INSTALL_BROKER] = {"src/broker/flux-broker", HELPERDIR "/flux-broker"},
     [INSTALL_CONFIG_READER] = {"src/configreader/flux-config-reader",
                                HELPERDIR "/flux-config-reader"},
+    [INSTALL_SYSTEM_CONFIG] = {SOURCEDIR "/etc/system/conf.d",
+                               CONFDIR "/system/conf.d"},
     [INSTALL_SHELL] = {"src/shell/flux-shell", HELPERDIR "/flux-shell"},
     [INSTALL_YAML] = {"src/yaml/flux-yaml", HELPERDIR "/flux-yaml"},
     [INSTALL_INITRC] = {SOURCEDIR "/etc/shell/initrc.lua",
@@ -51,4 +56,18 @@ char *install_path(enum install_part part)
             return xasprintf("%s/%s", top, relative);
     }
     return xstrdup(parts[part].installed);
+}
+
+void install_put_on_path(struct env *env)
+{
+    AUTO(free) char *ours = install_path(INSTALL_FLUX);
+    AUTO(free) char *found = process_find("flux", env, AT_FDCWD);
+    AUTO(free) char *real = found ? realpath(found, NULL) : NULL;
+    const char *path = env_get(env, "PATH");
+
+    if (real && streq(real, ours))
+        return;
+    AUTO(free) char *longer =
+        xasprintf("%s:%s", dirname(ours), path ? path : PROCESS_DEFAULT_PATH);
+    env_set(env, "PATH", longer);
 }

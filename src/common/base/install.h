@@ -4,6 +4,8 @@
  * and in an installed tree that has been moved. */
 #pragma once
 
+#include "common/base/env.h"
+
 /* The flux-core release whose commands and protocols we provide. */
 #define FLUX_COMPATIBLE_VERSION "0.88.0"
 
@@ -11,6 +13,7 @@ enum install_part {
     INSTALL_FLUX,
     INSTALL_BROKER,
     INSTALL_CONFIG_READER,
+    INSTALL_SYSTEM_CONFIG,
     INSTALL_SHELL,
     INSTALL_YAML,
     INSTALL_INITRC,
@@ -19,3 +22,6 @@ enum install_part {
 
 /* Returns an absolute path, which the caller frees. */
 char *install_path(enum install_part part);
+
+/* Sees that "flux" means this one, wherever it is installed. */
+void install_put_on_path(struct env *env);

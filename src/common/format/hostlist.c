@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
@@ -169,4 +170,24 @@ char *hostlist_encode(char *const *hosts, size_t count)
         i += write_expression(&text, hosts + i, count - i);
     }
     return buffer_finish(&text);
+}
+
+static int compare(const void *left, const void *right)
+{
+    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    struct pattern x, y;
+    long long m = split(a, &x), n = split(b, &y);
+    int order = memcmp(a, b, MIN(x.prefix_size, y.prefix_size));
+
+    if (order == 0)
+        order = x.prefix_size - y.prefix_size;
+    if (order == 0)
+        order = (m > n) - (m < n);
+    return order ? order : x.width - y.width;
+}
+
+void hostlist_sort(struct strv *hosts)
+{
+    if (hosts->count > 1)
+        qsort(hosts->items, hosts->count, sizeof(*hosts->items), compare);
 }

@@ -12,3 +12,6 @@ int hostlist_decode(struct strv *hosts, const char *text, struct error *err);
 
 /* The caller frees it. */
 char *hostlist_encode(char *const *hosts, size_t count);
+
+/* By name, and then by the number that ends it: n2 comes before n10. */
+void hostlist_sort(struct strv *hosts);

@@ -25,6 +25,8 @@ struct client {
     struct channel *channel;
     struct rpc *rpcs;
     uint32_t last_matchtag;
+    response_fn *on_event;
+    void *event_arg;
     bool stopped;
     struct error lost; /* its code is 0 while we are connected */
 };
@@ -40,6 +42,8 @@ static void on_message(void *arg, struct msg *msg)
     struct client *client = arg;
     struct rpc *rpc;
 
+    if (msg->type == MSG_EVENT && client->on_event && !client->stopped)
+        client->on_event(client->event_arg, msg);
     HASH_FIND(hh, client->rpcs, &msg->matchtag, sizeof(msg->matchtag), rpc);
     if (msg->type != MSG_RESPONSE || !rpc)
         return;
@@ -156,6 +160,12 @@ uint32_t client_stream(struct client *client, struct msg *request,
     return client_send(client, request, callback, arg);
 }
 
+void client_on_event(struct client *client, response_fn *callback, void *arg)
+{
+    client->on_event = callback;
+    client->event_arg = arg;
+}
+
 /* Waits for one round of events.  Those that were queued outside the loop are
  * a round of their own, since libev would block after running them. */
 static int turn(struct client *client, struct error *err)
@@ -171,7 +181,7 @@ static int turn(struct client *client, struct error *err)
 
 int client_run(struct client *client, struct error *err)
 {
-    while (client->rpcs && !client->stopped)
+    while ((client->rpcs || client->on_event) && !client->stopped)
         if (turn(client, err) < 0)
             return -1;
     return 0;

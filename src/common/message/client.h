@@ -32,6 +32,10 @@ uint32_t client_send(struct client *client, struct msg *request,
 uint32_t client_stream(struct client *client, struct msg *request,
                        response_fn *callback, void *arg);
 
+/* Gets each event that event.subscribe has asked for.  While there is such a
+ * callback, client_run goes on until client_stop. */
+void client_on_event(struct client *client, response_fn *callback, void *arg);
+
 /* Runs the loop until every request is answered, or client_stop is called.
  * Fails if the broker goes away first. */
 int client_run(struct client *client, struct error *err);

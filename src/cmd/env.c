@@ -1,0 +1,42 @@
+#include "common/base/env.h"
+
+#include "cmd/command.h"
+#include "common/base/install.h"
+#include "common/base/process.h"
+
+static void print_export(const struct env *env, const char *name)
+{
+    const char *value = env_get(env, name);
+
+    if (!value)
+        return;
+    printf("export %s=\"", name);
+    for (; *value; value++)
+        printf("%s%c", strchr("\"$\\`", *value) ? "\\" : "", *value);
+    puts("\"");
+}
+
+static int run(struct cli *cli)
+{
+    AUTO(env) struct env env = {0};
+
+    cli_next(cli);
+    env_load(&env);
+    install_put_on_path(&env);
+    if (cli->argc == 0) {
+        print_export(&env, "PATH");
+        print_export(&env, "FLUX_URI");
+        return 0;
+    }
+    setenv("PATH", env_get(&env, "PATH") ?: PROCESS_DEFAULT_PATH, true);
+    execvp(cli->argv[0], cli->argv);
+
+    struct error why = {errno};
+    complain("cannot run %s: %m", cli->argv[0]);
+    return process_spawn_exit_code(&why);
+}
+
+const struct command env_command = {
+    "env", "[COMMAND [ARGS...]]",
+    "Print the variables that find this flux, or run with them", .wraps = true,
+    .run = run};
