@@ -12,6 +12,8 @@
 /* Keys from here up are for options that have no letter. */
 enum { FLAG_LONG_ONLY = 256 };
 
+/* Its fields are in the order in which tables of options read best.
+ * NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct flag {
     int key;
     const char *name;

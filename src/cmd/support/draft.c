@@ -10,11 +10,11 @@
 #include "common/format/constraint.h"
 #include "common/format/dependency_uri.h"
 #include "common/format/duration.h"
+#include "common/format/jobstate.h"
 #include "common/format/moment.h"
 #include "common/format/mustache.h"
 #include "common/topology/mapper.h"
 
-enum { URGENCY_USUAL = 16, URGENCY_HIGHEST = 31 };
 enum { WARNING_S = 60 }; /* before the time limit, for --signal */
 
 const struct flag draft_flags[] = {
@@ -58,7 +58,7 @@ const struct flag draft_flags[] = {
 void draft_init(struct draft *draft, double now)
 {
     *draft = (struct draft){.now = now,
-                            .urgency = URGENCY_USUAL,
+                            .urgency = URGENCY_DEFAULT,
                             .system = json_object(),
                             .limits = limit_rules_default()};
     job_env_load(&draft->env);
@@ -99,14 +99,14 @@ static int check_utf8(const char *text, struct error *err)
 
 static int set_urgency(struct draft *draft, const char *text, struct error *err)
 {
-    int64_t value = streq(text, "hold")       ? 0
-                    : streq(text, "default")  ? URGENCY_USUAL
-                    : streq(text, "expedite") ? URGENCY_HIGHEST
+    int64_t value = streq(text, "hold")       ? URGENCY_HOLD
+                    : streq(text, "default")  ? URGENCY_DEFAULT
+                    : streq(text, "expedite") ? URGENCY_MAX
                                               : -1;
 
-    if (value < 0 && text_to_int(text, 0, URGENCY_HIGHEST, &value, NULL) < 0)
+    if (value < 0 && text_to_int(text, 0, URGENCY_MAX, &value, NULL) < 0)
         return fail(err, "'%s' is not 0 to %d, hold, default or expedite", text,
-                    URGENCY_HIGHEST);
+                    URGENCY_MAX);
     draft->urgency = (int)value;
     return 0;
 }
