@@ -69,8 +69,8 @@ test_expect_success '-o mpi runs the plain file, and then the versioned one' '
 
 test_expect_success 'a flavour with no file draws a warning, and is no glob or path' '
 	start_site &&
-	marker etc/lua.d/mpi/acme.lua && marker etc/lua.d/beside.lua &&
-	for name in nosuch only only@2 "a*" "acm?" ../beside ./acme "" 5; do
+	marker etc/lua.d/mpi/acme.lua && marker etc/beside.lua &&
+	for name in nosuch only only@2 "a*" "acm?" ../../beside ./acme "" 5; do
 		prints "" with_path more ran -o "mpi=$name" 2>err &&
 		grep "mpi=.* is unknown.*: acme, .*only@1, .*none" err || return
 	done

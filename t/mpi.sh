@@ -64,7 +64,7 @@ compile() {
 		gcc -I"$MPI_ROOT/mpich3/include" "$@" "$libraries/libmpi.so.12" \
 			-Wl,-rpath,"$libraries"
 		;;
-	*) OMPI_CC=gcc MPICH_CC=gcc "$compiler" "$@" -Wl,-rpath,"$libraries" ;;
+	*) OMPI_CC=gcc OSHMEM_CC=gcc MPICH_CC=gcc "$compiler" "$@" -Wl,-rpath,"$libraries" ;;
 	esac
 }
 
