@@ -33,7 +33,7 @@ struct module_type {
     const char *name;
     bool leader_only;                /* runs on rank 0 alone */
     const struct handler *handlers;  /* ends with a zeroed one */
-    const struct handler *parts[12]; /* more such tables, of a large module */
+    const struct handler *parts[20]; /* more such tables, of a large module */
 
     /* Returns `self` for all the others, or NULL to fail the start-up. */
     void *(*load)(struct module *module, struct error *err);

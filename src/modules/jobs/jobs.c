@@ -186,14 +186,20 @@ static void *load(struct module *module, struct error *err)
     jobs->id_epoch = clock_steady();
     jobs->durable = module_attr(module, "statedir") != NULL;
     jobs->restored = !jobs->durable;
+    queues_create(jobs, err);
     if (jobs->durable)
         jobs_restore(jobs);
     return jobs;
 }
 
+static int configure(void *self, struct error *err)
+{
+    return queues_configure(self, err);
+}
+
 static bool ready(void *self)
 {
-    return ((struct jobs *)self)->restored;
+    return ((struct jobs *)self)->restored && queues_ready(self);
 }
 
 /* Running jobs are cancelled.  Pending ones are kept for the next instance if
@@ -233,6 +239,7 @@ static void unload(void *self)
     outputs_destroy(jobs);
     while (jobs->active)
         drop_first(jobs);
+    queues_destroy(jobs->queues);
     waiters_destroy(jobs->waiters);
     free(jobs);
 }
@@ -242,11 +249,12 @@ const struct module_type jobs_module = {
     .leader_only = true,
     .load = load,
     .unload = unload,
+    .configure = configure,
     .ready = ready,
     .drained = drained,
-    .parts = {submit_handlers, depend_handlers, report_handlers,
-              control_handlers, update_handlers, wait_handlers, watch_handlers,
-              list_handlers, output_handlers, input_handlers},
+    .parts = {submit_handlers, queues_handlers, idle_handlers, depend_handlers,
+              report_handlers, control_handlers, update_handlers, wait_handlers,
+              watch_handlers, list_handlers, output_handlers, input_handlers},
     .handlers =
         (const struct handler[]){
             {"job-info.survey", on_survey},

@@ -98,8 +98,9 @@ static int check_state(const struct job *job, json_t *updates,
     return 0;
 }
 
-static int change(struct jobs *jobs, json_t *jobspec, const char *path,
-                  json_t *value, struct error *err)
+/* Leaves the queue for last, since it judges the rest. */
+static int change(json_t *jobspec, const char *path, json_t *value,
+                  struct error *err)
 {
     if (!streq(path, DURATION) && !streq(path, QUEUE) && !streq(path, NAME))
         return fail_code(
@@ -108,7 +109,9 @@ static int change(struct jobs *jobs, json_t *jobspec, const char *path,
             path);
     if (!streq(path, DURATION) && json_string_length(value) == 0)
         return fail(err, "%s must be a string that is not empty", path);
-    return json_path_set(jobspec, path, json_incref(value), err);
+    return streq(path, QUEUE)
+               ? 0
+               : json_path_set(jobspec, path, json_incref(value), err);
 }
 
 static struct spec *revise(struct jobs *jobs, const struct job *job,
@@ -120,9 +123,10 @@ static struct spec *revise(struct jobs *jobs, const struct job *job,
     json_t *value;
 
     json_object_foreach (updates, path, value)
-        if (change(jobs, jobspec, path, value, err) < 0)
+        if (change(jobspec, path, value, err) < 0)
             return NULL;
-    if (json_object_get(updates, QUEUE) && queues_admit(jobs, jobspec, err) < 0)
+    const char *queue = json_string_value(json_object_get(updates, QUEUE));
+    if (queue && queues_move(jobs, jobspec, queue, err) < 0)
         return NULL;
     return spec_create(jobs, jobspec, err);
 }
