@@ -35,6 +35,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/dependency.c src/modules/jobs/dependency.h \
 	src/modules/jobs/errand.c \
 	src/modules/jobs/filter.c src/modules/jobs/filter.h \
+	src/modules/jobs/follow.c \
 	src/modules/jobs/history.c src/modules/jobs/history.h \
 	src/modules/jobs/idle.c \
 	src/modules/jobs/input.c \
@@ -55,6 +56,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/streams.h \
 	src/modules/jobs/submit.c \
 	src/modules/jobs/survey.c \
+	src/modules/jobs/transcript.c \
 	src/modules/jobs/update.c \
 	src/modules/jobs/wait.c \
 	src/modules/jobs/watch.c \

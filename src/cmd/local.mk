@@ -41,6 +41,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/added_file.c src/cmd/support/added_file.h \
 	src/cmd/support/attachment.c src/cmd/support/attachment.h \
 	src/cmd/support/await.c src/cmd/support/await.h \
+	src/cmd/support/console.c src/cmd/support/console.h \
 	src/cmd/support/copies.c src/cmd/support/copies.h \
 	src/cmd/support/draft.c src/cmd/support/draft.h \
 	src/cmd/support/each_job.c src/cmd/support/each_job.h \
@@ -60,6 +61,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/sizes.c src/cmd/support/sizes.h \
 	src/cmd/support/submitter.c src/cmd/support/submitter.h \
 	src/cmd/support/table.c src/cmd/support/table.h \
+	src/cmd/support/tail.c src/cmd/support/tail.h \
 	src/cmd/support/test_instance.c src/cmd/support/test_instance.h \
 	src/cmd/support/userfile.c src/cmd/support/userfile.h \
 	src/cmd/update.c \

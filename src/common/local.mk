@@ -29,6 +29,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/format/hostlist.c src/common/format/hostlist.h \
 	src/common/format/idset.c src/common/format/idset.h \
 	src/common/format/invocation.c src/common/format/invocation.h \
+	src/common/format/ioplan.c src/common/format/ioplan.h \
 	src/common/format/jobid.c src/common/format/jobid.h \
 	src/common/format/jobspec.c src/common/format/jobspec.h \
 	src/common/format/jobstate.c src/common/format/jobstate.h \

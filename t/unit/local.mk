@@ -19,6 +19,7 @@ UNIT_TESTS += \
 	t/unit/test_hostlist \
 	t/unit/test_idset \
 	t/unit/test_invocation \
+	t/unit/test_ioplan \
 	t/unit/test_jobid \
 	t/unit/test_jobspec \
 	t/unit/test_jobstate \

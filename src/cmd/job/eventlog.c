@@ -39,6 +39,15 @@ static int run(struct cli *cli)
         events_watch(cli_client(cli), id, event_style_path(&style), on_event,
                      &style);
         cli_run(cli);
+    } else if (streq(event_style_path(&style), "guest.output")) {
+        /* It may be too long for a lookup. */
+        client_stream(
+            cli_client(cli),
+            msg_request(RANK_ANY, "job-info.eventlog-watch",
+                        xpack("{s:I s:s s:i s:b}", "id", id, "path",
+                              "guest.output", "flags", 0, "so_far", true)),
+            on_event, &style);
+        cli_run(cli);
     } else {
         print_so_far(cli, id, &style);
     }

@@ -4,16 +4,22 @@
 #include <stdatomic.h>
 
 #include "cmd/support/await.h"
+#include "cmd/support/console.h"
 #include "cmd/support/events.h"
 #include "cmd/support/feeder.h"
 #include "cmd/support/mpir.h"
 #include "cmd/support/printer.h"
 #include "cmd/support/relay.h"
+#include "common/base/clock.h"
 #include "common/base/process.h"
 #include "common/base/signals.h"
+#include "common/format/ioplan.h"
 #include "common/format/jobid.h"
 
-enum { WINDOW_BYTES = 1 << 20 };
+enum { WINDOW_BYTES = 1 << 20, DETACH_KEY = ']' & 0x1f };
+
+/* For this long after a Ctrl-C, Ctrl-Z detaches. */
+#define DETACH_CHORD_S 2.0
 
 /* How long a job may wait before a person at a terminal is told so. */
 #define PATIENCE_S 2.0
@@ -24,8 +30,11 @@ struct attachment {
     struct printer printer;
     struct feeder feeder;
     struct mpir mpir;
-    struct event_style style;
+    double origin; /* the job's first timestamp */
     ev_timer patience;
+    const char *obstacle; /* what the job waits for */
+    struct signals window;
+    bool on_console, takes_input, detached;
     int code;
     bool fatal, cut_off, input_ended, event_missed;
     int interrupts;      /* the relay's */
@@ -40,6 +49,32 @@ static struct msg *cancellation(const struct attachment *attachment,
                              "type", "cancel", "severity", 0, "note", note));
 }
 
+static _Noreturn void exit_at_once(int code)
+{
+    console_restore();
+    _exit(code);
+}
+
+static _Atomic double interrupted_at;
+
+static void on_suspend(int signum)
+{
+    static const char news[] = "\nflux-job: detached; the job goes on\n";
+
+    if (clock_steady() - interrupted_at < DETACH_CHORD_S)
+        _exit(write(STDERR_FILENO, news, strlen(news)) < 0);
+    raise(signum);
+}
+
+static void offer_to_detach(void)
+{
+    interrupted_at = clock_steady();
+    sigaction(SIGTSTP,
+              &(struct sigaction){.sa_handler = on_suspend,
+                                  .sa_flags = SA_RESETHAND | SA_RESTART},
+              NULL);
+}
+
 static void relay_signal(void *arg, struct client *client, int signum)
 {
     struct attachment *attachment = arg;
@@ -48,7 +83,7 @@ static void relay_signal(void *arg, struct client *client, int signum)
     struct error err;
 
     if (interrupts > 2)
-        _exit(128 + signum);
+        exit_at_once(128 + signum);
     if (interrupts == 2) {
         msg_unref(
             client_call(client, cancellation(attachment, "interrupted"), &err));
@@ -65,9 +100,12 @@ static void relay_signal(void *arg, struct client *client, int signum)
         msg_unref(
             client_call(client, cancellation(attachment, "interrupted"), &err));
     } else if (!sent && (!pending || signum != SIGINT)) {
-        _exit(128 + signum); /* there is no task to take it, so it is ours */
+        exit_at_once(128 +
+                     signum); /* there is no task to take it, so it is ours */
     } else if (signum == SIGINT && isatty(STDERR_FILENO)) {
-        complain("press Ctrl-C again to cancel %s", JOBID(options->id));
+        offer_to_detach();
+        complain("press Ctrl-C again to cancel %s, or Ctrl-Z to detach",
+                 JOBID(options->id));
     }
 }
 
@@ -88,33 +126,117 @@ static void on_input_taken(void *arg, struct msg *response)
     struct attachment *attachment = arg;
     struct error err;
 
-    if (attachment->input_ended || response->errnum == EPIPE)
-        return; /* nothing is lost, or the job is over */
+    if (attachment->input_ended)
+        return; /* nothing is lost */
     if (msg_check(response, &err) == 0) {
         feeder_ask(&attachment->feeder);
         return;
     }
+    console_restore();     /* so that Ctrl-C works */
+    if (err.code == EPIPE) /* the tasks that we fed are gone */
+        return;
+    if (err.code == EINVAL && !attachment->options->owns_job)
+        die("cannot send standard input: %s", err.text);
     complain("cannot send standard input: %s", err.text);
     attachment->feeder.failed = true;
+    if (attachment->options->owns_job)
+        client_send(attachment->client,
+                    cancellation(attachment, "its input could not be sent"),
+                    NULL, NULL);
 }
 
-static void on_input(void *arg, const char *data, size_t size)
+static void send_input(struct attachment *attachment, const char *data,
+                       size_t size, bool eof)
 {
-    struct attachment *attachment = arg;
-    struct msg *request = msg_request(
-        RANK_ANY, "job-io.write",
-        xpack("{s:I s:b}", "id", attachment->options->id, "eof", size == 0));
+    const struct attach_options *options = attachment->options;
+    struct msg *request =
+        msg_request(RANK_ANY, "job-io.write",
+                    xpack("{s:I s:b s:s*}", "id", options->id, "eof", eof,
+                          "tasks", options->stdin_ranks));
 
-    attachment->input_ended = size == 0;
+    attachment->input_ended = eof;
     client_send(attachment->client,
                 msg_with_bulk(request, size ? blob_create(data, size) : NULL),
                 on_input_taken, attachment);
 }
 
+static void on_input(void *arg, const char *data, size_t size)
+{
+    struct attachment *attachment = arg;
+
+    if (!attachment->on_console) {
+        send_input(attachment, data, size, size == 0);
+        return;
+    }
+    /* A raw terminal has no end of file, so that is a hangup. */
+    const char *key = size ? memchr(data, DETACH_KEY, size) : NULL;
+    if (size > 0)
+        send_input(attachment, data, key ? (size_t)(key - data) : size, false);
+    if (key) {
+        attachment->detached = true;
+        client_stop(attachment->client);
+    }
+}
+
+static void on_no_input(void *arg)
+{
+    ((struct attachment *)arg)->takes_input = false;
+}
+
+static void on_window_change(void *arg, int signum, bool from_terminal)
+{
+    struct attachment *attachment = arg;
+    int rows, columns;
+
+    if (signum == SIGCONT) /* whoever had the terminal has set its modes */
+        console_take();
+    if (console_size(&rows, &columns))
+        client_send(
+            attachment->client,
+            msg_request(RANK_ANY, "job-io.resize",
+                        xpack("{s:I s:i s:i}", "id", attachment->options->id,
+                              "rows", rows, "columns", columns)),
+            NULL, NULL);
+}
+
+static void begin_input(struct attachment *attachment)
+{
+    struct error err;
+
+    attachment->on_console = attachment->printer.interactive && console_take();
+    if (attachment->on_console) {
+        check(signals_start(&attachment->window,
+                            client_loop(attachment->client),
+                            (int[]){SIGWINCH, SIGCONT, 0}, on_window_change,
+                            attachment, &err),
+              &err);
+        on_window_change(attachment, SIGWINCH, false);
+    }
+    if (attachment->options->stdin_ranks) /* the others need not wait for us */
+        send_input(attachment, NULL, 0, false);
+    else
+        feeder_ask(&attachment->feeder);
+}
+
 static void on_impatience(struct ev_loop *loop, ev_timer *timer, int events)
 {
     const struct attachment *attachment = timer->data;
-    complain("%s is waiting for resources", JOBID(attachment->options->id));
+
+    complain("%s is waiting for %s", JOBID(attachment->options->id),
+             attachment->obstacle);
+}
+
+static void watch_patiently(struct attachment *attachment)
+{
+    const struct attach_options *options = attachment->options;
+
+    ev_timer_init(&attachment->patience, on_impatience,
+                  options->show_status ? 0 : PATIENCE_S, 0);
+    attachment->patience.data = attachment;
+    if (options->show_status ||
+        (isatty(STDERR_FILENO) && !options->show_events && !options->quiet &&
+         !getenv("FLUX_ATTACH_NONINTERACTIVE")))
+        ev_timer_start(client_loop(attachment->client), &attachment->patience);
 }
 
 static void report_exception(struct attachment *attachment,
@@ -126,11 +248,34 @@ static void report_exception(struct attachment *attachment,
     json_unpack(event->context, "{s?s s?i s?s}", "type", &type, "severity",
                 &severity, "note", &note);
     attachment->fatal = attachment->fatal || severity == 0;
-    if (!attachment->cut_off)
-        complain("%.3fs: job.exception %s type=%s severity=%d%s%s",
-                 event->timestamp - attachment->style.origin,
-                 JOBID(attachment->options->id), type, severity,
-                 *note ? " " : "", note);
+    if (attachment->cut_off)
+        return;
+    console_cook(true);
+    complain("%.3fs: job.exception %s type=%s severity=%d%s%s",
+             event->timestamp - attachment->origin,
+             JOBID(attachment->options->id), type, severity, *note ? " " : "",
+             note);
+    console_cook(false);
+}
+
+static void show_event(const struct attachment *attachment, const char *log,
+                       const struct event *event)
+{
+    AUTO(free) char *context =
+        event->context ? json_print(event->context) : NULL;
+
+    console_cook(true);
+    fprintf(stderr, "%.3fs: %s.%s%s%s\n", event->timestamp - attachment->origin,
+            log, event->name, context ? " " : "", context ? context : "");
+    console_cook(false);
+}
+
+static void on_exec_event(void *attachment, struct msg *response)
+{
+    AUTO(event) struct event event = {0};
+
+    if (events_next(response, &event))
+        show_event(attachment, "exec", &event);
 }
 
 static void on_event(void *arg, struct msg *response)
@@ -141,19 +286,23 @@ static void on_event(void *arg, struct msg *response)
 
     if (!events_next(response, &event))
         return;
-    if (attachment->style.origin == 0)
-        attachment->style.origin = event.timestamp;
+    if (attachment->origin == 0) {
+        attachment->origin = event.timestamp;
+        watch_patiently(attachment);
+    }
     if (options->show_events)
-        event_print(&attachment->style, &event, stderr);
+        show_event(attachment, "job", &event);
 
     if (streq(event.name, "exception"))
         report_exception(attachment, &event);
+    if (streq(event.name, "depend"))
+        attachment->obstacle = "resources";
     if (streq(event.name, "alloc") || streq(event.name, "clean"))
         ev_timer_stop(client_loop(attachment->client), &attachment->patience);
     if (streq(event.name, "start"))
         mpir_start(&attachment->mpir);
-    if (streq(event.name, "start") && !options->read_only)
-        feeder_ask(&attachment->feeder);
+    if (streq(event.name, "start") && attachment->takes_input)
+        begin_input(attachment);
     if (streq(event.name, "finish")) {
         attachment->code = process_exit_code(
             (int)json_integer_value(json_object_get(event.context, "status")));
@@ -179,6 +328,12 @@ static int conclude(const struct attachment *attachment)
 {
     int code = attachment->code;
 
+    if (attachment->detached) {
+        fputc('\n', stderr);
+        complain("detached; to go back: flux job attach %s",
+                 JOBID(attachment->options->id));
+        return 0;
+    }
     if (attachment->own_code)
         return attachment->own_code;
     if (attachment->fatal || attachment->feeder.failed)
@@ -188,11 +343,24 @@ static int conclude(const struct attachment *attachment)
                  attachment->options->wait_event);
         return code ? code : EXIT_FAILURE;
     }
+    if (attachment->options->quiet)
+        return code;
     if (code > 128 && code - 128 < NSIG)
         complain("task(s) %s", strsignal(code - 128));
     else if (code)
         complain("task(s) exited with exit code %d", code);
     return code;
+}
+
+void attach_prepare(json_t *jobspec)
+{
+    json_t *options = json_path_get(jobspec, "attributes.system.shell.options");
+    int rows, columns;
+
+    if (io_is_interactive(options) && console_size(&rows, &columns))
+        json_object_update_missing_new(
+            json_object_get(options, "pty"),
+            xpack("{s:i s:i}", "rows", rows, "columns", columns));
 }
 
 int attach_to_job(struct cli *cli, const struct attach_options *options)
@@ -201,30 +369,39 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
     struct attachment attachment = {
         .options = options,
         .client = client,
-        .printer = {.label_rank = options->label, .arg = &attachment},
+        .printer = {.label_rank = options->label,
+                    .quiet = options->quiet,
+                    .tail = options->tail,
+                    .tail_lines = options->tail_lines,
+                    .on_no_input = on_no_input,
+                    .arg = &attachment},
         .mpir = {client, options->id, options->read_only, options->debug},
-        .style = {.time = TIME_OFFSET},
+        .obstacle = "its dependencies",
+        .takes_input = !options->read_only,
     };
     struct relay relay;
+    struct error err;
 
     if (options->owns_job) {
         signals_block((int[]){SIGPIPE, 0});
         attachment.printer.on_broken = on_broken_output;
     }
     feeder_init(&attachment.feeder, client_loop(client), on_input, &attachment);
-    ev_timer_init(&attachment.patience, on_impatience, PATIENCE_S, 0);
-    attachment.patience.data = &attachment;
-    if (isatty(STDERR_FILENO))
-        ev_timer_start(client_loop(client), &attachment.patience);
     printer_follow(&attachment.printer, client, options->id, WINDOW_BYTES);
     events_watch(client, options->id, "eventlog", on_event, &attachment);
+    if (options->show_exec)
+        events_watch(client, options->id, "guest.exec.eventlog", on_exec_event,
+                     &attachment);
     if (options->wait_event)
         client_send(client, await_request(options->id, options->wait_event),
                     on_awaited, &attachment);
 
     if (!options->read_only)
         relay_start(&relay, relay_signal, &attachment);
-    cli_run(cli);
+    int result = client_run(client, &err);
+    console_restore();
+    check(result, &err);
+    signals_stop(&attachment.window, client_loop(client));
     if (!options->read_only)
         relay_stop(&relay);
     mpir_stop(&attachment.mpir);

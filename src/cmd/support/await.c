@@ -68,6 +68,8 @@ static void on_answer(void *arg, struct msg *response)
     else
         code = judge(wait->options, job, reached);
     wait->code = MAX(wait->code, code);
+    if (wait->options->on_judged)
+        wait->options->on_judged(wait->options->arg, code);
     if (!wait->options->printer) /* or else it is over when its output is */
         ask_for_next(wait);
 }

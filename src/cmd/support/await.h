@@ -10,6 +10,9 @@ struct await_options {
     bool name_exceptions;    /* on stderr */
     bool name_codes;
     int exception_code; /* for a job that had one; -1 for its tasks' code */
+    /* Optional: called once for each job, with its exit code. */
+    void (*on_judged)(void *arg, int code);
+    void *arg;
 };
 
 /* Returns the highest exit code, where a job that merely reached an event

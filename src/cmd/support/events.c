@@ -1,11 +1,16 @@
 #include "cmd/support/events.h"
 
+#include <time.h>
+
 #include "common/format/logline.h"
 
 const struct flag event_flags[] = {
-    {EVENTS_PATH, "path", "NAME", "Read another eventlog: exec"},
+    {EVENTS_PATH, "path", "NAME", "Read another eventlog: exec or output"},
     {EVENTS_FORMAT, "format", "FORMAT", "text or json"},
-    {EVENTS_TIME_FORMAT, "time-format", "FORMAT", "raw, iso or offset"},
+    {EVENTS_TIME_FORMAT, "time-format", "FORMAT", "raw, iso, offset or human"},
+    {EVENTS_HUMAN, "human", NULL,
+     "Show each minute's date, and offsets from it"},
+    {EVENTS_COLOR, "color", "[WHEN]", "always, never, or auto (the default)"},
     {0},
 };
 
@@ -18,18 +23,31 @@ static int choose(const struct cli *cli, const char *const *names,
     die("--%s: '%s' is not one of %s", cli->flag->name, cli->value, list);
 }
 
+static const char *full_path(const char *name)
+{
+    return streq(name, "exec")     ? "guest.exec.eventlog"
+           : streq(name, "output") ? "guest.output"
+           : streq(name, "input")  ? "guest.input"
+                                   : name;
+}
+
 void event_style_add(struct event_style *style, const struct cli *cli)
 {
     static const char *const formats[] = {"text", "json", NULL};
-    static const char *const times[] = {"raw", "iso", "offset", NULL};
+    static const char *const times[] = {"raw", "iso", "offset", "human", NULL};
+    static const char *const whens[] = {"auto", "always", "never", NULL};
 
     if (cli->flag->key == EVENTS_PATH)
-        style->path =
-            streq(cli->value, "exec") ? "guest.exec.eventlog" : cli->value;
+        style->path = full_path(cli->value);
     else if (cli->flag->key == EVENTS_FORMAT)
         style->as_json = choose(cli, formats, "text and json");
+    else if (cli->flag->key == EVENTS_HUMAN)
+        style->time = TIME_HUMAN;
+    else if (cli->flag->key == EVENTS_COLOR)
+        style->color = cli->value ? choose(cli, whens, "auto, always and never")
+                                  : COLOR_ALWAYS;
     else
-        style->time = choose(cli, times, "raw, iso and offset");
+        style->time = choose(cli, times, "raw, iso, offset and human");
 }
 
 const char *event_style_path(const struct event_style *style)
@@ -37,24 +55,56 @@ const char *event_style_path(const struct event_style *style)
     return style->path ? style->path : "eventlog";
 }
 
-static void write_text(struct buffer *line, const struct event_style *style,
-                       const struct event *event)
+/* Returns whether it is a date, which the next lines count from. */
+static bool format_time(char *text, size_t size, struct event_style *style,
+                        double timestamp)
 {
+    time_t seconds = (time_t)timestamp;
     struct logline stamped;
+    struct tm local;
+
+    if (style->time == TIME_ISO) {
+        logline_stamp(&stamped, timestamp, 0, "");
+        snprintf(text, size, "%s", stamped.time);
+    } else if (style->time != TIME_HUMAN) {
+        snprintf(text, size, "%.6f",
+                 timestamp - (style->time == TIME_OFFSET ? style->origin : 0));
+    } else if (seconds / 60 == (time_t)style->dated / 60) {
+        snprintf(text, size, "[%+11.6f]", timestamp - style->dated);
+    } else {
+        strftime(text, size, "[%b%d %H:%M]", localtime_r(&seconds, &local));
+        style->dated = timestamp;
+        return true;
+    }
+    return false;
+}
+
+/* colour is an SGR parameter, or NULL. */
+static void paint(struct buffer *line, const char *before, const char *colour,
+                  const char *text)
+{
+    if (colour)
+        buffer_printf(line, "%s\033[%sm%s\033[0m", before, colour, text);
+    else
+        buffer_printf(line, "%s%s", before, text);
+}
+
+static void write_text(struct buffer *line, struct event_style *style,
+                       const struct event *event, bool colour)
+{
+    char time[64];
+    bool dated = format_time(time, sizeof(time), style, event->timestamp);
+    bool bad = streq(event->name, "exception");
     const char *key;
     json_t *value;
 
-    logline_stamp(&stamped, event->timestamp, 0, "");
-    if (style->time == TIME_ISO)
-        buffer_printf(line, "%s", stamped.time);
-    else
-        buffer_printf(line, "%.6f",
-                      event->timestamp -
-                          (style->time == TIME_OFFSET ? style->origin : 0));
-    buffer_printf(line, " %s", event->name);
+    paint(line, "", !colour ? NULL : dated ? "1;32" : "32", time);
+    paint(line, " ", !colour ? NULL : bad ? "1;31" : "33", event->name);
     json_object_foreach (event->context, key, value) {
+        AUTO(free) char *name = text_printable(key);
         AUTO(free) char *text = json_print(value);
-        buffer_printf(line, " %s=%s", key, text);
+        paint(line, " ", colour ? "34" : NULL, name);
+        paint(line, "=", NULL, text);
     }
     buffer_printf(line, "\n");
 }
@@ -69,7 +119,10 @@ void event_print(struct event_style *style, const struct event *event,
     if (style->as_json)
         event_encode(&line, event);
     else
-        write_text(&line, style, event);
+        write_text(&line, style, event,
+                   style->color == COLOR_ALWAYS ||
+                       (style->color == COLOR_AUTO && isatty(fileno(out)) &&
+                        !getenv("NO_COLOR")));
     fputs(buffer_string(&line), out);
     fflush(out);
 }

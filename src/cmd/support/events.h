@@ -4,7 +4,13 @@
 #include "cmd/command.h"
 #include "common/format/eventlog.h"
 
-enum { EVENTS_PATH = 'p', EVENTS_FORMAT = 'f', EVENTS_TIME_FORMAT = 'T' };
+enum {
+    EVENTS_PATH = 'p',
+    EVENTS_FORMAT = 'f',
+    EVENTS_TIME_FORMAT = 'T',
+    EVENTS_HUMAN = 'H',
+    EVENTS_COLOR = 'L'
+};
 
 extern const struct flag event_flags[];
 
@@ -12,8 +18,10 @@ extern const struct flag event_flags[];
 struct event_style {
     const char *path;
     bool as_json;
-    enum { TIME_RAW, TIME_ISO, TIME_OFFSET } time;
+    enum { TIME_RAW, TIME_ISO, TIME_OFFSET, TIME_HUMAN } time;
+    enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } color;
     double origin; /* the first event's timestamp */
+    double dated; /* for TIME_HUMAN, that of the last one shown with its date */
 };
 
 /* Takes the option that cli_next has just returned, one of event_flags. */

@@ -1,10 +1,11 @@
 #include "cmd/support/printer.h"
 
 #include <poll.h>
-#include <syslog.h>
 #include <utlist.h>
 
 #include "cmd/command.h"
+#include "cmd/support/console.h"
+#include "cmd/support/tail.h"
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
 #include "common/format/jobid.h"
@@ -17,6 +18,8 @@ struct follower {
     uint32_t matchtag;
     size_t window, unreported;
     struct buffer partial; /* the start of a record */
+    json_int_t backlog;    /* bytes that are still to go to the tail */
+    struct tail tail;
     struct follower *prev, *next;
 };
 
@@ -24,6 +27,7 @@ static void drop_follower(struct follower *follower)
 {
     DL_DELETE(follower->printer->followers, follower);
     buffer_clear(&follower->partial);
+    buffer_clear(&follower->tail.records);
     free(follower);
 }
 
@@ -45,6 +49,8 @@ static void write_all(struct printer *printer, int fd, const char *data,
             poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
         } else {
             int reason = errno;
+            console_restore();
+            errno = reason;
             if (reason != EPIPE || !printer->on_broken)
                 complain("cannot write to standard %s: %m",
                          fd == STDOUT_FILENO ? "output" : "error");
@@ -66,48 +72,32 @@ void printer_write(struct printer *printer, int fd, const char *label,
         write_all(printer, fd, data, size);
         return;
     }
-    for (const char *line = data, *end = data + size; line < end;) {
-        const char *newline = memchr(line, '\n', end - line);
-        const char *next = newline ? newline + 1 : end;
-        if (line > data || !streq(unfinished, label)) {
-            buffer_append(&text, label, strlen(label));
-            buffer_append(&text, ": ", strlen(": "));
-        }
-        buffer_append(&text, line, next - line);
-        line = next;
-    }
+    output_label(&text, label, streq(unfinished, label), data, size);
     snprintf(unfinished, sizeof(printer->unfinished[fd]), "%s",
              data[size - 1] == '\n' ? "" : label);
     write_all(printer, fd, text.data, text.size);
 }
 
-static void print_log(struct follower *follower,
-                      const struct output_record *record)
+static void print_notice(struct follower *follower,
+                         const struct output_record *record)
 {
-    bool name_job = follower->printer->label_job;
-    AUTO(free) char *text = xstrndup(record->data, record->size);
-    AUTO(free) char *safe = text_printable(text);
-    AUTO(free) char *line = xasprintf("%s%sflux-shell[%d]: %s%s\n",
-                                      name_job ? JOBID(follower->id) : "",
-                                      name_job ? ": " : "", record->source,
-                                      record->level <= LOG_ERR       ? "ERROR: "
-                                      : record->level == LOG_WARNING ? "WARN: "
-                                                                     : "",
-                                      safe);
+    struct printer *printer = follower->printer;
 
-    write_all(follower->printer, STDERR_FILENO, line, strlen(line));
+    if (printer->quiet && record->stream == OUTPUT_REDIRECT)
+        return;
+    AUTO(free) char *text = output_record_describe(record);
+    AUTO(free) char *line = printer->label_job
+                                ? xasprintf("%s: %s", JOBID(follower->id), text)
+                                : STEAL(text);
+    write_all(printer, STDERR_FILENO, line, strlen(line));
 }
 
-static void print_record(struct follower *follower,
-                         const struct output_record *record)
+static void print_data(struct follower *follower,
+                       const struct output_record *record)
 {
     struct printer *printer = follower->printer;
     AUTO(free) char *label = NULL;
 
-    if (record->stream == OUTPUT_LOG) {
-        print_log(follower, record);
-        return;
-    }
     if (printer->label_rank)
         label = printer->label_job
                     ? xasprintf("%s: %d", JOBID(follower->id), record->source)
@@ -116,6 +106,35 @@ static void print_record(struct follower *follower,
                   record->stream == OUTPUT_STDOUT ? STDOUT_FILENO
                                                   : STDERR_FILENO,
                   label, record->data, record->size);
+}
+
+static void print_record(void *arg, const struct output_record *record)
+{
+    struct follower *follower = arg;
+
+    if (follower->printer->interactive && record->stream == OUTPUT_STDOUT &&
+        record->source == 0) {
+        write_all(follower->printer, STDOUT_FILENO, record->data, record->size);
+        return;
+    }
+    console_cook(true);
+    if (record->stream > OUTPUT_STDERR)
+        print_notice(follower, record);
+    else
+        print_data(follower, record);
+    console_cook(false);
+}
+
+static void take_record(struct follower *follower,
+                        const struct output_record *record, size_t size)
+{
+    if (follower->backlog <= 0) {
+        print_record(follower, record);
+        return;
+    }
+    tail_add(&follower->tail, record);
+    if ((follower->backlog -= (json_int_t)size) <= 0)
+        tail_flush(&follower->tail, print_record, follower);
 }
 
 /* Returns how many bytes the whole records took. */
@@ -128,7 +147,7 @@ static size_t print_records(struct follower *follower, const char *data,
     for (size_t more;
          (more = output_record_decode(&record, data + used, size - used));
          used += more)
-        print_record(follower, &record);
+        take_record(follower, &record, more);
     return used;
 }
 
@@ -143,6 +162,21 @@ static void take_bytes(struct follower *follower, const char *data, size_t size)
                        print_records(follower, partial->data, partial->size));
 }
 
+static void take_description(struct follower *follower, struct msg *response)
+{
+    struct printer *printer = follower->printer;
+    int input = true, interactive = false;
+    json_int_t backlog = 0;
+
+    msg_unpack(response, NULL, "{s:b s:b s:I}", "input", &input, "interactive",
+               &interactive, "backlog", &backlog);
+    follower->backlog = printer->tail ? backlog : 0;
+    follower->tail.wanted = printer->tail_lines;
+    printer->interactive = interactive && !printer->label_job;
+    if (!input && printer->on_no_input)
+        printer->on_no_input(printer->arg);
+}
+
 static void on_output(void *arg, struct msg *response)
 {
     struct follower *follower = arg;
@@ -152,6 +186,10 @@ static void on_output(void *arg, struct msg *response)
         drop_follower(follower);
         if (printer->on_followed)
             printer->on_followed(printer->arg);
+        return;
+    }
+    if (!response->bulk) {
+        take_description(follower, response);
         return;
     }
     take_bytes(follower, blob_data(response->bulk), blob_size(response->bulk));
@@ -174,9 +212,10 @@ void printer_follow(struct printer *printer, struct client *client,
 
     *follower = (struct follower){printer, client, id, .window = window_bytes};
     DL_APPEND(printer->followers, follower);
-    follower->matchtag = client_stream(
-        client,
-        msg_request(RANK_ANY, "job-io.watch",
-                    xpack("{s:I s:i}", "id", id, "window", window_bytes)),
-        on_output, follower);
+    follower->matchtag =
+        client_stream(client,
+                      msg_request(RANK_ANY, "job-io.watch",
+                                  xpack("{s:I s:i s:b}", "id", id, "window",
+                                        window_bytes, "tail", printer->tail)),
+                      on_output, follower);
 }

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "cmd/command.h"
+#include "common/base/signals.h"
 
 static sigset_t relayed(void)
 {
@@ -32,6 +33,8 @@ static void *run(void *arg)
     struct error err;
     siginfo_t info;
 
+    /* These are for the main thread, which may read them from a descriptor. */
+    signals_block((int[]){SIGWINCH, SIGCONT, 0});
     for (;;) {
         if (sigwaitinfo(&set, &info) < 0)
             continue;

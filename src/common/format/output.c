@@ -1,7 +1,9 @@
 #include "common/format/output.h"
 
 #include <endian.h>
+#include <syslog.h>
 
+#include "common/base/alloc.h"
 #include "common/base/text.h"
 
 struct header {
@@ -44,6 +46,52 @@ size_t output_record_decode(struct output_record *record, const char *data,
     };
     return size - sizeof(header) < record->size ? 0
                                                 : sizeof(header) + record->size;
+}
+
+const char *output_stream_name(enum output_stream stream)
+{
+    return stream == OUTPUT_STDOUT ? "stdout" : "stderr";
+}
+
+char *output_redirect_tasks(const struct output_record *record)
+{
+    return record->source > 1 ? xasprintf("[0-%d]", record->source - 1)
+                              : xstrdup("0");
+}
+
+char *output_record_describe(const struct output_record *record)
+{
+    AUTO(free) char *text = xstrndup(record->data, record->size);
+    AUTO(free) char *safe = text_printable(text);
+
+    if (record->stream == OUTPUT_REDIRECT) {
+        AUTO(free) char *tasks = output_redirect_tasks(record);
+        return xasprintf("%s: %s redirected to %s\n", tasks,
+                         output_stream_name(record->level), safe);
+    }
+    return xasprintf("flux-shell[%d]: %s%s\n", record->source,
+                     record->level < LOG_ERR        ? "FATAL: "
+                     : record->level == LOG_ERR     ? "ERROR: "
+                     : record->level == LOG_WARNING ? "WARN: "
+                                                    : "",
+                     safe);
+}
+
+void output_label(struct buffer *text, const char *label, bool continues,
+                  const char *data, size_t size)
+{
+    size_t label_size = strlen(label);
+
+    for (const char *line = data, *end = data + size; line < end;) {
+        const char *newline = memchr(line, '\n', end - line);
+        const char *next = newline ? newline + 1 : end;
+        if (line > data || !continues) {
+            buffer_append(text, label, label_size);
+            buffer_append(text, ": ", strlen(": "));
+        }
+        buffer_append(text, line, next - line);
+        line = next;
+    }
 }
 
 int output_limit_decode(const json_t *option, int64_t *bytes, struct error *err)

@@ -1,14 +1,29 @@
 /* input.c - a running job's standard input, from one client to every shell.
  *
- *     job-io.write  id, eof; the bytes are the bulk
+ *     job-io.write  id, eof, tasks (an idset; all if omitted); the bytes are
+ * the bulk
  *
  * is answered when there is room for more.  Room follows the task that has read
  * most, since in many programs only one task reads at all; the others' shells
- * keep what they have not read, up to EXEC_INPUT_BACKLOG. */
+ * keep what they have not read, up to EXEC_INPUT_BACKLOG.  The input of tasks
+ * that a write leaves out is closed.
+ *
+ *     job-io.resize  id, rows, columns
+ *
+ * sets the window of an interactive job's terminal.
+ *
+ *     job-io.stdin  an RFC 24 data object
+ *
+ * is what flux-core's `flux job attach` sends, since shell.init names "job-io"
+ * as the shell's service.  It names no job, so it is for the one whose output
+ * its sender reads.  That client does not wait for room. */
 #include <sys/param.h>
 
 #include "common/base/alloc.h"
+#include "common/base/text.h"
+#include "common/format/ioplan.h"
 #include "common/format/jobid.h"
+#include "common/format/stdio.h"
 #include "modules/jobs/jobs.h"
 
 struct input {
@@ -38,15 +53,19 @@ void input_destroy(struct input *input)
     free(input);
 }
 
-static bool has_room(const struct input *input)
+static bool is_backed_up(const struct input *input)
 {
-    if (input->sent - input->fastest >= EXEC_INPUT_WINDOW)
-        return false;
     for (int i = 0; input->sent >= EXEC_INPUT_BACKLOG && i < input->nshells;
          i++)
         if (input->sent - input->slowest[i] >= EXEC_INPUT_BACKLOG)
-            return false;
-    return true;
+            return true;
+    return false;
+}
+
+static bool has_room(const struct input *input)
+{
+    return input->sent - input->fastest < EXEC_INPUT_WINDOW &&
+           !is_backed_up(input);
 }
 
 static void answer_if_room(struct input *input)
@@ -71,35 +90,134 @@ static struct input *get_input(struct run *run)
     return run->input;
 }
 
+const json_t *job_shell_options(const struct job *job)
+{
+    return json_path_get(job->spec->parsed.system, "shell.options");
+}
+
+/* What an earlier attempt read is gone, and the rest alone would mislead. */
+bool job_takes_input(const struct job *job)
+{
+    AUTO(io_plan) struct io_plan plan;
+
+    io_plan_decode(&plan, job_shell_options(job), job->spec->parsed.ntasks,
+                   &(struct error){0});
+    return !plan.input_path && job->history.attempt == 0;
+}
+
+static struct job *find_running(struct jobs *jobs, json_int_t id,
+                                struct error *err)
+{
+    struct job *job = jobs_find(jobs, id);
+
+    if (job && job->run && job->run->launched && job->run->steps &&
+        job->run->steps->key.step == 0)
+        return job;
+    error_set(err, EPIPE, "%s: job is not running", JOBID(id));
+    return NULL;
+}
+
+static int check_tasks(const struct job *job, const char *text,
+                       struct error *err)
+{
+    AUTO(idset) struct idset tasks = {0};
+
+    if (idset_decode(&tasks, text, err) < 0)
+        return -1;
+    int beyond = idset_next(&tasks, job->spec->parsed.ntasks - 1);
+    /* With per-resource, only the shells know how many there are. */
+    if (beyond != IDSET_NONE &&
+        !json_object_get(job_shell_options(job), "per-resource"))
+        return fail(err, "%s has no task %d", JOBID(job->id), beyond);
+    return 0;
+}
+
+/* tasks and bytes may be NULL. */
+static struct input *pass_on(struct jobs *jobs, json_int_t id,
+                             const char *tasks, struct blob *bytes, bool eof,
+                             struct error *err)
+{
+    struct job *job = find_running(jobs, id, err);
+
+    if (!job || (tasks && check_tasks(job, tasks, err) < 0))
+        return NULL;
+    struct input *input = get_input(job->run);
+    if (!job_takes_input(job)) {
+        error_set(err, EPIPE, "%s takes no input", JOBID(id));
+    } else if (input->ended) {
+        error_set(err, EALREADY, "%s: its input has ended", JOBID(id));
+    } else if (input->writer) {
+        error_set(err, EBUSY, "%s: another writer is waiting", JOBID(id));
+    } else if (blob_size(bytes) > EXEC_INPUT_WINDOW) {
+        error_set(err, EMSGSIZE, "write at most %d bytes at a time",
+                  EXEC_INPUT_WINDOW);
+    } else if (blob_size(bytes) > 0 && is_backed_up(input)) {
+        error_set(err, ENOBUFS, "%s is %d MiB behind in reading its input",
+                  JOBID(id), EXEC_INPUT_BACKLOG >> 20);
+    } else {
+        step_order(job->run->steps, "exec.input",
+                   xpack("{s:I s:b s:s*}", "offset", input->sent, "eof", eof,
+                         "tasks", tasks),
+                   blob_ref(bytes));
+        input->sent += (json_int_t)blob_size(bytes);
+        input->ended = eof;
+        return input;
+    }
+    return NULL;
+}
+
 static int on_input_write(void *self, struct msg *request, struct error *err)
 {
+    const char *tasks = NULL;
+    struct input *input;
     json_int_t id;
     int eof = false;
 
-    if (msg_unpack(request, err, "{s:I s?b}", "id", &id, "eof", &eof) < 0)
+    if (msg_unpack(request, err, "{s:I s?b s?s}", "id", &id, "eof", &eof,
+                   "tasks", &tasks) < 0 ||
+        !(input = pass_on(self, id, tasks, request->bulk, eof, err)))
         return -1;
-    struct job *job = jobs_find(self, id);
-    if (!job || !job->run || !job->run->launched ||
-        job->run->steps->key.step > 0)
-        return fail_code(err, EPIPE, "%s: job is not running", JOBID(id));
-    struct input *input = get_input(job->run);
-    if (input->ended)
-        return fail_code(err, EALREADY, "%s: its input has ended", JOBID(id));
-    if (input->writer)
-        return fail_code(err, EBUSY, "%s: another writer is waiting",
-                         JOBID(id));
-    if (blob_size(request->bulk) > EXEC_INPUT_WINDOW)
-        return fail_code(err, EMSGSIZE, "write at most %d bytes at a time",
-                         EXEC_INPUT_WINDOW);
-
-    step_order(job->run->steps, "exec.input",
-               xpack("{s:I s:b}", "offset", input->sent, "eof", eof),
-               blob_ref(request->bulk));
-    input->sent += (json_int_t)blob_size(request->bulk);
-    input->ended = eof;
     input->writer = module_hold(input->module, request, drop_writer, input);
     answer_if_room(input);
     return 0;
+}
+
+static int on_stdin(void *self, struct msg *request, struct error *err)
+{
+    struct jobs *jobs = self;
+    json_int_t id = outputs_read_by(jobs, msg_sender(request));
+    struct stdio_piece piece;
+    const char *tasks;
+
+    if (msg_unpack(request, err, "{s:s}", "rank", &tasks) < 0 ||
+        stdio_decode(&piece, msg_json(request), err) < 0)
+        return -1;
+    AUTO(blob) struct blob *bytes = piece.data;
+    if (id < 0)
+        error_set(err, EPIPE,
+                  "watch the guest.output of one running job first");
+    else if (pass_on(jobs, id, streq(tasks, "all") ? NULL : tasks, bytes,
+                     piece.eof, err))
+        return module_respond(jobs->module, request, NULL);
+    if (err->code ==
+        EPIPE) /* what that client expects of a shell that is gone */
+        err->code = ENOSYS;
+    return -1;
+}
+
+static int on_resize(void *self, struct msg *request, struct error *err)
+{
+    struct job *job;
+    json_int_t id;
+    int rows, columns;
+
+    if (msg_unpack(request, err, "{s:I s:i s:i}", "id", &id, "rows", &rows,
+                   "columns", &columns) < 0 ||
+        !(job = find_running(self, id, err)))
+        return -1;
+    step_order(job->run->steps, "exec.resize",
+               xpack("{s:i s:i}", "rows", rows, "columns", columns), NULL);
+    return module_respond(job->run->jobs->module, request, NULL);
 }
 
 static int on_shell_consumed(void *self, struct msg *msg, struct error *err)
@@ -124,6 +242,8 @@ static int on_shell_consumed(void *self, struct msg *msg, struct error *err)
 
 const struct handler input_handlers[] = {
     {"job-io.write", on_input_write},
+    {"job-io.stdin", on_stdin},
+    {"job-io.resize", on_resize},
     {"job-exec.consumed", on_shell_consumed, HANDLER_INTERNAL},
     {0},
 };

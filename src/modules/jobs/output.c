@@ -1,14 +1,14 @@
 /* output.c - a job's output on its way from the shells to readers and the
  * spool.
  *
- *     job-io.watch   id, window  ->  a stream of output records, as the bulk
- *     job-io.credit  matchtag, bytes: the reader has dealt with this many
- *
  * A chunk stays in memory until it is spooled and every reader has been sent
  * it. Only then does its shell get credit for more, so a slow reader slows its
  * job, and memory stays flat.  A reader that comes late first reads the spool,
  * up to where memory begins.  An output that stays short is never spooled: it
- * goes into the job's record. */
+ * goes into the job's record.
+ *
+ * What an uncaptured terminal prints is for live readers alone.  The last of it
+ * that none has seen is kept for the next, or stored if the job ends first. */
 #include <sys/param.h>
 #include <utlist.h>
 
@@ -19,7 +19,11 @@
 #include "common/format/output.h"
 #include "modules/jobs/jobs.h"
 
-enum { SHORT_BYTES = 4 << 10, REPLAY_BYTES = 256 << 10, WINDOW_MAX = 16 << 20 };
+enum {
+    SHORT_BYTES = 4 << 10,
+    REPLAY_BYTES = 256 << 10,
+    MISSED_BYTES = 64 << 10
+};
 
 struct chunk {
     struct output *output;
@@ -28,7 +32,9 @@ struct chunk {
     struct call *spooling; /* while the store has it */
     int64_t spool_end;     /* the size of the spool with this chunk in it */
     int unread;            /* by how many readers */
+    bool placed;           /* it is spooled, or never will be */
     bool unstored;
+    bool uncaptured, seen;
     struct chunk *prev, *next;
 };
 
@@ -43,8 +49,12 @@ struct source {
 
 struct reader {
     struct output *output;
-    struct held *held;
+    const struct reader_ops *ops;
+    void *arg;
+    const char *client;
     json_int_t window;
+    int64_t backlog;     /* what is left of the bytes that came before it */
+    struct blob *missed; /* to follow the replay */
     int64_t replayed, replay_end;
     struct call *replaying;
     struct chunk *next_chunk; /* NULL if it has had them all */
@@ -56,12 +66,14 @@ struct output {
     struct jobs *jobs;
     struct chunk *chunks;
     struct reader *readers;
-    struct claim *claim; /* until the first reader comes */
+    struct claim *claim; /* until the first live reader comes */
+    struct buffer missed;
     struct source *sources;
     int nsources;
     int64_t size, limit;
     int64_t spooled;    /* bytes sent to the store */
     int64_t replayable; /* of those, how many are no longer in memory */
+    bool is_long;       /* it will not go into the job's record */
     bool full;          /* the spool takes no more */
     bool finished;
     UT_hash_handle hh;
@@ -142,6 +154,7 @@ static void destroy_output(struct output *output)
         drop_first_chunk(output);
     HASH_DEL(output->jobs->outputs, output);
     claim_unref(output->claim);
+    buffer_clear(&output->missed);
     free(output->sources);
     free(output);
 }
@@ -213,7 +226,7 @@ static bool can_wait(struct output *output, const struct chunk *chunk)
 
 static void spool(struct output *output, struct chunk *chunk)
 {
-    if (!output->full) {
+    if (!output->full && !chunk->uncaptured) {
         output->full =
             (int64_t)chunk->bytes->size > output->limit - output->spooled;
         struct blob *bytes = output->full ? cut_at_limit(output, chunk->bytes)
@@ -228,7 +241,36 @@ static void spool(struct output *output, struct chunk *chunk)
             on_spooled, chunk);
     }
     chunk->spool_end = output->spooled;
-    chunk->unstored = output->full;
+    chunk->unstored = output->full || chunk->uncaptured;
+    chunk->placed = true;
+}
+
+/* The newest chunk, after all the others if the output was short until now. */
+static void spool_through(struct output *output, struct chunk *chunk)
+{
+    for (chunk = output->is_long ? chunk : output->chunks; chunk;
+         chunk = chunk->next)
+        spool(output, chunk);
+    output->is_long = true;
+}
+
+static void keep_missed(struct buffer *missed, const struct blob *bytes)
+{
+    struct output_record oldest;
+
+    while (missed->size > 0 && missed->size + bytes->size > MISSED_BYTES)
+        buffer_consume(
+            missed, output_record_decode(&oldest, missed->data, missed->size));
+    buffer_append(missed, bytes->data, bytes->size);
+}
+
+/* NULL if there is none. */
+static struct blob *take_missed(struct output *output)
+{
+    AUTO(buffer) struct buffer missed = output->missed;
+
+    output->missed = (struct buffer){0};
+    return missed.size ? blob_create(missed.data, missed.size) : NULL;
 }
 
 /* Readers */
@@ -244,25 +286,27 @@ static void remove_reader(struct reader *reader)
     while (reader->next_chunk)
         pass_chunk(reader);
     call_cancel(reader->replaying);
-    held_release(reader->held);
+    blob_unref(reader->missed);
     DL_DELETE(reader->output->readers, reader);
     free(reader);
 }
 
-static void abandon_reader(void *arg)
+static void end_reader(struct reader *reader, const struct error *why)
 {
-    struct output *output = ((struct reader *)arg)->output;
-
-    remove_reader(arg);
-    settle(output);
+    reader->ops->end(reader->arg, why);
+    remove_reader(reader);
 }
 
 static void send_bytes(struct reader *reader, struct blob *bytes)
 {
     reader->window -= (json_int_t)bytes->size;
-    module_send(reader->output->jobs->module,
-                msg_with_bulk(msg_response(held_request(reader->held), NULL),
-                              blob_ref(bytes)));
+    reader->backlog -= (int64_t)bytes->size;
+    reader->ops->take(reader->arg, bytes);
+}
+
+static bool is_for(const struct chunk *chunk, const struct reader *reader)
+{
+    return !chunk->uncaptured || reader->ops->live;
 }
 
 static void on_replayed(void *arg, struct msg *response)
@@ -273,9 +317,7 @@ static void on_replayed(void *arg, struct msg *response)
 
     reader->replaying = NULL;
     if (msg_check(response, &err) < 0) {
-        module_respond_error(output->jobs->module, held_request(reader->held),
-                             &err);
-        remove_reader(reader);
+        end_reader(reader, &err);
     } else {
         reader->replayed += (int64_t)response->bulk->size;
         send_bytes(reader, response->bulk);
@@ -288,8 +330,8 @@ static void on_replayed(void *arg, struct msg *response)
 static void fall_back(struct reader *reader)
 {
     for (const struct chunk *chunk;
-         (chunk = reader->next_chunk) && chunk->spool_end > 0 &&
-         !chunk->spooling && !chunk->unstored;
+         (chunk = reader->next_chunk) && chunk->placed && !chunk->spooling &&
+         !chunk->unstored;
          pass_chunk(reader)) {
         if (reader->replayed == reader->replay_end)
             reader->replayed = chunk->spool_end - (int64_t)chunk->bytes->size;
@@ -318,12 +360,18 @@ static void serve(struct reader *reader)
                 on_replayed, reader);
         return;
     }
-    for (; reader->next_chunk && reader->window > 0; pass_chunk(reader))
+    AUTO(blob) struct blob *missed = STEAL(reader->missed);
+    if (missed)
+        send_bytes(reader, missed);
+    for (; reader->next_chunk && reader->window > 0; pass_chunk(reader)) {
+        if (!is_for(reader->next_chunk, reader))
+            continue;
+        reader->next_chunk->seen = true;
         send_bytes(reader, reader->next_chunk->bytes);
-    if (!reader->next_chunk && output->finished) {
-        module_end_stream(output->jobs->module, held_request(reader->held));
-        remove_reader(reader);
     }
+    if ((!reader->next_chunk && output->finished) ||
+        (reader->ops->so_far && reader->backlog <= 0))
+        end_reader(reader, NULL);
 }
 
 /* The shells */
@@ -357,10 +405,12 @@ static void settle(struct output *output)
 
     DL_FOREACH_SAFE (output->readers, reader, next)
         serve(reader);
-    while ((chunk = output->chunks) && chunk->spool_end > 0 &&
-           chunk->unread == 0 && !is_needed(output, chunk)) {
+    while ((chunk = output->chunks) && chunk->placed && chunk->unread == 0 &&
+           !is_needed(output, chunk)) {
         if (!output->finished)
             credit(output, chunk);
+        if (chunk->uncaptured && !chunk->seen)
+            keep_missed(&output->missed, chunk->bytes);
         output->replayable = chunk->spool_end;
         drop_first_chunk(output);
     }
@@ -389,7 +439,7 @@ static void add_sources(struct output *output, struct step *step)
     }
 }
 
-static int on_shell_output(void *self, struct msg *msg, struct error *err)
+int on_shell_output(void *self, struct msg *msg, struct error *err)
 {
     json_int_t offset;
     struct step *step;
@@ -412,10 +462,13 @@ static int on_shell_output(void *self, struct msg *msg, struct error *err)
     output->sources[shell].received += (int64_t)msg->bulk->size;
 
     struct chunk *chunk = add_chunk(output, msg->bulk, shell);
-    if (output->size > MIN(SHORT_BYTES, output->limit))
-        for (chunk = output->spooled ? chunk : output->chunks; chunk;
-             chunk = chunk->next)
-            spool(output, chunk);
+    struct output_record record;
+    chunk->uncaptured =
+        output_record_decode(&record, msg->bulk->data, msg->bulk->size) &&
+        record.stream == OUTPUT_STDOUT && record.level == OUTPUT_UNCAPTURED;
+    if (output->is_long || chunk->uncaptured ||
+        output->size > MIN(SHORT_BYTES, output->limit))
+        spool_through(output, chunk);
     settle(output);
     return 0;
 }
@@ -428,8 +481,11 @@ void output_finish(struct jobs *jobs, struct job *job)
 
     if (!output)
         return;
+    AUTO(blob) struct blob *missed = take_missed(output);
+    if (missed)
+        spool(output, add_chunk(output, missed, 0));
     job->spooled = output->spooled;
-    if (!output->spooled && output->chunks) {
+    if (!output->is_long && output->chunks) {
         DL_FOREACH (output->chunks, chunk)
             buffer_append(&all, chunk->bytes->data, chunk->bytes->size);
         job->short_output = blob_create(all.data, all.size);
@@ -438,58 +494,69 @@ void output_finish(struct jobs *jobs, struct job *job)
     settle(output);
 }
 
-static int watch(struct jobs *jobs, struct job *job, struct msg *request,
-                 struct error *err)
+struct reader *reader_create(struct jobs *jobs, struct job *job,
+                             const char *client, const struct reader_ops *ops,
+                             void *arg)
 {
-    json_int_t window;
-    struct chunk *chunk;
-
-    if (msg_unpack(request, err, "{s:I}", "window", &window) < 0)
-        return -1;
-    if (window < 1 || window > WINDOW_MAX)
-        return fail(err, "the window must be from 1 to %d bytes", WINDOW_MAX);
-
     struct output *output = get_output(jobs, job);
     struct reader *reader = xmalloc(sizeof(*reader));
+    struct chunk *chunk;
+
     *reader = (struct reader){
         .output = output,
-        .held = module_hold(jobs->module, request, abandon_reader, reader),
-        .window = window,
+        .ops = ops,
+        .arg = arg,
+        .client = client,
+        .missed = ops->live ? take_missed(output) : NULL,
         .replay_end = output->replayable,
         .next_chunk = output->chunks,
     };
-    claim_unref(STEAL(output->claim));
+    reader->backlog = output->replayable + (int64_t)blob_size(reader->missed);
+    if (ops->live)
+        claim_unref(STEAL(output->claim));
     DL_APPEND(output->readers, reader);
-    DL_FOREACH (output->chunks, chunk)
+    DL_FOREACH (output->chunks, chunk) {
         chunk->unread++;
-    settle(output);
-    return 0;
-}
-
-static int on_output_watch(void *self, struct msg *request, struct error *err)
-{
-    return with_job(self, request, watch, err);
-}
-
-static int on_output_credit(void *self, struct msg *request, struct error *err)
-{
-    struct jobs *jobs = self;
-    struct reader *reader =
-        module_find_held(jobs->module, request, abandon_reader);
-    json_int_t bytes;
-
-    if (msg_unpack(request, err, "{s:I}", "bytes", &bytes) < 0)
-        return -1;
-    if (reader && bytes > 0) {
-        reader->window += MIN(bytes, WINDOW_MAX - reader->window);
-        settle(reader->output);
+        if (is_for(chunk, reader))
+            reader->backlog += (int64_t)chunk->bytes->size;
     }
-    return 0;
+    return reader;
 }
 
-const struct handler output_handlers[] = {
-    {"job-io.watch", on_output_watch, HANDLER_STREAMING},
-    {"job-io.credit", on_output_credit},
-    {"job-exec.output", on_shell_output, HANDLER_INTERNAL},
-    {0},
-};
+json_int_t outputs_read_by(struct jobs *jobs, const char *client)
+{
+    const struct reader *reader;
+    json_int_t id = -1;
+
+    for (const struct output *output = jobs->outputs; output;
+         output = output->hh.next) {
+        DL_FOREACH (output->readers, reader) {
+            if (!streq(reader->client, client))
+                continue;
+            if (id >= 0 && id != output->id)
+                return -1;
+            id = output->id;
+        }
+    }
+    return id;
+}
+
+int64_t reader_backlog(const struct reader *reader)
+{
+    return reader->backlog;
+}
+
+void reader_credit(struct reader *reader, int64_t bytes)
+{
+    reader->window += MIN(bytes, READER_WINDOW_MAX - reader->window);
+    settle(reader->output);
+}
+
+void reader_cancel(struct reader *reader)
+{
+    if (!reader)
+        return;
+    struct output *output = reader->output;
+    remove_reader(reader);
+    settle(output);
+}

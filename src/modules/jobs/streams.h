@@ -25,7 +25,50 @@ void output_finish(struct jobs *jobs, struct job *job);
 void outputs_settle(struct jobs *jobs); /* after a claim has lapsed */
 void outputs_destroy(struct jobs *jobs);
 
+int on_shell_output(void *self, struct msg *msg, struct error *err);
+
+/* A reader gets the output records from the first on, in pieces that need not
+ * be whole ones.  Neither callback may call a reader_ function. */
+struct reader_ops {
+    void (*take)(void *arg, struct blob *bytes);
+    /* The reader is gone after it.  why is NULL if it has had everything. */
+    void (*end)(void *arg, const struct error *why);
+    bool live;   /* it sees uncaptured terminals, and answers a claim */
+    bool so_far; /* it does not wait for more */
+};
+
+enum { READER_WINDOW_MAX = 16 << 20 };
+
+/* It gets nothing until it is given credit, which may call back at once.
+ * client is the msg_sender of its request, and must outlast it. */
+struct reader *reader_create(struct jobs *jobs, struct job *job,
+                             const char *client, const struct reader_ops *ops,
+                             void *arg);
+void reader_credit(struct reader *reader, int64_t bytes);
+void reader_cancel(struct reader *reader); /* accepts NULL */
+
+/* The job whose output the client is reading; -1 unless there is just one. */
+json_int_t outputs_read_by(struct jobs *jobs, const char *client);
+
+/* How many of the bytes that it has yet to get were there before it. */
+int64_t reader_backlog(const struct reader *reader);
+
+/* transcript.c: guest.output.  Each answers the request, now or later. */
+
+int transcript_watch(struct jobs *jobs, struct job *job, struct msg *request,
+                     bool so_far);
+
+/* Takes found, the rest of the answer to a job-info.lookup. */
+int transcript_look_up(struct jobs *jobs, struct job *job, struct msg *request,
+                       json_t *found);
+
 /* input.c */
+
+/* The job's shell options; NULL if it has none. */
+const json_t *job_shell_options(const struct job *job);
+
+/* Whether its tasks read what clients write. */
+bool job_takes_input(const struct job *job);
 
 void input_destroy(struct input *input); /* accepts NULL */
 

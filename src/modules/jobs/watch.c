@@ -4,11 +4,13 @@
  *
  * is ours.  It answers once: when the job has the event, or is inactive without
  * it.  An event "exec.NAME" is in the exec eventlog.  "job" says how
- * it ended. */
+ * it ended.  So is "so_far" in a watch of guest.output, which then does not
+ * wait for more. */
 #include <utlist.h>
 
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+#include "common/format/eventlog.h"
 #include "common/format/jobid.h"
 #include "modules/jobs/jobs.h"
 
@@ -33,12 +35,31 @@ static void destroy_watcher(void *arg)
     free(watcher);
 }
 
+/* Clients send input to the service that shell.init names: see input.c. */
+static void view_entry(struct buffer *log, const struct job *job,
+                       const struct history_entry *entry,
+                       enum history_view view)
+{
+    AUTO(rset) struct rset rset = {0};
+
+    if (entry->hidden || !history_shows(entry, view, "shell.init")) {
+        history_view(log, entry, view);
+        return;
+    }
+    rset_decode(&rset, job->R, &(struct error){0});
+    AUTO(json) json_t *context =
+        xpack("{s:s s:i s:i}", "service", "job-io", "leader-rank", 0, "size",
+              (int)rset.count);
+    event_encode(log, &(struct event){entry->timestamp, "shell.init", context});
+    event_encode(log, &(struct event){entry->timestamp, "shell.start"});
+}
+
 static void send_entry(struct jobs *jobs, struct watcher *watcher,
                        const struct history_entry *entry)
 {
     AUTO(buffer) struct buffer log = {0};
 
-    history_view(&log, entry, watcher->view);
+    view_entry(&log, watcher->job, entry, watcher->view);
     while (log.size > 0) {
         size_t size = (char *)memchr(log.data, '\n', log.size) + 1 - log.data;
         module_respond(jobs->module, held_request(watcher->held),
@@ -98,9 +119,13 @@ static int find_view(const char *path, enum history_view *view,
     *view = streq(path, "eventlog") ? VIEW_MAIN : VIEW_EXEC;
     if (*view == VIEW_MAIN || streq(path, "guest.exec.eventlog"))
         return 0;
+    if (streq(path, "guest.input"))
+        return fail_code(
+            err, ENOENT,
+            "there is no guest.input: a job's input is not stored");
     return fail_code(err, ENOENT,
-                     "a job has no '%s' (it has eventlog, "
-                     "guest.exec.eventlog, jobspec and R)",
+                     "a job has no '%s' (it has eventlog, guest.exec.eventlog, "
+                     "guest.output, jobspec and R)",
                      path);
 }
 
@@ -109,9 +134,14 @@ static int watch(struct jobs *jobs, struct job *job, struct msg *request,
 {
     enum history_view view;
     const char *path;
+    int so_far = false;
 
-    if (msg_unpack(request, err, "{s:s}", "path", &path) < 0 ||
-        find_view(path, &view, err) < 0)
+    if (msg_unpack(request, err, "{s:s s?b}", "path", &path, "so_far",
+                   &so_far) < 0)
+        return -1;
+    if (streq(path, "guest.output"))
+        return transcript_watch(jobs, job, request, so_far);
+    if (find_view(path, &view, err) < 0)
         return -1;
     return add_watcher(jobs, job, request, view, NULL);
 }
@@ -155,7 +185,7 @@ static json_t *find_document(const struct job *job, const char *key,
     if (find_view(key, &view, err) < 0)
         return NULL;
     for (size_t i = 0; i < job->history.count; i++)
-        history_view(&log, &job->history.entries[i], view);
+        view_entry(&log, job, &job->history.entries[i], view);
     return json_string(buffer_string(&log));
 }
 
@@ -166,6 +196,7 @@ static int look_up(struct jobs *jobs, struct job *job, struct msg *request,
     json_t *keys, *key;
     size_t index;
     int flags = 0;
+    bool wants_output = false;
 
     if (msg_unpack(request, err, "{s:o s?i}", "keys", &keys, "flags", &flags) <
         0)
@@ -173,14 +204,21 @@ static int look_up(struct jobs *jobs, struct job *job, struct msg *request,
     json_array_foreach (keys, index, key) {
         const char *name;
         AUTO(json) json_t *value = NULL;
-        if (json_take_apart(key, "key", err, "s", &name) < 0 ||
-            !(value = find_document(job, name, err)))
+        if (json_take_apart(key, "key", err, "s", &name) < 0)
+            return -1;
+        if (streq(name, "guest.output")) {
+            wants_output = true;
+            continue;
+        }
+        if (!(value = find_document(job, name, err)))
             return -1;
         bool as_is = json_is_string(value) || (flags & LOOKUP_AS_JSON);
         AUTO(free) char *text = as_is ? NULL : json_print(value);
         json_object_set_new(found, name,
                             as_is ? STEAL(value) : json_string(text));
     }
+    if (wants_output)
+        return transcript_look_up(jobs, job, request, STEAL(found));
     return module_respond(jobs->module, request, STEAL(found));
 }
 
