@@ -14,6 +14,7 @@ MAN_PAGES = \
 	doc/man/flux-job-submit.1 \
 	doc/man/flux-job.1 \
 	doc/man/flux-jobs.1 \
+	doc/man/flux-kvs.1 \
 	doc/man/flux-logger.1 \
 	doc/man/flux-lsattr.1 \
 	doc/man/flux-module.1 \

@@ -45,6 +45,7 @@ SYSTEM_TESTS += \
 	t/job-options.t \
 	t/config.t \
 	t/hostlist.t \
-	t/services.t
+	t/services.t \
+	t/kvs.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis

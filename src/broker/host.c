@@ -16,11 +16,11 @@
 
 /* In the order of loading: each may rely on those before it. */
 static const struct module_type *const types[] = {
-    &log_service,       &attr_service,      &settings_service, &catalog_service,
-    &lifecycle_service, &router_service,    &overlay_service,  &survey_service,
-    &local_service,     &store_module,      &resource_module,  &sched_module,
-    &jobs_module,       &exec_module,       &rexec_module,     &perilog_module,
-    &inventory_module,  &rendezvous_module,
+    &log_service,       &attr_service,   &settings_service,  &catalog_service,
+    &lifecycle_service, &router_service, &overlay_service,   &survey_service,
+    &local_service,     &store_module,   &resource_module,   &sched_module,
+    &jobs_module,       &exec_module,    &rexec_module,      &perilog_module,
+    &inventory_module,  &kvs_module,     &rendezvous_module,
 };
 
 struct module {

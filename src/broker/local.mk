@@ -60,6 +60,15 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/update.c \
 	src/modules/jobs/wait.c \
 	src/modules/jobs/watch.c \
+	src/modules/kvs/barrier.c \
+	src/modules/kvs/commit.c \
+	src/modules/kvs/item.c src/modules/kvs/item.h \
+	src/modules/kvs/keeper.c \
+	src/modules/kvs/keys.c src/modules/kvs/keys.h \
+	src/modules/kvs/kvs.c src/modules/kvs/kvs.h \
+	src/modules/kvs/lookup.c \
+	src/modules/kvs/rows.c src/modules/kvs/rows.h \
+	src/modules/kvs/treeobj.c src/modules/kvs/treeobj.h \
 	src/modules/perilog/perilog.c \
 	src/modules/perilog/settings.c src/modules/perilog/settings.h \
 	src/modules/rendezvous/meetings.c \

@@ -128,4 +128,4 @@ void *module_find_held(struct module *module, struct msg *msg,
 /* The modules that there are; host.c lists the order in which they load. */
 extern const struct module_type store_module, resource_module, sched_module,
     jobs_module, exec_module, rexec_module, rendezvous_module, perilog_module,
-    inventory_module;
+    inventory_module, kvs_module;

@@ -27,6 +27,12 @@ src_cmd_flux_SOURCES = \
 	src/cmd/job/wait_event.c \
 	src/cmd/job/why.c \
 	src/cmd/jobs.c \
+	src/cmd/kvs/change.c \
+	src/cmd/kvs/eventlog.c \
+	src/cmd/kvs/get.c \
+	src/cmd/kvs/kvs.c src/cmd/kvs/kvs.h \
+	src/cmd/kvs/list.c \
+	src/cmd/kvs/namespace.c \
 	src/cmd/logger.c \
 	src/cmd/lsattr.c \
 	src/cmd/main.c \
@@ -49,6 +55,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/events.c src/cmd/support/events.h \
 	src/cmd/support/feeder.c src/cmd/support/feeder.h \
 	src/cmd/support/jobrow.c src/cmd/support/jobrow.h \
+	src/cmd/support/keystore.c src/cmd/support/keystore.h \
 	src/cmd/support/limit_rules.c src/cmd/support/limit_rules.h \
 	src/cmd/support/logs.c src/cmd/support/logs.h \
 	src/cmd/support/mpir.c src/cmd/support/mpir.h \

@@ -24,6 +24,7 @@ UNIT_TESTS += \
 	t/unit/test_jobspec \
 	t/unit/test_jobstate \
 	t/unit/test_json \
+	t/unit/test_kvs \
 	t/unit/test_lines \
 	t/unit/test_logline \
 	t/unit/test_mapper \
