@@ -14,6 +14,7 @@ static const struct flag help_flag = {'h', "help", NULL, "Show this help"};
 
 /* "flux-job", for messages.  There is one command to a process. */
 static char speaker[32] = "flux";
+static int death_code = EXIT_FAILURE;
 
 static void say(const char *format, va_list args)
 {
@@ -38,7 +39,12 @@ void die(const char *format, ...)
     va_start(args, format);
     say(format, args);
     va_end(args);
-    _exit(EXIT_FAILURE);
+    _exit(death_code);
+}
+
+void die_with(int exit_code)
+{
+    death_code = exit_code;
 }
 
 /* A near miss, or else the first name that word is the start of. */

@@ -12,8 +12,6 @@
 /* Keys from here up are for options that have no letter. */
 enum { FLAG_LONG_ONLY = 256 };
 
-/* Its fields are in the order in which tables of options read best.
- * NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct flag {
     int key;
     const char *name;
@@ -98,6 +96,9 @@ void cli_run(struct cli *cli);
 /* One line on stderr, after the command's name, with no control character. */
 void complain(const char *format, ...) PRINTF(1);
 _Noreturn void die(const char *format, ...) PRINTF(1);
+
+/* The exit code of die from now on; at first it is 1. */
+void die_with(int exit_code);
 
 /* Dies with the error if result is negative. */
 static inline void check(int result, const struct error *err)

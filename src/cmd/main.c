@@ -5,10 +5,10 @@
 
 /* The spelling that scripts for older Flux releases use. */
 static const struct command mini_command = {
-    "mini", "COMMAND [ARGS...]", "Older spellings of run and submit",
-    .wraps = true,
-    .subcommands =
-        (const struct command *const[]){&run_command, &submit_command, NULL}};
+    "mini", "COMMAND [ARGS...]",
+    "Older spellings of run, submit and bulksubmit", .wraps = true,
+    .subcommands = (const struct command *const[]){
+        &run_command, &submit_command, &bulksubmit_command, NULL}};
 
 const struct command flux_command = {
     "flux",

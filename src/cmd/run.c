@@ -35,18 +35,22 @@ static json_int_t submit(struct cli *cli, const struct order *order)
 
 static int attach(struct cli *cli, const struct request *request, json_int_t id)
 {
+    const char *input = request_value(request, FLAG_INPUT);
     int verbosity = request_count(request, 'v');
 
     if (verbosity > 0)
         fprintf(stderr, "jobid: %s\n", JOBID(id));
     return attach_to_job(
-        cli, &(struct attach_options){
-                 .id = id,
-                 .label = request_count(request, 'l') > 0,
-                 .show_events = verbosity > 1,
-                 .owns_job = true,
-                 .wait_event = request_value(request, FLAG_WAIT_EVENT),
-             });
+        cli,
+        &(struct attach_options){
+            .id = id,
+            .label = request_count(request, 'l') > 0,
+            .show_events = verbosity > 1,
+            .show_exec = verbosity > 2,
+            .stdin_ranks = input && draft_input_is_ranks(input) ? input : NULL,
+            .owns_job = true,
+            .wait_event = request_value(request, FLAG_WAIT_EVENT),
+        });
 }
 
 static int run(struct cli *cli)
@@ -71,6 +75,7 @@ static int run(struct cli *cli)
         return 0;
     }
     check_input_ranks(&request, order.jobspec);
+    attach_prepare(order.jobspec);
     return attach(cli, &request, submit(cli, &order));
 }
 

@@ -266,6 +266,11 @@ void submitter_send(struct submitter *submitter, const struct request *request,
 
 /* Waiting */
 
+static void on_judged(void *progress, int code)
+{
+    progress_advance(progress, 1, code != 0);
+}
+
 static int await_group(struct submitter *submitter, const struct group *group)
 {
     struct printer printer = {.label_rank = has(submitter, 'l'),
@@ -276,6 +281,8 @@ static int await_group(struct submitter *submitter, const struct group *group)
         .name_exceptions = true,
         .name_codes = has(submitter, 'v'),
         .exception_code = -1,
+        .on_judged = on_judged,
+        .arg = &submitter->progress,
     };
 
     logs_use(&group->logs);
