@@ -46,6 +46,7 @@ SYSTEM_TESTS += \
 	t/config.t \
 	t/hostlist.t \
 	t/services.t \
-	t/kvs.t
+	t/kvs.t \
+	t/accounting.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis
