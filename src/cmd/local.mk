@@ -25,7 +25,9 @@ src_cmd_flux_SOURCES = \
 	src/cmd/job/urgency.c \
 	src/cmd/job/wait.c \
 	src/cmd/job/wait_event.c \
-	src/cmd/job/why.c \
+	src/cmd/job/why.c src/cmd/job/why.h \
+	src/cmd/job/why_barrier.c \
+	src/cmd/job/why_pending.c \
 	src/cmd/jobs.c \
 	src/cmd/kvs/change.c \
 	src/cmd/kvs/eventlog.c \
@@ -39,7 +41,11 @@ src_cmd_flux_SOURCES = \
 	src/cmd/module.c \
 	src/cmd/overlay.c \
 	src/cmd/ping.c \
-	src/cmd/resource.c \
+	src/cmd/queue/list.c \
+	src/cmd/queue/queue.c src/cmd/queue/queue.h \
+	src/cmd/resource/list.c \
+	src/cmd/resource/resource.c src/cmd/resource/resource.h \
+	src/cmd/resource/status.c \
 	src/cmd/run.c \
 	src/cmd/setattr.c \
 	src/cmd/start.c \
@@ -57,14 +63,17 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/jobrow.c src/cmd/support/jobrow.h \
 	src/cmd/support/keystore.c src/cmd/support/keystore.h \
 	src/cmd/support/limit_rules.c src/cmd/support/limit_rules.h \
+	src/cmd/support/listing.c src/cmd/support/listing.h \
 	src/cmd/support/logs.c src/cmd/support/logs.h \
 	src/cmd/support/mpir.c src/cmd/support/mpir.h \
+	src/cmd/support/nodes.c src/cmd/support/nodes.h \
 	src/cmd/support/printer.c src/cmd/support/printer.h \
 	src/cmd/support/proctable.c src/cmd/support/proctable.h \
 	src/cmd/support/progress.c src/cmd/support/progress.h \
 	src/cmd/support/relay.c src/cmd/support/relay.h \
 	src/cmd/support/request.c src/cmd/support/request.h \
 	src/cmd/support/setting.c src/cmd/support/setting.h \
+	src/cmd/support/site.c src/cmd/support/site.h \
 	src/cmd/support/sizes.c src/cmd/support/sizes.h \
 	src/cmd/support/submitter.c src/cmd/support/submitter.h \
 	src/cmd/support/table.c src/cmd/support/table.h \

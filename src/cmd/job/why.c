@@ -1,107 +1,169 @@
-#include <sys/param.h>
+#include "cmd/job/why.h"
 
-#include "cmd/job/job.h"
+#include <stdarg.h>
+
 #include "common/base/alloc.h"
+#include "common/base/clock.h"
+#include "common/base/process.h"
+#include "common/format/duration.h"
 #include "common/format/jobid.h"
 #include "common/format/jobstate.h"
 
-/* What one shell says to the question "barrier". */
-struct progress {
-    json_int_t step, barrier; /* how many its foremost task has entered */
-    const char *tasks, *behind;
-};
-
-static struct progress read_progress(json_t *answers, size_t index)
+void say(const char *format, ...)
 {
-    struct progress progress;
-    struct error err;
-
-    check(json_take_apart(json_array_get(answers, index), "answer", &err,
-                          "{s:I s:I s:s s:s}", "step", &progress.step,
-                          "barrier", &progress.barrier, "tasks",
-                          &progress.tasks, "behind", &progress.behind),
-          &err);
-    return progress;
+    va_list args;
+    va_start(args, format);
+    AUTO(free) char *text = xvasprintf(format, args);
+    va_end(args);
+    AUTO(free) char *safe = text_printable(text);
+    puts(safe);
 }
 
-/* Returns whether the tasks of the step are at a barrier. */
-static bool explain_barrier(json_t *answers, json_int_t step)
+json_t *why_look_up(struct cli *cli, json_int_t id)
 {
-    AUTO(idset) struct idset awaited = {0};
-    json_int_t latest = 0;
-
-    for (size_t i = 0; i < json_array_size(answers); i++)
-        if (read_progress(answers, i).step == step)
-            latest = MAX(latest, read_progress(answers, i).barrier);
-    for (size_t i = 0; i < json_array_size(answers); i++) {
-        struct progress shell = read_progress(answers, i);
-        AUTO(idset) struct idset tasks = {0};
-        idset_decode(&tasks,
-                     shell.barrier < latest ? shell.tasks : shell.behind, NULL);
-        if (shell.step == step)
-            idset_unite(&awaited, &tasks);
-    }
-    if (idset_empty(&awaited))
-        return false;
-    AUTO(free) char *list = idset_encode(&awaited);
-    printf("A PMI barrier is waiting for %stask%s %s.\n",
-           step > 0 ? "spawned " : "", plural(idset_count(&awaited)), list);
-    return true;
-}
-
-static void explain_running(struct cli *cli, json_int_t id)
-{
-    AUTO(idset) struct idset steps = {0};
     struct error err;
-    bool any = false;
-    AUTO(msg) struct msg *response = client_call(
-        cli_client(cli),
-        msg_request(RANK_ANY, "job-info.survey",
-                    xpack("{s:I s:s}", "id", id, "question", "barrier")),
-        &err);
+    AUTO(msg) struct msg *response =
+        client_call(cli_client(cli),
+                    msg_request(RANK_ANY, "job-list.list-id",
+                                xpack("{s:I s:[s]}", "id", id, "attrs", "all")),
+                    &err);
 
-    if (!response && err.code == ESRCH)
-        return;
-    if (!response)
+    if (!response && err.code != ENOENT)
         die("%s", err.text);
-    json_t *answers = json_object_get(msg_json(response), "answers");
-    for (size_t i = 0; i < json_array_size(answers); i++)
-        idset_add(&steps, (int)read_progress(answers, i).step);
-    IDSET_FOREACH (step, &steps)
-        any = explain_barrier(answers, step) || any;
-    if (!any)
-        puts("Its tasks are not waiting for each other in PMI.");
+    return response ? json_incref(json_object_get(msg_json(response), "job"))
+                    : NULL;
+}
+
+static json_int_t number(const json_t *job, const char *key)
+{
+    return json_integer_value(json_object_get(job, key));
+}
+
+/* "" if it has none. */
+static const char *text(const json_t *job, const char *key)
+{
+    const char *value = json_string_value(json_object_get(job, key));
+    return value ? value : "";
+}
+
+const char *why_state_phrase(const json_t *job)
+{
+    switch (number(job, "state")) {
+    case JOB_DEPEND:
+        return "is waiting for a dependency";
+    case JOB_SCHED:
+        return number(job, "urgency") == URGENCY_HOLD ? "is held" : "is queued";
+    case JOB_RUN:
+        return "is running";
+    case JOB_CLEANUP:
+        return "is ending";
+    default:
+        break;
+    }
+    switch (number(job, "result")) {
+    case JOB_COMPLETED:
+        return "has completed";
+    case JOB_FAILED:
+        return "has failed";
+    case JOB_CANCELED:
+        return "was canceled";
+    case JOB_TIMEOUT:
+        return "ran out of time";
+    default:
+        return job ? "is being submitted" : "is unknown";
+    }
+}
+
+/* ": " and what went wrong, or "".  The caller frees it. */
+static char *describe_cause(const json_t *job)
+{
+    const char *note = text(job, "exception_note"),
+               *type = text(job, "exception_type");
+    int status = (int)number(job, "waitstatus");
+
+    if (*type && number(job, "exception_severity") == 0) {
+        if (*note)
+            return xasprintf(": %s", note);
+        return streq(type, "cancel") ? xstrdup("")
+                                     : xasprintf(": a %s exception", type);
+    }
+    AUTO(free) char *end = process_describe_end(status);
+    return status ? xasprintf(": a task %s", end) : xstrdup("");
+}
+
+static void explain_running(struct cli *cli, json_int_t id, const json_t *job,
+                            const json_t *facts)
+{
+    double left =
+        json_number_value(json_object_get(job, "expiration")) - clock_wall();
+    AUTO(free) char *time = duration_encode((double)(long long)left);
+
+    if (*text(facts, "perilog")) {
+        say("%s is waiting for the prolog to finish on %s.", JOBID(id),
+            text(job, "nodelist"));
+        return;
+    }
+    say("%s is running on %s%s%s%s.", JOBID(id), text(job, "nodelist"),
+        left > 0 ? ", with " : "", left > 0 ? time : "",
+        left > 0 ? " left" : "");
+    why_barrier(cli, id);
+}
+
+static void explain_ending(json_int_t id, const json_t *job,
+                           const json_t *facts)
+{
+    AUTO(free) char *cause = describe_cause(job);
+    const char *perilog = text(facts, "perilog");
+
+    say("%s %s%s.", JOBID(id), why_state_phrase(job), cause);
+    if (*perilog)
+        say("It is waiting for the %s to finish on %s.", perilog,
+            text(job, "nodelist"));
+    else if (number(job, "state") == JOB_CLEANUP)
+        say("It is waiting for its tasks on %s to exit.",
+            text(job, "nodelist"));
+}
+
+/* Returns false, having said nothing, if the job moved on meanwhile. */
+static bool explain(struct cli *cli, json_int_t id)
+{
+    AUTO(msg) struct msg *response =
+        cli_call(cli, 0, "job-manager.why", xpack("{s:I}", "id", id));
+    const json_t *facts = msg_json(response);
+    AUTO(json) json_t *job = why_look_up(cli, id);
+    json_int_t state = number(facts, "state"),
+               attempt = number(facts, "attempt");
+
+    if (state != number(job, "state") ||
+        (state == JOB_SCHED && !why_queued(cli, id) &&
+         json_is_true(json_object_get(facts, "queued"))))
+        return false;
+    if (state == JOB_DEPEND)
+        why_dependent(cli, id, json_object_get(facts, "dependencies"));
+    else if (state == JOB_RUN)
+        explain_running(cli, id, job, facts);
+    else if (state == JOB_CLEANUP || state == JOB_INACTIVE)
+        explain_ending(id, job, facts);
+    else if (!json_is_true(json_object_get(facts, "queued")))
+        say("%s is being submitted.", JOBID(id));
+    if (attempt > 0)
+        say("It has been retried %lld time%s.", attempt, plural(attempt));
+    return true;
 }
 
 static int run(struct cli *cli)
 {
-    const char *note = NULL;
-    int state, result = 0;
-    struct error err;
+    enum { TRIES = 10 };
 
     while (cli_next(cli))
         continue;
     cli_expect(cli, 1, 1);
     json_int_t id = cli_jobid(cli->argv[0]);
-    AUTO(msg) struct msg *response =
-        cli_call(cli, RANK_ANY, "job-list.list-id",
-                 xpack("{s:I s:[s]}", "id", id, "attrs", "all"));
-    check(msg_unpack(response, &err, "{s:{s:i s?i s?s}}", "job", "state",
-                     &state, "result", &result, "exception_note", &note),
-          &err);
-
-    AUTO(free) char *cause = note && *note ? text_printable(note) : NULL;
-    if (state == JOB_RUN) {
-        printf("%s is running.\n", JOBID(id));
-        explain_running(cli, id);
-    } else if (state == JOB_CLEANUP || state == JOB_INACTIVE) {
-        printf("%s %s%s%s.\n", JOBID(id), result ? "has ended" : "is ending",
-               cause ? ": " : "", cause ? cause : "");
-    } else {
-        printf("%s is waiting for resources.\n", JOBID(id));
-    }
-    return EXIT_SUCCESS;
+    for (int i = 0; i < TRIES; i++)
+        if (explain(cli, id))
+            return EXIT_SUCCESS;
+    die("%s changes state faster than it can be explained", JOBID(id));
 }
 
 const struct command job_why_command = {
-    "why", "JOBID", "Say what a job is waiting for", .run = run};
+    "why", "JOBID", "Say why a job is where it is", .run = run};

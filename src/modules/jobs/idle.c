@@ -33,9 +33,9 @@ static void on_scheduler_caught_up(struct errand *errand, struct msg *response)
         if (idler->until_empty ? jobs->active != NULL : jobs->running > 0)
             continue;
         module_respond(jobs->module, held_request(idler->held),
-                       idler->until_empty
-                           ? NULL
-                           : xpack("{s:i}", "pending", HASH_COUNT(jobs->active)));
+                       idler->until_empty ? NULL
+                                          : xpack("{s:i}", "pending",
+                                                  HASH_COUNT(jobs->active)));
         destroy(idler);
     }
 }
@@ -70,17 +70,17 @@ static int await(struct jobs *jobs, struct msg *request, bool until_empty)
     return 0;
 }
 
-static int on_drain(void *self, struct msg *request, struct error *err)
+int on_queue_drain(void *self, struct msg *request, struct error *err)
 {
     return await(self, request, true);
 }
 
-static int on_idle(void *self, struct msg *request, struct error *err)
+int on_queue_idle(void *self, struct msg *request, struct error *err)
 {
     return await(self, request, false);
 }
 
-static int on_query(void *self, struct msg *request, struct error *err)
+int on_alloc_query(void *self, struct msg *request, struct error *err)
 {
     struct jobs *jobs = self;
     int kept_back = 0, offered = 0;
@@ -93,10 +93,3 @@ static int on_query(void *self, struct msg *request, struct error *err)
                                 "alloc_pending", offered, "running",
                                 (int)jobs->running));
 }
-
-const struct handler idle_handlers[] = {
-    {"job-manager.drain", on_drain},
-    {"job-manager.idle", on_idle},
-    {"job-manager.alloc-query", on_query},
-    {0},
-};

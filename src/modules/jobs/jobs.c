@@ -186,7 +186,7 @@ static void *load(struct module *module, struct error *err)
     jobs->id_epoch = clock_steady();
     jobs->durable = module_attr(module, "statedir") != NULL;
     jobs->restored = !jobs->durable;
-    queues_create(jobs, err);
+    queues_create(jobs);
     if (jobs->durable)
         jobs_restore(jobs);
     return jobs;
@@ -252,7 +252,7 @@ const struct module_type jobs_module = {
     .configure = configure,
     .ready = ready,
     .drained = drained,
-    .parts = {submit_handlers, queues_handlers, idle_handlers, depend_handlers,
+    .parts = {submit_handlers, queues_handlers, depend_handlers,
               report_handlers, control_handlers, update_handlers, wait_handlers,
               watch_handlers, list_handlers, output_handlers, input_handlers},
     .handlers =

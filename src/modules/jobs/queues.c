@@ -12,6 +12,7 @@
 #include "common/format/constraint.h"
 #include "modules/jobs/catalog.h"
 #include "modules/jobs/jobs.h"
+#include "modules/jobs/reason.h"
 
 #define STATE_KEY "queues.settings"
 
@@ -68,9 +69,10 @@ static void tell_scheduler(struct jobs *jobs)
         const char *name = queues->catalog.queues[i].name;
         json_object_set(started, name, json_boolean(is_started(queues, name)));
     }
-    module_send(jobs->module, msg_notice(0, "sched.started",
-                                         xpack("{s:o s:b}", "queues", started,
-                                               "others", is_any_started(queues))));
+    module_send(jobs->module,
+                msg_notice(0, "sched.started",
+                           xpack("{s:o s:b}", "queues", started, "others",
+                                 is_any_started(queues))));
 }
 
 static void on_restored(struct errand *errand, struct msg *response)
@@ -91,7 +93,7 @@ static void on_restored(struct errand *errand, struct msg *response)
     tell_scheduler(errand->jobs);
 }
 
-int queues_create(struct jobs *jobs, struct error *err)
+void queues_create(struct jobs *jobs)
 {
     jobs->queues = xmalloc(sizeof(*jobs->queues));
     *jobs->queues = (struct queues){.settings = json_object(),
@@ -100,9 +102,9 @@ int queues_create(struct jobs *jobs, struct error *err)
     if (jobs->durable) {
         struct errand *errand = xmalloc(sizeof(*errand));
         *errand = (struct errand){.resume = on_restored};
-        errand_send(jobs, errand, store_query("state.get", xpack("[s]", STATE_KEY)));
+        errand_send(jobs, errand,
+                    store_query("state.get", xpack("[s]", STATE_KEY)));
     }
-    return 0;
 }
 
 void queues_destroy(struct queues *queues)
@@ -164,7 +166,8 @@ static void drop_constraint(json_t *system, const struct queue *queue)
 static int check_enabled(const struct queues *queues, const char *name,
                          struct error *err)
 {
-    const char *why = json_string_value(setting(queues, name, enabling.reason_key));
+    const char *why =
+        json_string_value(setting(queues, name, enabling.reason_key));
 
     if (is_enabled(queues, name))
         return 0;
@@ -183,8 +186,6 @@ int queues_admit(struct jobs *jobs, json_t *jobspec, struct error *err)
         return fail(err, "attributes.system.queue must be a string");
     if (constraint_check(json_object_get(system, "constraints"), err) < 0)
         return fail(err, "attributes.system.constraints: %s", err->text);
-    if (!jobs->queues)
-        return 0;
     const struct queue *queue =
         catalog_find(&jobs->queues->catalog, queue_name(system), err);
     if (!queue || check_enabled(jobs->queues, queue->name, err) < 0)
@@ -194,12 +195,14 @@ int queues_admit(struct jobs *jobs, json_t *jobspec, struct error *err)
         json_object_set_new(system, "queue", json_string(queue->name));
     if (queue->constraint) {
         drop_constraint(system, queue);
-        set_constraint(system, constraint_join(json_object_get(system, "constraints"),
-                                               queue->constraint));
+        set_constraint(system,
+                       constraint_join(json_object_get(system, "constraints"),
+                                       queue->constraint));
     }
     if (parsed.demand.duration == 0 && queue->policy.default_duration > 0) {
         parsed.demand.duration = queue->policy.default_duration;
-        json_object_set_new(system, "duration", json_real(parsed.demand.duration));
+        json_object_set_new(system, "duration",
+                            json_real(parsed.demand.duration));
     }
     return policy_check(&queue->policy, queue->name, &parsed.demand, err);
 }
@@ -211,7 +214,8 @@ int queues_move(struct jobs *jobs, json_t *jobspec, const char *queue,
     const char *from = queue_name(system);
 
     if (*from)
-        drop_constraint(system, catalog_find(&jobs->queues->catalog, from, NULL));
+        drop_constraint(system,
+                        catalog_find(&jobs->queues->catalog, from, NULL));
     json_object_set_new(system, "queue", json_text(queue));
     return queues_admit(jobs, jobspec, err);
 }
@@ -221,9 +225,10 @@ json_t *queues_request(struct jobs *jobs, const struct spec *spec)
     json_t *constraint = json_object_get(spec->parsed.system, "constraints");
     const char *name = queue_name(spec->parsed.system);
 
-    return xpack("{s:o s:O* s:s*}", "demand", demand_encode(&spec->parsed.demand),
-                 "constraint", json_object_size(constraint) ? constraint : NULL,
-                 "queue", *name ? name : NULL);
+    return xpack("{s:o s:O* s:s*}", "demand",
+                 demand_encode(&spec->parsed.demand), "constraint",
+                 json_object_size(constraint) ? constraint : NULL, "queue",
+                 *name ? name : NULL);
 }
 
 bool queues_hold_back(const struct jobs *jobs, const struct job *job)
@@ -237,6 +242,29 @@ bool queues_hold_back(const struct jobs *jobs, const struct job *job)
     return !is_any_started(queues);
 }
 
+static void on_node_drained(struct errand *errand, struct msg *response)
+{
+    struct module *module = errand->jobs->module;
+    struct error err;
+
+    if (msg_check(response, &err) < 0)
+        module_log(module, LOG_ERR, "draining a node: %s", err.text);
+    module_send(module, msg_notice(0, "sched.resume", NULL));
+}
+
+void queues_drain_node(struct jobs *jobs, int rank, const char *reason)
+{
+    struct errand *errand = xmalloc(sizeof(*errand));
+
+    *errand = (struct errand){.resume = on_node_drained};
+    module_send(jobs->module, msg_notice(0, "sched.pause", NULL));
+    errand_send(
+        jobs, errand,
+        msg_request(0, "resource.drain",
+                    xpack("{s:o s:o s:s}", "targets", json_sprintf("%d", rank),
+                          "reason", json_text(reason), "mode", "update")));
+}
+
 static int on_list(void *self, struct msg *request, struct error *err)
 {
     struct jobs *jobs = self;
@@ -245,7 +273,8 @@ static int on_list(void *self, struct msg *request, struct error *err)
 
     for (size_t i = 0; catalog_has_names(catalog) && i < catalog->count; i++)
         json_array_append_new(names, json_string(catalog->queues[i].name));
-    return module_respond(jobs->module, request, xpack("{s:o}", "queues", names));
+    return module_respond(jobs->module, request,
+                          xpack("{s:o}", "queues", names));
 }
 
 static int on_status(void *self, struct msg *request, struct error *err)
@@ -260,8 +289,9 @@ static int on_status(void *self, struct msg *request, struct error *err)
         return -1;
     return module_respond(
         jobs->module, request,
-        xpack("{s:b s:b s:O* s:O*}", enabling.key, is_enabled(queues, queue->name),
-              starting.key, is_started(queues, queue->name), enabling.reason_key,
+        xpack("{s:b s:b s:O* s:O*}", enabling.key,
+              is_enabled(queues, queue->name), starting.key,
+              is_started(queues, queue->name), enabling.reason_key,
               setting(queues, queue->name, enabling.reason_key),
               starting.reason_key,
               setting(queues, queue->name, starting.reason_key)));
@@ -304,8 +334,8 @@ static void on_committed(struct errand *errand, struct msg *response)
     module_respond_error(errand->jobs->module, request, &err);
 }
 
-static int pull_lever(struct jobs *jobs, struct msg *request, struct lever lever,
-                      const char *reason, struct error *err)
+static int pull_lever(struct jobs *jobs, struct msg *request,
+                      struct lever lever, const char *reason, struct error *err)
 {
     struct queues *queues = jobs->queues;
     const struct catalog *catalog = &queues->catalog;
@@ -335,8 +365,8 @@ static int pull_lever(struct jobs *jobs, struct msg *request, struct lever lever
     *commit = (struct commit){{.resume = on_committed, .clear = clear_commit},
                               msg_ref(request)};
     errand_send(jobs, &commit->errand,
-                store_query("state.put",
-                            xpack("[s o]", STATE_KEY, json_copy(queues->saved))));
+                store_query("state.put", xpack("[s o]", STATE_KEY,
+                                               json_copy(queues->saved))));
     return 0;
 }
 
@@ -356,7 +386,8 @@ static int on_stall(void *self, struct msg *notice, struct error *err)
     size_t index;
     int stalled;
 
-    if (msg_unpack(notice, err, "{s:o s:b}", "ids", &ids, "stalled", &stalled) < 0)
+    if (msg_unpack(notice, err, "{s:o s:b}", "ids", &ids, "stalled", &stalled) <
+        0)
         return -1;
     json_array_foreach (ids, index, id) {
         struct job *job = jobs_find(self, json_integer_value(id));
@@ -371,6 +402,10 @@ const struct handler queues_handlers[] = {
     {"job-manager.queue-status", on_status},
     {"job-manager.queue-enable", on_enable},
     {"job-manager.queue-start", on_start},
+    {"job-manager.drain", on_queue_drain},
+    {"job-manager.idle", on_queue_idle},
+    {"job-manager.alloc-query", on_alloc_query},
+    {"job-manager.why", on_why},
     {"job-sched.stall", on_stall, HANDLER_INTERNAL},
     {0},
 };

@@ -10,12 +10,12 @@ struct spec;
 
 /* Sets jobs->queues.  With a statedir, it is ready once it has read the
  * settings that an earlier instance left. */
-int queues_create(struct jobs *jobs, struct error *err);
+void queues_create(struct jobs *jobs);
 void queues_destroy(struct queues *queues); /* accepts NULL */
 int queues_configure(struct jobs *jobs, struct error *err);
 bool queues_ready(const struct jobs *jobs);
 
-/* Gives a jobspec that is being submitted or updated its queue, that queue's
+/* Gives a jobspec that is being submitted its queue, that queue's
  * nodes and its default duration, and checks it against the queue's limits. */
 int queues_admit(struct jobs *jobs, json_t *jobspec, struct error *err);
 
@@ -30,6 +30,10 @@ json_t *queues_request(struct jobs *jobs, const struct spec *spec);
 /* Whether the job's queue is stopped. */
 bool queues_hold_back(const struct jobs *jobs, const struct job *job);
 
+/* Drains a node, which gets no job meanwhile.  One that is drained already
+ * keeps its reason. */
+void queues_drain_node(struct jobs *jobs, int rank, const char *reason);
+
 extern const struct handler queues_handlers[];
 
 /* The list that idle.c keeps. */
@@ -40,4 +44,6 @@ struct idler **queues_idlers(struct jobs *jobs);
 /* To be called when a job has gone, or has ceased to run. */
 void queues_notice_idle(struct jobs *jobs);
 
-extern const struct handler idle_handlers[];
+int on_queue_drain(void *self, struct msg *request, struct error *err);
+int on_queue_idle(void *self, struct msg *request, struct error *err);
+int on_alloc_query(void *self, struct msg *request, struct error *err);

@@ -14,3 +14,18 @@ char *job_reason(struct jobs *jobs, const struct job *job)
     return xstrdup(job->stalled ? "needs a drained node"
                                 : "waiting for resources");
 }
+
+static int answer(struct jobs *jobs, struct job *job, struct msg *request,
+                  struct error *err)
+{
+    return module_respond(
+        jobs->module, request,
+        xpack("{s:i s:i s:b s:o s:s*}", "state", job->history.state, "attempt",
+              job->history.attempt, "queued", job->queued, "dependencies",
+              job_dependencies(job), "perilog", job_perilog(job)));
+}
+
+int on_why(void *self, struct msg *request, struct error *err)
+{
+    return with_job(self, request, answer, err);
+}

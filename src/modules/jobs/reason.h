@@ -1,5 +1,7 @@
-/* reason.h - the short form of `flux job why`. */
+/* reason.h - what `flux job why` needs of a job, and its short form. */
 #pragma once
+
+#include "common/message/msg.h"
 
 struct job;
 struct jobs;
@@ -7,3 +9,6 @@ struct jobs;
 /* Why a job waits for the scheduler, in a few words that the caller frees.
  * NULL if it is in any state but SCHED. */
 char *job_reason(struct jobs *jobs, const struct job *job);
+
+/* job-manager.why  id  ->  state, attempt, queued, dependencies, perilog */
+int on_why(void *self, struct msg *request, struct error *err);

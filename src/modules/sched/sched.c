@@ -30,6 +30,8 @@ struct sched {
     struct scheduler *scheduler;
     json_t *stalls[2]; /* the ids of job-sched.stall to come, by `stalled` */
     int pauses;
+    struct msg **syncs; /* that wait for the pauses to end */
+    size_t nsyncs;
 };
 
 static void send_start(void *self, json_int_t id, const struct rset *taken)
@@ -56,18 +58,30 @@ static void note_stall(void *self, json_int_t id, bool stalled)
     json_array_append_new(*ids, json_integer(id));
 }
 
+static void answer_syncs(struct sched *sched)
+{
+    for (size_t i = 0; i < sched->nsyncs; i++) {
+        module_respond(sched->module, sched->syncs[i], NULL);
+        msg_unref(sched->syncs[i]);
+    }
+    free(STEAL(sched->syncs));
+    sched->nsyncs = 0;
+}
+
 /* Ends each handler that changes anything.  Returns 0. */
 static int schedule(struct sched *sched)
 {
     for (int stalled = false; stalled <= true; stalled++)
         if (sched->stalls[stalled])
-            module_send(
-                sched->module,
-                msg_notice(0, "job-sched.stall",
-                           xpack("{s:o s:b}", "ids",
-                                 STEAL(sched->stalls[stalled]), "stalled", stalled)));
-    if (sched->pauses == 0)
-        scheduler_run(sched->scheduler, clock_wall());
+            module_send(sched->module,
+                        msg_notice(0, "job-sched.stall",
+                                   xpack("{s:o s:b}", "ids",
+                                         STEAL(sched->stalls[stalled]),
+                                         "stalled", stalled)));
+    if (sched->pauses > 0)
+        return 0;
+    scheduler_run(sched->scheduler, clock_wall());
+    answer_syncs(sched);
     return 0;
 }
 
@@ -186,7 +200,11 @@ static int on_resume(void *self, struct msg *msg, struct error *err)
 
 static int on_sync(void *self, struct msg *request, struct error *err)
 {
-    return module_respond(((struct sched *)self)->module, request, NULL);
+    struct sched *sched = self;
+
+    sched->syncs = xgrow(sched->syncs, sched->nsyncs, sizeof(struct msg *));
+    sched->syncs[sched->nsyncs++] = msg_ref(request);
+    return schedule(sched);
 }
 
 static int on_started(void *self, struct msg *msg, struct error *err)
@@ -279,6 +297,7 @@ static void unload(void *self)
 {
     struct sched *sched = self;
 
+    answer_syncs(sched);
     scheduler_destroy(sched->scheduler);
     pool_destroy(sched->pool);
     free(sched);
