@@ -23,6 +23,7 @@ MAN_PAGES = \
 	doc/man/flux-resource.1 \
 	doc/man/flux-run.1 \
 	doc/man/flux-setattr.1 \
+	doc/man/flux-shell-io.7 \
 	doc/man/flux-shell-options.7 \
 	doc/man/flux-start.1 \
 	doc/man/flux-submit.1 \

@@ -47,6 +47,9 @@ SYSTEM_TESTS += \
 	t/hostlist.t \
 	t/services.t \
 	t/kvs.t \
-	t/accounting.t
+	t/accounting.t \
+	t/pty.t \
+	t/redirect.t \
+	t/watch.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis

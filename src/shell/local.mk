@@ -18,7 +18,9 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/luanatives.c src/shell/plugins/luanatives.h \
 	src/shell/plugins/oom.c \
 	src/shell/plugins/options.c \
+	src/shell/plugins/outfile.c src/shell/plugins/outfile.h \
 	src/shell/plugins/output.c \
+	src/shell/plugins/plan.h \
 	src/shell/plugins/pmi/barrier.c \
 	src/shell/plugins/pmi/simple.c \
 	src/shell/plugins/pmi/spawn.c \
@@ -33,6 +35,7 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/pmix/server.c src/shell/plugins/pmix/server.h \
 	src/shell/plugins/pmix/tap.c src/shell/plugins/pmix/tap.h \
 	src/shell/plugins/proctable.c \
+	src/shell/plugins/pty.c \
 	src/shell/plugins/rlimit.c \
 	src/shell/plugins/signal.c \
 	src/shell/plugins/tmpdir.c \

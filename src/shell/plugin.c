@@ -10,7 +10,8 @@ static const struct plugin *const stack[] = {
     &output_plugin,      &world_plugin,   &pmi_plugin,      &pmix_plugin,
     &barrier_plugin,     &failure_plugin, &tmpdir_plugin,   &proctable_plugin,
     &files_plugin,       &expand_plugin,  &gpu_plugin,      &oom_plugin,
-    &rlimit_plugin,      &signal_plugin,  &lua_plugin,
+    &rlimit_plugin,      &signal_plugin,  &outfile_plugin,  &pty_plugin,
+    &lua_plugin,
 };
 
 struct plugins {

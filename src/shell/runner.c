@@ -29,6 +29,7 @@ struct runner {
     struct exec_result result; /* so far */
     int64_t last_rss;          /* of the child that was just reaped */
     int stop_signal;
+    bool lingering;
     struct idset told; /* the process groups that have had it */
 };
 
@@ -47,6 +48,12 @@ static void review_soon(void *arg)
 void shell_hold(struct shell *shell)
 {
     runner_of(shell)->holds++;
+}
+
+void shell_linger(struct shell *shell, bool lingering)
+{
+    runner_of(shell)->lingering = lingering;
+    review_soon(shell);
 }
 
 void shell_release(struct shell *shell)
@@ -111,6 +118,8 @@ void shell_fail(struct shell *shell, int code, const char *format, ...)
     AUTO(free) char *note = xvasprintf(format, args);
     va_end(args);
 
+    if (shell->overhear)
+        shell->overhear(shell, LOG_CRIT, note);
     shell_send(shell, exec_exception(shell->key, "exec", code, note));
     runner->result.code = MAX(runner->result.code, code);
     stop(runner, SIGTERM);
@@ -150,6 +159,7 @@ static void spawn_task(struct runner *runner, struct task *task)
         .limits = &shell->limits,
         .stdio = {task->stdio[0], task->stdio[1], task->stdio[2]},
         .inherit_fd = task->inherit_fd,
+        .on_terminal = task->terminal > 0,
         .new_group = !shell_flag(shell, "nosetpgrp"),
         /* No debugger would know to let spawned ones go. */
         .stopped = !shell->spawned && shell_flag(shell, "stop-tasks-in-exec")};
@@ -264,7 +274,7 @@ static void on_review(struct ev_loop *loop, ev_idle *review, int events)
         runner->phase == STOPPING
             ? children_visit_strays(runner->children, stop_stray, runner)
             : children_signal_strays(runner->children, signum);
-    if (left == 0)
+    if (left == 0 && !(runner->lingering && runner->shell.channel))
         finish_job(runner);
 }
 
@@ -286,8 +296,7 @@ static void on_order(void *arg, struct msg *order)
         kill_all(runner);
     else if (streq(order->topic, "exec.signal"))
         shell_signal(&runner->shell, signum);
-    else
-        plugins_deliver(runner->plugins, order);
+    plugins_deliver(runner->plugins, order);
 }
 
 /* We are dismissed; or the warm shell has died, and nobody would hear how the

@@ -185,6 +185,8 @@ void shell_log(struct shell *shell, int level, const char *format, ...)
     va_start(args, format);
     AUTO(free) char *text = xvasprintf(format, args);
     va_end(args);
+    if (shell->overhear)
+        shell->overhear(shell, level, text);
     shell_emit(shell, (struct output_record){.stream = OUTPUT_LOG,
                                              .source = shell->index,
                                              .level = level,

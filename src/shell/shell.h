@@ -48,6 +48,7 @@ struct task {
      * the descriptors. */
     struct env env;
     int stdio[3], inherit_fd;
+    int terminal; /* the master of its pty, which pty.c owns; 0 if none */
     /* NULL, or what to call in place of process_spawn. */
     pid_t (*spawn)(struct task *task, struct spawn *spawn, struct error *err);
     struct shell *shell;
@@ -76,6 +77,9 @@ struct shell {
     struct strv litter;  /* see shell_remove_at_exit */
     bool spawned, has_spawned;
 
+    struct outfiles *outfiles; /* NULL unless output goes to a file */
+    /* If set, hears what is logged, and why the job fails. */
+    void (*overhear)(struct shell *shell, int level, const char *text);
     int64_t output_sent;
     sigset_t signals_sent; /* to the tasks */
     bool stopping;         /* they have been told to end */
@@ -136,3 +140,7 @@ void shell_signal(struct shell *shell, int signum);
  * is stopped. */
 void shell_hold(struct shell *shell);
 void shell_release(struct shell *shell);
+
+/* While it lingers the shell outlasts its tasks, even if the job is stopped.
+ * Plugins get the exec.stop too, and must then give up in time. */
+void shell_linger(struct shell *shell, bool lingering);

@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
 """terminal.py STEP... -- COMMAND...: runs a command on a new terminal.
 
-A step is `type:LINE`, `ctrl:LETTER`, `see:TEXT` (wait until it is shown) or
-`hangup`.  A shell's prompt is `prompt`.  Exits with the command's status.
+A step is `type:LINE`, `ctrl:LETTER`, `see:TEXT` (wait until it is shown),
+`size:ROWSxCOLUMNS` or `hangup`.
+A shell's prompt is `prompt`.  Exits with the command's status.
 """
 import os
 import pty
 import signal
 import sys
+import termios
 
 split = sys.argv.index("--")
 steps, command = sys.argv[1:split], sys.argv[split + 1:]
@@ -33,6 +35,8 @@ for step in steps:
         os.write(terminal, text + b"\n")
     elif verb == b"ctrl":
         os.write(terminal, bytes([text[0] & 0x1F]))
+    elif verb == b"size":
+        termios.tcsetwinsize(terminal, [int(n) for n in text.split(b"x")])
     elif verb == b"see":
         while text not in shown:
             more = read()

@@ -2,9 +2,8 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
-enum { READ_BYTES = 64 << 10 };
+enum { READ_BYTES = 64 << 10, PIPE_MAX_BYTES = 1 << 20 };
 
 static void hand_on(struct lines *lines, size_t size)
 {
@@ -63,6 +62,16 @@ static void on_idle(struct ev_loop *loop, ev_timer *idle, int events)
     hand_on(lines, lines->held.size);
 }
 
+void lines_start(struct lines *lines, struct ev_loop *loop, int fd,
+                 double idle_seconds, lines_fn *callback, void *arg)
+{
+    *lines = (struct lines){.loop = loop, .callback = callback, .arg = arg};
+    ev_io_init(&lines->reader, on_readable, fd, EV_READ);
+    ev_timer_init(&lines->idle, on_idle, 0, idle_seconds);
+    lines->reader.data = lines->idle.data = lines;
+    ev_io_start(loop, &lines->reader);
+}
+
 int lines_open(struct lines *lines, struct ev_loop *loop, double idle_seconds,
                lines_fn *callback, void *arg)
 {
@@ -70,12 +79,7 @@ int lines_open(struct lines *lines, struct ev_loop *loop, double idle_seconds,
     if (pipe2(ends, O_CLOEXEC) < 0)
         return -1;
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
-
-    *lines = (struct lines){.loop = loop, .callback = callback, .arg = arg};
-    ev_io_init(&lines->reader, on_readable, ends[0], EV_READ);
-    ev_timer_init(&lines->idle, on_idle, 0, idle_seconds);
-    lines->reader.data = lines->idle.data = lines;
-    ev_io_start(loop, &lines->reader);
+    lines_start(lines, loop, ends[0], idle_seconds, callback, arg);
     return ends[1];
 }
 
@@ -92,12 +96,11 @@ void lines_pause(struct lines *lines, bool paused)
 
 void lines_finish(struct lines *lines)
 {
-    int waiting = 0;
-
     if (!lines->loop)
         return;
-    if (ioctl(lines->reader.fd, FIONREAD, &waiting) == 0 && waiting > 0)
-        buffer_read(&lines->held, lines->reader.fd, waiting);
+    while (lines->held.size < LINES_MAX_WHOLE + PIPE_MAX_BYTES &&
+           buffer_read(&lines->held, lines->reader.fd, READ_BYTES) > 0)
+        continue;
     end(lines);
 }
 

@@ -36,6 +36,11 @@ struct lines {
 int lines_open(struct lines *lines, struct ev_loop *loop, double idle_seconds,
                lines_fn *callback, void *arg);
 
+/* The same for a non-blocking descriptor that is already open, which it takes.
+ */
+void lines_start(struct lines *lines, struct ev_loop *loop, int fd,
+                 double idle_seconds, lines_fn *callback, void *arg);
+
 /* While it is paused the pipe fills, and the writer blocks. */
 void lines_pause(struct lines *lines, bool paused);
 

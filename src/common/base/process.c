@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
@@ -68,10 +69,12 @@ static int become(const struct spawn *spawn, const char *file, int cwd)
     static char *const no_variables[] = {NULL};
     sigset_t none;
 
-    if (spawn->new_session)
+    if (spawn->new_session || spawn->on_terminal)
         setsid();
     else if (spawn->new_group)
         setpgid(0, 0);
+    if (spawn->on_terminal && ioctl(spawn->stdio[1], TIOCSCTTY, 0) < 0)
+        return errno;
     if (spawn->death_signal)
         prctl(PR_SET_PDEATHSIG, spawn->death_signal);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)

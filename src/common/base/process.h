@@ -30,6 +30,7 @@ struct spawn {
     int inherit_fd;   /* one more to stay open, under its own number */
     bool new_group;   /* lead a process group */
     bool new_session; /* and have no terminal */
+    bool on_terminal; /* lead a session, whose terminal is stdio[1] */
     int death_signal; /* to be sent to it when this process dies */
     bool stopped;     /* as by SIGSTOP, before its first instruction */
 

@@ -14,7 +14,8 @@
  *     exec.signal   signum: send it to the tasks
  *     exec.stop     signum: send it, and kill whatever is left soon after
  *     exec.expiration  expiration: the new time limit's end, or 0 for none
- *     exec.input    offset, eof; the bytes are the bulk
+ *     exec.input    offset, eof, and tasks if not all; the bytes are the bulk
+ *     exec.resize   rows, columns: of the interactive task's terminal
  *     exec.credit   offset: output up to here has left rank 0's memory
  *     exec.release  barrier: all have reached it; their data is the bulk
  *     exec.warn     what an exec.departed said
@@ -34,6 +35,11 @@
  *     job-exec.output     shell, offset; output records are the bulk
  *     job-exec.consumed   rank, fastest, slowest: offsets in the input
  *     job-exec.exception  type, note, code; delay, in seconds, is optional
+ *
+ * Between a shell and the step's first, which writes its shared output files:
+ *
+ *     exec.write    shell, offset, eof; output records are the bulk
+ *     exec.written  offset: the file has them up to here
  *
  * "shell" counts the step's nodes from 0.
  *

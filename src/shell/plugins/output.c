@@ -1,17 +1,25 @@
-/* output.c - sends what the tasks write towards rank 0, as far as
- * credit goes. */
+/* output.c - sends what the tasks write towards rank 0 or to its files, as far
+ * as credit goes. */
 #include "common/base/alloc.h"
 #include "common/base/lines.h"
 #include "shell/plugin.h"
+#include "shell/plugins/outfile.h"
+#include "shell/plugins/plan.h"
+
+/* As an idle time: a partial line waits only for the loop's next turn. */
+#define NO_DELAY 1e-6
 
 struct stream {
     struct output *output;
+    const struct task *task;
+    bool watched; /* it is the interactive terminal */
     struct output_record record;
     struct lines lines;
 };
 
 struct output {
     struct shell *shell;
+    struct io_plan plan;
     struct stream *streams;
     int count;
     json_int_t credit;
@@ -22,7 +30,8 @@ static void apply_credit(struct output *output)
 {
     struct shell *shell = output->shell;
     bool paused = shell->output_sent - output->credit >=
-                  exec_output_window((int)shell->rset.count);
+                      exec_output_window((int)shell->rset.count) ||
+                  (shell->outfiles && outfiles_backed_up(shell->outfiles));
 
     for (int i = 0; paused != output->paused && i < output->count; i++)
         lines_pause(&output->streams[i].lines, paused);
@@ -32,14 +41,21 @@ static void apply_credit(struct output *output)
 static void on_lines(void *arg, const char *data, size_t size)
 {
     struct stream *stream = arg;
+    struct shell *shell = stream->output->shell;
+    struct output_record record = stream->record;
 
     if (size == 0) {
-        shell_release(stream->output->shell);
+        shell_release(shell);
         return;
     }
-    stream->record.data = data;
-    stream->record.size = size;
-    shell_emit(stream->output->shell, stream->record);
+    record.data = data;
+    record.size = size;
+    bool filed = shell->outfiles && record.level != OUTPUT_UNCAPTURED &&
+                 outfiles_write(shell->outfiles, stream->task, record);
+    if (filed)
+        record.level = OUTPUT_UNCAPTURED;
+    if (!filed || stream->watched)
+        shell_emit(shell, record);
     apply_credit(stream->output);
 }
 
@@ -51,31 +67,71 @@ static int init(const struct hook_call *call, struct error *err)
     /* Rank 0 applies it, but only we can tell the user that it is wrong. */
     if (limit && output_limit_decode(limit, &(int64_t){0}, err) < 0)
         return fail(err, "output.limit: %s", err->text);
+    if (shell_plan_io(call->shell, &output->plan, err) < 0)
+        return -1;
     output->shell = call->shell;
     output->streams = xcalloc(call->shell->ntasks, 2 * sizeof(struct stream));
     return 0;
 }
 
-static int init_task(const struct hook_call *call, struct error *err)
+static struct stream *add_stream(struct output *output, const struct task *task,
+                                 enum output_stream which)
 {
-    struct output *output = call->state;
-    struct shell *shell = call->shell;
-    bool alone = shell->taskmap.ntasks == 1 && shell->cc == JOBSPEC_NO_CC;
+    struct stream *stream = &output->streams[output->count++];
 
+    *stream = (struct stream){output, task, .record = {which, task->rank}};
+    shell_hold(output->shell);
+    return stream;
+}
+
+static double idle_time(const struct stream *stream)
+{
+    const struct shell *shell = stream->output->shell;
+    const struct io_plan *plan = &stream->output->plan;
+
+    if (stream->watched ||
+        plan->streams[stream->record.stream - OUTPUT_STDOUT].unbuffered)
+        return NO_DELAY;
+    return shell->taskmap.ntasks == 1 && shell->cc == JOBSPEC_NO_CC
+               ? LINES_IDLE_ALONE
+               : LINES_IDLE_SHARED;
+}
+
+static int read_terminal(struct output *output, const struct task *task)
+{
+    int fd = fcntl(task->terminal, F_DUPFD_CLOEXEC, 0);
+
+    if (fd < 0)
+        return -1;
+    struct stream *stream = add_stream(output, task, OUTPUT_STDOUT);
+    stream->watched = output->plan.interactive && task->rank == 0;
+    stream->record.level = output->plan.capture ? 0 : OUTPUT_UNCAPTURED;
+    lines_start(&stream->lines, output->shell->loop, fd, idle_time(stream),
+                on_lines, stream);
+    return 0;
+}
+
+static int read_pipes(struct output *output, struct task *task)
+{
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-        struct stream *stream = &output->streams[output->count++];
-        stream->output = output;
-        stream->record.stream =
-            fd == STDOUT_FILENO ? OUTPUT_STDOUT : OUTPUT_STDERR;
-        stream->record.source = call->task->rank;
-        call->task->stdio[fd] = lines_open(
-            &stream->lines, shell->loop,
-            alone ? LINES_IDLE_ALONE : LINES_IDLE_SHARED, on_lines, stream);
-        if (call->task->stdio[fd] < 0)
-            return fail(err, "cannot make a pipe for task %d: %m",
-                        call->task->rank);
-        shell_hold(shell);
+        struct stream *stream = add_stream(
+            output, task, fd == STDOUT_FILENO ? OUTPUT_STDOUT : OUTPUT_STDERR);
+        task->stdio[fd] = lines_open(&stream->lines, output->shell->loop,
+                                     idle_time(stream), on_lines, stream);
+        if (task->stdio[fd] < 0)
+            return -1;
     }
+    return 0;
+}
+
+static int connect_task(const struct hook_call *call, struct error *err)
+{
+    struct task *task = call->task;
+
+    if ((task->terminal ? read_terminal(call->state, task)
+                        : read_pipes(call->state, task)) < 0)
+        return fail(err, "cannot connect the output of task %d: %m",
+                    task->rank);
     return 0;
 }
 
@@ -93,6 +149,19 @@ static int receive_credit(const struct hook_call *call, struct error *err)
     return 0;
 }
 
+static int receive_written(const struct hook_call *call, struct error *err)
+{
+    json_int_t offset;
+
+    if (msg_unpack(call->msg, err, "{s:I}", "offset", &offset) < 0)
+        return -1;
+    if (call->shell->outfiles) {
+        outfiles_acknowledge(call->shell->outfiles, offset);
+        apply_credit(call->state);
+    }
+    return 0;
+}
+
 /* The writers are gone, so what is left is bounded and needs no credit. */
 static int finish(const struct hook_call *call, struct error *err)
 {
@@ -105,15 +174,19 @@ static int finish(const struct hook_call *call, struct error *err)
 
 static int clear(const struct hook_call *call, struct error *err)
 {
-    free(((struct output *)call->state)->streams);
+    struct output *output = call->state;
+
+    free(output->streams);
+    io_plan_clear(&output->plan);
     return 0;
 }
 
 const struct plugin output_plugin = {
     .state_size = sizeof(struct output),
     .hooks = {[STAGE_INIT] = init,
-              [STAGE_TASK_INIT] = init_task,
+              [STAGE_TASK_EXEC] = connect_task,
               [STAGE_FINISH] = finish,
               [STAGE_EXIT] = clear},
-    .receives = {{"exec.credit", receive_credit}},
+    .receives = {{"exec.credit", receive_credit},
+                 {"exec.written", receive_written}},
 };
