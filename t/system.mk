@@ -52,4 +52,4 @@ SYSTEM_TESTS += \
 	t/redirect.t \
 	t/watch.t
 
-EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis
+EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh
