@@ -13,8 +13,8 @@ system() {
 
 # shape OPTION...: NODES/CORES/TASKS of a job with those options.
 shape() {
-	flux run "$@" echo >lines &&
-		field "{nnodes}/{ncores}/$(wc -l <lines)" "$(flux job last)"
+	flux run -v "$@" echo >lines 2>id &&
+		field "{nnodes}/{ncores}/$(wc -l <lines)" "$(sed -n 's/^jobid: //p' id)"
 }
 
 # variables OPTION...: what a job sees of A, B and C.
@@ -169,8 +169,8 @@ test_expect_success '--setattr and --setopt take text, JSON or a file, and have 
 '
 
 test_expect_success 'run -v names the job, and -vv its events' '
-	flux run -v true 2>err &&
-	prints "jobid: $(flux job last)" cat err &&
+	flux run -v printenv FLUX_JOB_ID >id 2>err &&
+	prints "jobid: $(cat id)" cat err &&
 	flux run -vv true 2>err &&
 	grep alloc err
 '

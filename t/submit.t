@@ -92,8 +92,8 @@ test_expect_success '--dry-run prints each copy' '
 test_expect_success '--log takes ids and output, for all copies or for each' '
 	echo old >log1 &&
 	prints "" flux submit --cc=1-2 --log=log{cc} --log-stderr=errors --watch \
-		sh -c "echo o{cc}; echo e{cc} >&2" &&
-	prints "$(flux job last) o2" cat log2 &&
+		sh -c "echo \$FLUX_JOB_ID >id{cc}; echo o{cc}; echo e{cc} >&2" &&
+	prints "$(cat id2) o2" cat log2 &&
 	has_lines 2 log1 &&
 	prints "e1 e2" cat errors &&
 	prints "" flux submit --quiet --log=both --watch sh -c "echo e >&2" &&
