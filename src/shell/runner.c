@@ -26,6 +26,11 @@ struct runner {
     enum phase phase;
     struct plugins *plugins;
     int live_tasks, holds;
+    struct {
+        pid_t pid; /* while it runs, it counts as a live task */
+        child_fn *ended;
+        void *arg;
+    } first;                   /* see shell_run_first */
     struct exec_result result; /* so far */
     int64_t last_rss;          /* of the child that was just reaped */
     int stop_signal;
@@ -67,6 +72,8 @@ void shell_signal(struct shell *shell, int signum)
     bool grouped = !shell_flag(shell, "nosetpgrp");
 
     sigaddset(&shell->signals_sent, signum);
+    if (runner_of(shell)->first.pid > 0)
+        kill(-runner_of(shell)->first.pid, signum);
     for (int i = 0; i < shell->ntasks; i++) {
         const struct task *task = &shell->tasks[i];
         /* A group can outlive its leader; but if the leader's pid is in use
@@ -196,6 +203,49 @@ static void start_task(struct runner *runner, struct task *task)
     env_clear(&task->env);
 }
 
+static void start_tasks(struct runner *runner)
+{
+    struct shell *shell = &runner->shell;
+
+    for (int i = 0; i < shell->ntasks && runner->phase == RUNNING; i++)
+        start_task(runner, &shell->tasks[i]);
+    if (runner->phase != RUNNING)
+        return;
+    shell_send(shell, node_news(shell->node, shell->key, "exec.started", NULL));
+    plugins_run(runner->plugins, STAGE_START, NULL);
+}
+
+static void on_first_reaped(void *arg, int wait_status)
+{
+    struct runner *runner = arg;
+
+    runner->first.pid = 0;
+    runner->live_tasks--;
+    runner->result.code =
+        MAX(runner->result.code, process_exit_code(wait_status));
+    if (runner->phase == RUNNING)
+        runner->first.ended(runner->first.arg, wait_status);
+    start_tasks(runner);
+    review_soon(runner);
+}
+
+int shell_run_first(struct shell *shell, struct spawn *spawn, child_fn *ended,
+                    void *arg, struct error *err)
+{
+    struct runner *runner = runner_of(shell);
+
+    spawn->new_group = true;
+    pid_t pid = process_spawn(spawn, err);
+    if (pid < 0)
+        return -1;
+    runner->first.pid = pid;
+    runner->first.ended = ended;
+    runner->first.arg = arg;
+    runner->live_tasks++;
+    children_watch(runner->children, pid, on_first_reaped, runner);
+    return 0;
+}
+
 static void start_job(struct runner *runner, struct msg *start)
 {
     static const enum stage before[] = {STAGE_PREPARE, STAGE_INIT,
@@ -211,12 +261,8 @@ static void start_job(struct runner *runner, struct msg *start)
         shell_fail(shell, 1, "%s", err.text);
     for (size_t i = 0; i < ARRAY_SIZE(before) && runner->phase == RUNNING; i++)
         plugins_run(runner->plugins, before[i], NULL);
-    for (int i = 0; i < shell->ntasks && runner->phase == RUNNING; i++)
-        start_task(runner, &shell->tasks[i]);
-    if (runner->phase != RUNNING)
-        return;
-    shell_send(shell, node_news(shell->node, shell->key, "exec.started", NULL));
-    plugins_run(runner->plugins, STAGE_START, NULL);
+    if (runner->first.pid == 0)
+        start_tasks(runner);
 }
 
 static void finish_job(struct runner *runner)

@@ -144,3 +144,10 @@ void shell_release(struct shell *shell);
 /* While it lingers the shell outlasts its tasks, even if the job is stopped.
  * Plugins get the exec.stop too, and must then give up in time. */
 void shell_linger(struct shell *shell, bool lingering);
+
+/* Starts a program, one at most, that the tasks wait for.  It gets the job's
+ * signals.  Unless the job is stopped first, `ended` is called, and may fail
+ * the job. */
+int shell_run_first(struct shell *shell, struct spawn *spawn,
+                    void (*ended)(void *arg, int wait_status), void *arg,
+                    struct error *err);
