@@ -112,4 +112,22 @@ test_expect_success 'memos are merged' '
 	flux jobs --json $id | jq -e ".annotations.user == {a: {b: 1, d: 2}, c: \"text\"}"
 '
 
+# journal REQUEST COUNT
+journal() {
+	python3 "$test_source/lib/journal.py" "$@"
+}
+
+test_expect_success 'the journal has the past of each job, and then what happens' '
+	start_instance &&
+	old=$(flux submit --cc=7 --wait echo {cc} | flux job id) &&
+	new=$(held true | flux job id) &&
+	prints "$new submit true live" journal "{\"allow\": {\"submit\": 1}}" 0 &&
+	{ journal "{\"full\": true}" 1 >out & reader=$!; } &&
+	eventually grep -q live out && flux job urgency $new default && wait $reader &&
+	grep "^$old submit echo 7$" out && grep "^$new alloc 0$" out &&
+	for id in $old $new; do
+		same "$(grep ^$id out | cut -d" " -f2 | paste -sd" ")" "$(events $id)" || return
+	done
+'
+
 test_done

@@ -40,6 +40,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/idle.c \
 	src/modules/jobs/input.c \
 	src/modules/jobs/jobs.c src/modules/jobs/jobs.h \
+	src/modules/jobs/journal.c src/modules/jobs/journal.h \
 	src/modules/jobs/list.c src/modules/jobs/list.h \
 	src/modules/jobs/output.c \
 	src/modules/jobs/perilog.c \

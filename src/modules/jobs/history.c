@@ -239,3 +239,8 @@ bool history_shows(const struct history_entry *entry, enum history_view view,
     return !entry->hidden && ((lines[0] && streq(lines[0], name)) ||
                               (lines[1] && streq(lines[1], name)));
 }
+
+const char *history_name(const struct history_entry *entry)
+{
+    return entry->hidden ? NULL : names[entry->event].lines[VIEW_MAIN][0];
+}

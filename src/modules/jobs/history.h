@@ -91,3 +91,6 @@ void history_view(struct buffer *log, const struct history_entry *entry,
 /* Whether the entry has a line of this name there. */
 bool history_shows(const struct history_entry *entry, enum history_view view,
                    const char *name);
+
+/* Its name in the main eventlog; NULL if it is not there. */
+const char *history_name(const struct history_entry *entry);

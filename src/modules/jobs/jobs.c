@@ -7,6 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/format/jobid.h"
+#include "modules/jobs/journal.h"
 
 struct job *job_create(json_int_t id, struct spec *spec, int cc)
 {
@@ -107,6 +108,7 @@ void job_post(struct jobs *jobs, struct job *job, enum job_event event,
 
     assert(result == 0);
     watchers_notify(jobs, job);
+    journal_note(jobs, job);
     if (event == EVENT_SUBMIT)
         waiters_expect(jobs->waiters, job);
     if (event == EVENT_START || event == EVENT_CLEAN)
@@ -252,9 +254,10 @@ const struct module_type jobs_module = {
     .configure = configure,
     .ready = ready,
     .drained = drained,
-    .parts = {submit_handlers, queues_handlers, depend_handlers,
-              report_handlers, control_handlers, update_handlers, wait_handlers,
-              watch_handlers, list_handlers, output_handlers, input_handlers},
+    .parts = {submit_handlers, journal_handlers, queues_handlers,
+              depend_handlers, report_handlers, control_handlers,
+              update_handlers, wait_handlers, watch_handlers, list_handlers,
+              output_handlers, input_handlers},
     .handlers =
         (const struct handler[]){
             {"job-info.survey", on_survey},

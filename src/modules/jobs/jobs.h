@@ -44,6 +44,7 @@ struct jobs {
     struct errand *errands;
     struct queues *queues;
     struct waiters *waiters;
+    struct subscriber *subscribers;
     struct tally *tally;
 
     json_int_t last_id;

@@ -83,7 +83,6 @@ static void conclude(struct perilog *done)
 static void note_failure(struct share *share, const char *how, bool drain)
 {
     struct perilog *perilog = share->perilog;
-    struct module *module = perilog->run->jobs->module;
     const char *name = perilog->kind->name;
 
     if (perilog->failures++ == 0)
@@ -94,11 +93,7 @@ static void note_failure(struct share *share, const char *how, bool drain)
         return;
     AUTO(free) char *reason = xasprintf("%s failed for jobid %s: it %s", name,
                                         JOBID(perilog->run->job->id), how);
-    module_send(module, msg_notice(0, "resource.drain",
-                                   xpack("{s:o s:o s:s}", "targets",
-                                         json_sprintf("%d", share->node->rank),
-                                         "reason", json_text(reason), "mode",
-                                         "update")));
+    queues_drain_node(perilog->run->jobs, share->node->rank, reason);
 }
 
 static void on_ended(void *arg, struct msg *response)

@@ -152,3 +152,12 @@ void spec_store(struct jobs *jobs, struct spec *spec, const char **hash,
     *hash = spec->digest.hex;
     *environment_hash = environment ? environment->digest.hex : NULL;
 }
+
+json_t *spec_redacted(const struct spec *spec, int cc)
+{
+    AUTO(json) json_t *model = without_environment(spec);
+    json_t *json = jobspec_for_cc(model, cc);
+
+    json_object_del(json_path_get(json, "attributes.system"), "environment");
+    return json;
+}

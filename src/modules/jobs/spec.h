@@ -43,3 +43,6 @@ struct blob *spec_text_for_copy(struct spec *spec, int *cc);
  * record refers to.  Both are borrowed; the second may be NULL. */
 void spec_store(struct jobs *jobs, struct spec *spec, const char **hash,
                 const char **environment_hash);
+
+/* A copy's jobspec without its environment, which the caller owns. */
+json_t *spec_redacted(const struct spec *spec, int cc);

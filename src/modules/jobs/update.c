@@ -117,8 +117,7 @@ static int change(json_t *jobspec, const char *path, json_t *value,
 static struct spec *revise(struct jobs *jobs, const struct job *job,
                            json_t *updates, struct error *err)
 {
-    AUTO(json) json_t *own = jobspec_for_cc(job->spec->json, job->cc);
-    AUTO(json) json_t *jobspec = json_deep_copy(own);
+    AUTO(json) json_t *jobspec = jobspec_for_cc(job->spec->json, job->cc);
     const char *path;
     json_t *value;
 
