@@ -1,7 +1,10 @@
 # Built with the tests, so that they cannot rot, but run only by `make bench`.
-check_PROGRAMS += t/bench/bench t/bench/exchange
-t_bench_bench_SOURCES = t/bench/bench.c
+BENCH_TOOLS = t/bench/bench t/bench/scale t/bench/exchange
+check_PROGRAMS += $(BENCH_TOOLS)
+t_bench_bench_SOURCES = t/bench/bench.c t/bench/measure.c t/bench/measure.h
 t_bench_bench_LDADD = $(COMMON_LIBS)
+t_bench_scale_SOURCES = t/bench/scale.c t/bench/measure.c t/bench/measure.h
+t_bench_scale_LDADD = $(COMMON_LIBS)
 t_bench_exchange_SOURCES = t/bench/exchange.c
 t_bench_exchange_LDADD = $(COMMON_LIBS)
 
@@ -11,6 +14,9 @@ $(BENCH_HELLOS): t/bench/hello.%: t/mpi-hello.c
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && mpicc.$* -O2 -o $@ $<
 
 .PHONY: bench
-bench: all t/bench/bench t/bench/exchange $(BENCH_HELLOS)
+bench: all $(BENCH_TOOLS) $(BENCH_HELLOS)
 	@src/cmd/flux start sh -c \
-		'BENCH_CORES=$$(flux resource list -no {ncores}) t/bench/bench $(ROW)'
+		'BENCH_CORES=$$(flux resource list -no {ncores}) t/bench/bench $(ROW)'; \
+	missed=$$?; \
+	src/cmd/flux start sh -c \
+		'flux start t/bench/scale $$FLUX_URI $(ROW)' && exit $$missed

@@ -1,0 +1,117 @@
+/* scale - what a long history and a long queue cost.
+ *
+ * Run it as the initial program of a new instance, with the URI of another new
+ * one, which it fills; `make bench` does.
+ *
+ * usage: scale URI [WORD]    only the group that has WORD in its name */
+#include <math.h>
+
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+#include "measure.h"
+
+enum { QUEUED = 200000, MOST_BYTES = 1000, MOST_LISTING_MS = 1500 };
+
+#define SHELL(script) ARGV("sh", "-ec", script)
+
+/* In decimal, from an instance that has had no job yet. */
+static char *run_first_job(const char *uri)
+{
+    setenv("FLUX_URI", uri, 1);
+    return xasprintf(
+        "%.0f",
+        read_number(SHELL("flux submit --wait /bin/true | flux job id")));
+}
+
+static bool measure_history(const char *full, const char *fresh)
+{
+    AUTO(free) char *lone = run_first_job(fresh), *oldest = run_first_job(full);
+    const struct row rows[] = {
+        {"100,000 on record: flux jobs",
+         {run_once, ARGV("flux", "jobs"), full},
+         {run_once, ARGV("flux", "jobs"), fresh},
+         301,
+         TIME,
+         1.2},
+        {"100,000 on record: flux jobs ID",
+         {run_once, ARGV("flux", "jobs", oldest), full},
+         {run_once, ARGV("flux", "jobs", lone), fresh},
+         301,
+         TIME,
+         1.2},
+        {"100,000 on record: flux jobs --stats",
+         {run_once, ARGV("flux", "jobs", "--stats"), full},
+         {run_once, ARGV("flux", "jobs", "--stats"), fresh},
+         301,
+         TIME,
+         1.2},
+        {"100,000 on record: flux jobs -f failed",
+         {run_once, ARGV("flux", "jobs", "-f", "failed"), full},
+         {run_once, ARGV("flux", "jobs", "-f", "failed"), fresh},
+         301,
+         TIME,
+         1.2},
+        {"100,000 on record: flux run /bin/true",
+         {run_once, ARGV("flux", "run", "/bin/true"), full},
+         {run_once, ARGV("flux", "run", "/bin/true"), fresh},
+         301,
+         TIME,
+         1.2},
+    };
+    bool all_met = true;
+
+    run_once(ARGV("flux", "submit", "--cc=2-100000", "--wait", "/bin/true"));
+    for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+        all_met = measure(&rows[i]) && all_met;
+    return all_met;
+}
+
+static bool report(const char *name, double value, const char *unit, int most)
+{
+    printf("%-41s %8.0f %-21s  <= %d%s\n", name, value, unit, most,
+           value <= most ? "" : "  MISSED");
+    fflush(stdout);
+    return value <= most;
+}
+
+static double broker_bytes(void)
+{
+    return 1024 *
+           read_number(SHELL("ps -o rss= -p \"$(flux getattr broker.pid)\""));
+}
+
+static bool measure_queue(const char *uri)
+{
+    AUTO(free) char *copies = xasprintf("--cc=1-%d", QUEUED);
+    struct side listing = {run_once, ARGV("flux", "jobs", "--count=0")};
+    double best = INFINITY;
+
+    setenv("FLUX_URI", uri, 1);
+    run_once(
+        ARGV("flux", "submit", "-N1", "--wait-event=start", "sleep", "inf"));
+    double before = broker_bytes();
+    run_once(ARGV("flux", "submit", copies, "/bin/true"));
+    bool small =
+        report("200,000 queued: the broker's growth",
+               (broker_bytes() - before) / QUEUED, "bytes a job", MOST_BYTES);
+    for (int i = 0; i < 3; i++)
+        best = fmin(best, time_once(&listing));
+    return report("200,000 queued: flux jobs --count=0", best * 1e3,
+                  "ms, the best of 3", MOST_LISTING_MS) &&
+           small;
+}
+
+int main(int argc, char **argv)
+{
+    const char *uri = getenv("FLUX_URI"), *word = argc > 2 ? argv[2] : "";
+    bool all_met = true;
+
+    if (argc < 2 || !uri)
+        give_up("scale", "it needs two instances (use 'make bench')");
+    AUTO(free) char *fresh = xstrdup(uri);
+    if (strstr("100,000 on record", word))
+        all_met = measure_history(argv[1], fresh);
+    if (strstr("200,000 queued", word))
+        all_met = measure_queue(fresh) && all_met;
+    return all_met ? EXIT_SUCCESS : EXIT_FAILURE;
+}
