@@ -11,7 +11,11 @@ MAN_PAGES = \
 	doc/man/flux-exec.1 \
 	doc/man/flux-getattr.1 \
 	doc/man/flux-hostlist.1 \
+	doc/man/flux-job-last.1 \
+	doc/man/flux-job-purge.1 \
 	doc/man/flux-job-submit.1 \
+	doc/man/flux-job-taskmap.1 \
+	doc/man/flux-job-timeleft.1 \
 	doc/man/flux-job.1 \
 	doc/man/flux-jobs.1 \
 	doc/man/flux-kvs.1 \
@@ -19,7 +23,9 @@ MAN_PAGES = \
 	doc/man/flux-lsattr.1 \
 	doc/man/flux-module.1 \
 	doc/man/flux-overlay.1 \
+	doc/man/flux-pgrep.1 \
 	doc/man/flux-ping.1 \
+	doc/man/flux-pkill.1 \
 	doc/man/flux-resource.1 \
 	doc/man/flux-run.1 \
 	doc/man/flux-setattr.1 \

@@ -52,7 +52,7 @@ test_expect_success 'an unknown id does not hide the others' '
 test_expect_success 'the eventlog follows RFC 21' '
 	prints "submit validate depend priority alloc start finish release free clean" \
 		events $bad &&
-	flux job eventlog $bad | grep -E "^[0-9]+\.[0-9]{6} finish status=768$" &&
+	flux job eventlog $bad | grep -E "^[0-9]+\.[0-9]{6} finish status=768( |$)" &&
 	flux job info $bad eventlog | jq -se "map(.timestamp) | . == sort" &&
 	flux job eventlog --time-format=offset $bad | grep "^0.000000 submit"
 '

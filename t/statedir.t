@@ -100,6 +100,31 @@ test_expect_success 'a statedir of format 1 opens whole' '
 	prints kept2 flux job attach $(sed -n 9p ids)
 '
 
+test_expect_success 'its jobs are counted, and found by each index' '
+	start_instance -Sstatedir=old &&
+	names() { flux jobs -no "{name}" "$@"; } &&
+	prints "program2" names -a --name=program2 &&
+	prints "echo" names -a --name=echo -u 0 &&
+	prints "sleep echo" names -a -i n1 &&
+	prints "sleep echo" names -a -i 1 &&
+	prints "sleep sleep" names -f timeout,canceled &&
+	prints_sorted "program1 program2 sh" names -f failed &&
+	prints "0 running, 4 completed, 5 failed, 0 pending, 0 inactive purged" \
+		flux jobs --stats -n
+'
+
+test_expect_success 'a purge leaves nothing of its jobs but the id clock' '
+	start_instance -Sstatedir=old &&
+	last=$(flux job id $(flux submit --wait seq 9999)) &&
+	flux job purge --force --num-limit=0 &&
+	prints "" find old -name "output-*" &&
+	stop_instance &&
+	echo "CREATE TEMP TABLE t (n CHECK (n = 0));
+		INSERT INTO t SELECT count(*) FROM document" | sql old &&
+	new=$(flux start -Sstatedir=old flux submit --wait true) &&
+	test $(flux job id $new) -gt $last
+'
+
 test_expect_success 'a store that is damaged or too new is refused, and left alone' '
 	flux start -Sstatedir=other true &&
 	store=$(grep -rl "^SQLite format 3" other) &&

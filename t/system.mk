@@ -50,6 +50,8 @@ SYSTEM_TESTS += \
 	t/accounting.t \
 	t/pty.t \
 	t/redirect.t \
-	t/watch.t
+	t/watch.t \
+	t/listing.t \
+	t/records.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh

@@ -39,14 +39,17 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/history.c src/modules/jobs/history.h \
 	src/modules/jobs/idle.c \
 	src/modules/jobs/input.c \
+	src/modules/jobs/inquiry.c src/modules/jobs/inquiry.h \
 	src/modules/jobs/jobs.c src/modules/jobs/jobs.h \
 	src/modules/jobs/journal.c src/modules/jobs/journal.h \
 	src/modules/jobs/list.c src/modules/jobs/list.h \
 	src/modules/jobs/output.c \
 	src/modules/jobs/perilog.c \
 	src/modules/jobs/policy.c src/modules/jobs/policy.h \
+	src/modules/jobs/purge.c \
 	src/modules/jobs/queues.c src/modules/jobs/queues.h \
 	src/modules/jobs/reason.c src/modules/jobs/reason.h \
+	src/modules/jobs/recent.c \
 	src/modules/jobs/record.c src/modules/jobs/record.h \
 	src/modules/jobs/reports.c \
 	src/modules/jobs/restore.c \
@@ -57,6 +60,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/streams.h \
 	src/modules/jobs/submit.c \
 	src/modules/jobs/survey.c \
+	src/modules/jobs/tally.c src/modules/jobs/tally.h \
 	src/modules/jobs/transcript.c \
 	src/modules/jobs/update.c \
 	src/modules/jobs/wait.c \

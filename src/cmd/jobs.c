@@ -1,136 +1,239 @@
-#include <pwd.h>
+#include <sys/ioctl.h>
 
 #include "cmd/command.h"
+#include "cmd/support/each_job.h"
+#include "cmd/support/jobformat.h"
+#include "cmd/support/jobquery.h"
 #include "cmd/support/jobrow.h"
-#include "common/base/strv.h"
-#include "common/format/jobstate.h"
+#include "common/base/alloc.h"
+#include "common/base/clock.h"
+#include "common/format/hostlist.h"
+#include "common/format/past.h"
 
-#define DEFAULT_FORMAT                                                         \
-    "{id.f58:>12} ?:{queue:<8.8} +:{username:<8} {name:<10.10+} "              \
-    "{status_abbrev:>2.2} {ntasks:>6} {nnodes:>6h} {contextual_time!F:>8h} "   \
-    "{contextual_info}"
-
-enum { FLAG_NAME = FLAG_LONG_ONLY, FLAG_JSON };
-
-struct query {
-    int states, results, count;
-    json_t *tests; /* all of which a job must pass */
-    const char *format;
-    bool header, as_json, count_given;
-    json_t *rows;
+enum {
+    FLAG_NAME = FLAG_LONG_ONLY,
+    FLAG_SINCE,
+    FLAG_SORT,
+    FLAG_JSON,
+    FLAG_COLOR,
+    FLAG_STATS,
+    FLAG_STATS_ONLY,
+    FLAG_SUPPRESS_HEADER,
 };
 
-static void add_filters(struct query *query, const char *list)
-{
-    AUTO(strv) struct strv names = {0};
+enum { DEFAULT_COUNT = 1000 };
 
-    strv_split(&names, list, ",");
-    for (size_t i = 0; i < names.count; i++) {
-        int states = job_states_decode(names.items[i]);
-        int results = job_results_decode(names.items[i]);
-        if (!states && !results)
-            die("'%s' is not a state or a result (such as pending, running, "
-                "inactive or failed)",
-                names.items[i]);
-        query->states |= states;
-        query->results |= results;
+struct listing {
+    struct job_query query;
+    const char *format, *order;
+    int count; /* -1 if it was not given */
+    int width;
+    bool header, as_json, coloured, stats, stats_only;
+
+    struct table *table;
+    json_t *kept; /* the jobs, where their text is not enough */
+    int found, shown;
+};
+
+/* Options */
+
+static void include(struct job_query *query, const char *text)
+{
+    AUTO(idset) struct idset ranks = {0};
+    AUTO(strv) struct strv hosts = {0};
+    bool by_rank = idset_decode(&ranks, text, NULL) == 0;
+    struct error err;
+
+    if (!by_rank && hostlist_decode(&hosts, text, &err) < 0)
+        die("--include: %s", err.text);
+    job_query_allow(
+        query, "or",
+        xpack("{s:[o]}", by_rank ? "ranks" : "hostlist", json_text(text)));
+}
+
+static bool wants_colour(const char *when)
+{
+    const char *refusal = getenv("NO_COLOR");
+
+    if (!when)
+        return !(refusal && *refusal) && isatty(STDOUT_FILENO);
+    if (streq(when, "auto"))
+        return isatty(STDOUT_FILENO);
+    if (!streq(when, "always") && !streq(when, "never"))
+        die("--color: '%s' is not always, never or auto", when);
+    return streq(when, "always");
+}
+
+static int read_width(const struct cli *cli)
+{
+    int width = cli->value ? cli_int(cli, -INT32_MAX, INT32_MAX) : 0;
+    struct winsize size = {0};
+
+    if (width == 0)
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return width ? width : size.ws_col;
+}
+
+static void read_flag(struct listing *listing, const struct cli *cli)
+{
+    struct job_query *query = &listing->query;
+    struct error err;
+
+    switch (cli->flag->key) {
+    case FLAG_SINCE:
+        if (past_decode(cli->value, clock_wall(), &query->since, &err) < 0)
+            die("--since: %s", err.text);
+        query->inactive_too = true;
+        break;
+    case 'a':
+        query->inactive_too = true;
+        break;
+    case FLAG_NAME:
+        job_query_allow(query, "name", json_text(cli->value));
+        break;
+    case 'i':
+        include(query, cli->value);
+        break;
+    case 'c':
+        listing->count = cli_int(cli, 0, INT32_MAX - 1);
+        break;
+    case 'o':
+        listing->format = cli->value;
+        break;
+    case FLAG_SORT:
+        listing->order = cli->value;
+        break;
+    case 'w':
+        listing->width = read_width(cli);
+        break;
+    case FLAG_COLOR:
+        listing->coloured = wants_colour(cli->value ? cli->value : "always");
+        break;
+    case FLAG_JSON:
+        listing->as_json = true;
+        break;
+    case FLAG_STATS:
+        listing->stats = true;
+        break;
+    case FLAG_STATS_ONLY:
+        listing->stats = listing->stats_only = true;
+        break;
+    default:
+        listing->header = false;
     }
 }
 
-static json_int_t find_user(const char *name)
+/* Statistics */
+
+/* The sum of the counts with these keys, in the queues or else in all. */
+static json_int_t add_up(json_t *stats, json_t *queues, const char *keys)
 {
-    const struct passwd *user;
-    int64_t userid;
+    AUTO(strv) struct strv paths = {0};
+    json_int_t sum = 0;
 
-    if (streq(name, "all"))
-        return USERID_UNKNOWN;
-    if (text_to_int(name, 0, UINT32_MAX, &userid, NULL) == 0)
-        return userid;
-    if (!(user = getpwnam(name)))
-        die("there is no user '%s'", name);
-    return user->pw_uid;
-}
-
-static void read_flags(struct cli *cli, struct query *query)
-{
-    bool all = false;
-
-    for (int key; (key = cli_next(cli));) {
-        query->count_given = query->count_given || key == 'c';
-        if (key == 'a')
-            all = true;
-        else if (key == 'f')
-            add_filters(query, cli->value);
-        else if (key == 'c')
-            query->count = cli_int(cli, 0, INT32_MAX - 1);
-        else if (key == 'n')
-            query->header = false;
-        else if (key == 'o')
-            query->format =
-                streq(cli->value, "default") ? DEFAULT_FORMAT : cli->value;
-        else if (key == FLAG_JSON)
-            query->as_json = true;
-        else if (key == FLAG_NAME)
-            json_array_append_new(
-                query->tests, xpack("{s:[o]}", "name", json_text(cli->value)));
-        else if (key == 'u')
-            json_array_append_new(query->tests, xpack("{s:[I]}", "userid",
-                                                      find_user(cli->value)));
+    strv_split(&paths, keys, " ");
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *name;
+        json_t *part;
+        if (!queues)
+            sum += json_integer_value(json_path_get(stats, paths.items[i]));
+        json_object_foreach (queues, name, part)
+            sum += json_integer_value(json_path_get(part, paths.items[i]));
     }
-    if (!query->states && !query->results)
-        query->states = all ? JOB_ACTIVE | JOB_INACTIVE : JOB_ACTIVE;
+    return sum;
 }
 
-static void add_row(struct query *query, json_t *attrs)
+/* A new object of their statistics, by name; NULL if none is named. */
+static json_t *choose_queues(json_t *stats, json_t *names)
 {
-    json_array_append_new(query->rows, query->as_json ? job_row_for_json(attrs)
-                                                      : job_row(attrs));
+    json_t *chosen = names ? json_object() : NULL, *name, *queue;
+    size_t i, j;
+
+    json_array_foreach (names, i, name) {
+        json_array_foreach (json_object_get(stats, "queues"), j, queue)
+            if (json_equal(json_object_get(queue, "name"), name))
+                json_object_set(chosen, json_string_value(name), queue);
+        if (!json_object_get(chosen, json_string_value(name)))
+            die("there is no queue '%s'", json_string_value(name));
+    }
+    return chosen;
 }
 
-static void on_page(void *arg, struct msg *response)
+/* Returns whether any job is active. */
+static bool print_stats(struct cli *cli, const struct job_query *query)
 {
-    size_t index;
-    json_t *attrs;
+    AUTO(msg) struct msg *response =
+        cli_call(cli, RANK_ANY, "job-list.job-stats", json_object());
+    json_t *stats = msg_json(response);
+    AUTO(json) json_t *queues =
+        choose_queues(stats, json_object_get(query->tests, "queue"));
+    json_int_t running =
+        add_up(stats, queues, "job_states.run job_states.cleanup");
+    json_int_t pending =
+        add_up(stats, queues,
+               "job_states.depend job_states.priority job_states.sched");
 
-    if (stream_goes_on(response))
-        json_array_foreach (json_object_get(msg_json(response), "jobs"), index,
-                            attrs)
-            add_row(arg, attrs);
+    printf("%lld running, %lld completed, %lld failed, %lld pending, "
+           "%lld inactive purged\n",
+           running, add_up(stats, queues, "successful"),
+           add_up(stats, queues, "failed canceled timeout"), pending,
+           add_up(stats, queues, "inactive_purged"));
+    return running + pending > 0;
 }
 
-static void fetch_matching(struct cli *cli, struct query *query)
-{
-    json_t *either = xpack("[{s:[i]}]", "states", query->states);
+/* Listing */
 
-    if (query->results)
-        json_array_append_new(either,
-                              xpack("{s:[i]}", "results", query->results));
-    json_array_append_new(query->tests, xpack("{s:o}", "or", either));
-    /* One more than will be shown tells whether any were left out. */
-    client_stream(
-        cli_client(cli),
-        msg_request(RANK_ANY, "job-list.list",
-                    xpack("{s:i s:[s] s:{s:O}}", "max_entries",
-                          query->count ? query->count + 1 : 0, "attrs", "all",
-                          "constraint", "and", query->tests)),
-        on_page, query);
-    cli_run(cli);
+static json_t *wanted_attrs(const struct listing *listing)
+{
+    json_t *attrs = job_attrs_for(listing->table);
+
+    if (listing->as_json || listing->coloured)
+        json_array_append_new(attrs,
+                              json_string(listing->as_json ? "all" : "result"));
+    return attrs;
+}
+
+static void show(struct listing *listing, json_t *job)
+{
+    if (!listing->as_json) {
+        table_add(listing->table, job,
+                  listing->coloured ? job_colour(job) : NULL);
+        return;
+    }
+    AUTO(json) json_t *row = job_row_for_json(job);
+    AUTO(free) char *text = json_print(row);
+    printf("%s%s", listing->shown++ ? "," : "", text);
+}
+
+static bool take(void *arg, json_t *job)
+{
+    struct listing *listing = arg;
+
+    if (listing->found++ == DEFAULT_COUNT && listing->count < 0)
+        return true;
+    if (listing->kept)
+        json_array_append(listing->kept, job);
+    else
+        show(listing, job);
+    return true;
 }
 
 /* Returns how many were not found. */
-static int fetch_named(struct cli *cli, struct query *query)
+static int fetch_named(struct cli *cli, struct listing *listing)
 {
+    AUTO(json) json_t *ids = read_job_ids(cli);
     int missing = 0;
 
+    listing->count = 0;
     for (int i = 0; i < cli->argc; i++) {
-        json_t *json =
-            xpack("{s:I s:[s]}", "id", cli_jobid(cli->argv[i]), "attrs", "all");
+        json_t *json = xpack("{s:O s:o}", "id", json_array_get(ids, i), "attrs",
+                             wanted_attrs(listing));
         struct error err;
         AUTO(msg) struct msg *response =
             client_call(cli_client(cli),
                         msg_request(RANK_ANY, "job-list.list-id", json), &err);
         if (response) {
-            add_row(query, json_object_get(msg_json(response), "job"));
+            take(listing, json_object_get(msg_json(response), "job"));
         } else {
             complain("%s", err.text);
             missing++;
@@ -139,62 +242,101 @@ static int fetch_named(struct cli *cli, struct query *query)
     return missing;
 }
 
-static void print_json(const struct cli *cli, json_t *rows)
+static int list(struct cli *cli, struct listing *listing)
 {
-    AUTO(json) json_t *json = cli->argc == 1
-                                  ? json_incref(json_array_get(rows, 0))
-                                  : xpack("{s:O}", "jobs", rows);
-    AUTO(free) char *text = json ? json_print(json) : NULL;
+    bool wrapped = listing->as_json && cli->argc != 1;
+    bool keeps = table_has_order(listing->table) || listing->as_json;
+    AUTO(json) json_t *kept = keeps ? json_array() : NULL;
+    int missing = 0;
 
-    if (text)
-        puts(text);
+    listing->kept = kept;
+    if (cli->argc > 0)
+        missing = fetch_named(cli, listing);
+    else /* One more than will be shown tells whether any were left out. */
+        job_query_run(&listing->query, cli, wanted_attrs(listing),
+                      listing->count < 0 ? DEFAULT_COUNT + 1 : listing->count,
+                      take, listing);
+
+    AUTO(json) json_t *sorted = table_sort(listing->table, kept);
+    fputs(wrapped ? "{\"jobs\":[" : "", stdout);
+    for (size_t i = 0; i < json_array_size(sorted); i++)
+        show(listing, json_array_get(sorted, i));
+    if (!listing->as_json)
+        table_flush(listing->table, listing->header, stdout);
+    else if (wrapped || listing->found)
+        puts(wrapped ? "]}" : "");
+    if (listing->count < 0 && listing->found > DEFAULT_COUNT) {
+        fflush(stdout);
+        complain("only the first %d are shown (--count=0 shows all)",
+                 DEFAULT_COUNT);
+    }
+    return missing ? EXIT_FAILURE : 0;
+}
+
+static int report(struct cli *cli, struct listing *listing)
+{
+    struct error err;
+
+    if (listing->as_json && listing->stats)
+        die("--json cannot be combined with --stats or --stats-only");
+    if (listing->stats_only)
+        return print_stats(cli, &listing->query) ? 0 : EXIT_FAILURE;
+    AUTO(table) struct table *table =
+        job_table_create(LISTER_JOBS, listing->format);
+    if (!table)
+        return 0;
+    if (listing->order)
+        check(table_set_order(table, listing->order, &err), &err);
+    table_set_width(table, listing->width);
+    listing->table = table;
+    if (listing->stats)
+        print_stats(cli, &listing->query);
+    return list(cli, listing);
 }
 
 static int run(struct cli *cli)
 {
-    AUTO(json) json_t *tests = json_array(), *rows = json_array();
-    struct query query = {.count = 1000,
-                          .tests = tests,
-                          .format = DEFAULT_FORMAT,
-                          .header = true,
-                          .rows = rows};
-    struct error err;
-    int missing = 0;
+    struct listing listing = {
+        .count = -1, .header = true, .coloured = wants_colour(NULL)};
 
-    read_flags(cli, &query);
-    AUTO(table) struct table *table =
-        table_create(query.format, job_columns, &err);
-    if (!table)
-        die("%s", err.text);
-    if (cli->argc > 0)
-        missing = fetch_named(cli, &query);
-    else
-        fetch_matching(cli, &query);
-
-    bool cut = cli->argc == 0 && query.count &&
-               json_array_remove(rows, query.count) == 0;
-    if (query.as_json)
-        print_json(cli, rows);
-    else
-        table_print(table, rows, query.header, stdout);
-    if (cut && !query.count_given)
-        complain("only the first %d are shown (--count=0 shows all)",
-                 query.count);
-    return missing ? EXIT_FAILURE : 0;
+    while (cli_next(cli))
+        if (!job_query_add(&listing.query, cli))
+            read_flag(&listing, cli);
+    int code = report(cli, &listing);
+    job_query_clear(&listing.query);
+    return code;
 }
 
-static const struct flag flags[] = {
+static const struct flag choice_flags[] = {
     {'a', "all", NULL, "Include inactive jobs"},
-    {'A', "all-users", NULL, "No effect: every job is the owner's"},
-    {'f', "filter", "STATE,...", "Only these states or results"},
-    {'u', "user", "USER", "Only this user's"},
+    {FLAG_SINCE, "since", "WHEN", "Include those that ended since, like -1h"},
     {FLAG_NAME, "name", "NAME", "Only those with this name"},
+    {'i', "include", "HOSTS|RANKS", "Only those that have had one of these"},
+    {0},
+};
+
+static const struct flag output_flags[] = {
     {'c', "count", "N", "At most N (default: 1000; 0 for all)"},
-    {'o', "format", "FORMAT", "Such as '{id} {status} {runtime!F:>8}'"},
+    {'o', "format", "FORMAT", "Like '{id} {runtime!F:>8}', or a name ('help')"},
+    {FLAG_SORT, "sort", "FIELD,...", "In this order; -FIELD reverses one"},
     {'n', "no-header", NULL, "Leave out the header"},
+    {FLAG_SUPPRESS_HEADER, "suppress-header"},
+    {'w', "width", "[N]", "Cut lines at this width, or the terminal's"},
+    {FLAG_COLOR, "color", "[WHEN]", "always, never or auto (the default)"},
     {FLAG_JSON, "json", NULL, "Print JSON"},
+    {FLAG_STATS, "stats", NULL, "Count the jobs first"},
+    {FLAG_STATS_ONLY, "stats-only", NULL,
+     "Only count, and fail if none is active"},
+    FLAG_LEFT_OUT('R', "recursive", NULL),
+    FLAG_LEFT_OUT(0, "recurse-all", NULL),
+    FLAG_LEFT_OUT('L', "level", NULL),
+    FLAG_LEFT_OUT(0, "threads", NULL),
     {0},
 };
 
 const struct command jobs_command = {
-    "jobs", "[JOBID...]", "List jobs", {flags}, .run = run};
+    "jobs",
+    "[JOBID...]",
+    "List jobs",
+    {choice_flags, job_query_flags, output_flags},
+    .run = run};

@@ -18,10 +18,14 @@ src_cmd_flux_SOURCES = \
 	src/cmd/job/info.c \
 	src/cmd/job/job.c src/cmd/job/job.h \
 	src/cmd/job/kill.c \
+	src/cmd/job/last.c \
 	src/cmd/job/memo.c \
+	src/cmd/job/purge.c \
 	src/cmd/job/raise.c \
 	src/cmd/job/status.c \
 	src/cmd/job/submit.c \
+	src/cmd/job/taskmap.c \
+	src/cmd/job/timeleft.c \
 	src/cmd/job/urgency.c \
 	src/cmd/job/wait.c \
 	src/cmd/job/wait_event.c \
@@ -40,6 +44,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/main.c \
 	src/cmd/module.c \
 	src/cmd/overlay.c \
+	src/cmd/pgrep.c \
 	src/cmd/ping.c \
 	src/cmd/queue/list.c \
 	src/cmd/queue/queue.c src/cmd/queue/queue.h \
@@ -60,6 +65,9 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/env_rules.c src/cmd/support/env_rules.h \
 	src/cmd/support/events.c src/cmd/support/events.h \
 	src/cmd/support/feeder.c src/cmd/support/feeder.h \
+	src/cmd/support/field.c src/cmd/support/field.h \
+	src/cmd/support/jobformat.c src/cmd/support/jobformat.h \
+	src/cmd/support/jobquery.c src/cmd/support/jobquery.h \
 	src/cmd/support/jobrow.c src/cmd/support/jobrow.h \
 	src/cmd/support/keystore.c src/cmd/support/keystore.h \
 	src/cmd/support/limit_rules.c src/cmd/support/limit_rules.h \

@@ -45,6 +45,8 @@ const struct command flux_command = {
                                                    &uptime_command,
                                                    &kvs_command,
                                                    &queue_command,
+                                                   &pgrep_command,
+                                                   &pkill_command,
                                                    &mini_command,
                                                    &version_command,
                                                    &help_command,

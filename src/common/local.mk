@@ -37,7 +37,9 @@ src_common_libcommon_a_SOURCES = \
 	src/common/format/moment.c src/common/format/moment.h \
 	src/common/format/mustache.c src/common/format/mustache.h \
 	src/common/format/output.c src/common/format/output.h \
+	src/common/format/past.c src/common/format/past.h \
 	src/common/format/rset.c src/common/format/rset.h \
+	src/common/format/slice.c src/common/format/slice.h \
 	src/common/format/stdio.c src/common/format/stdio.h \
 	src/common/format/taskmap.c src/common/format/taskmap.h \
 	src/common/message/channel.c src/common/message/channel.h \

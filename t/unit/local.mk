@@ -31,6 +31,7 @@ UNIT_TESTS += \
 	t/unit/test_moment \
 	t/unit/test_mustache \
 	t/unit/test_output \
+	t/unit/test_past \
 	t/unit/test_pmi_client \
 	t/unit/test_pmi_clique \
 	t/unit/test_pmi_line \
@@ -39,6 +40,7 @@ UNIT_TESTS += \
 	t/unit/test_pool \
 	t/unit/test_process \
 	t/unit/test_rset \
+	t/unit/test_slice \
 	t/unit/test_stdio \
 	t/unit/test_tap \
 	t/unit/test_taskmap \

@@ -18,9 +18,14 @@ const struct command job_command = {
     "job", "COMMAND [ARGS...]", "Attach to, wait for, signal or inspect a job",
     .wraps = true,
     .subcommands = (const struct command *const[]){
-        &job_attach_command, &job_status_command, &job_wait_event_command,
-        &job_eventlog_command, &job_kill_command, &cancel_command,
-        &job_id_command, &job_info_command, &job_why_command,
-        &job_hostpids_command, &job_killall_command, &job_memo_command,
-        &job_raise_command, &job_raiseall_command, &job_urgency_command,
-        &job_wait_command, &job_submit_command, NULL}};
+        &job_attach_command,     &job_status_command,
+        &job_wait_event_command, &job_eventlog_command,
+        &job_kill_command,       &cancel_command,
+        &job_id_command,         &job_info_command,
+        &job_why_command,        &job_hostpids_command,
+        &job_killall_command,    &job_memo_command,
+        &job_raise_command,      &job_raiseall_command,
+        &job_urgency_command,    &job_wait_command,
+        &job_submit_command,     &job_last_command,
+        &job_purge_command,      &job_taskmap_command,
+        &job_timeleft_command,   NULL}};

@@ -1,65 +1,19 @@
 #include "cmd/support/jobrow.h"
 
 #include <pwd.h>
+#include <signal.h>
+#include <strings.h>
 #include <sys/param.h>
 
+#include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/process.h"
+#include "common/base/strv.h"
 #include "common/base/text.h"
 #include "common/format/jobid.h"
 #include "common/format/jobstate.h"
 
-const struct column job_columns[] = {
-    {"id", "JOBID"},
-    {"id.f58", "JOBID"},
-    {"id.f58plain", "JOBID"},
-    {"id.dec", "JOBID"},
-    {"id.hex", "JOBID"},
-    {"id.dothex", "JOBID"},
-    {"id.kvs", "JOBID"},
-    {"userid", "UID"},
-    {"username", "USER"},
-    {"urgency", "URG"},
-    {"priority", "PRI"},
-    {"state", "STATE"},
-    {"state_single", "S"},
-    {"status", "STATUS"},
-    {"status_abbrev", "ST"},
-    {"result", "RESULT"},
-    {"result_abbrev", "RS"},
-    {"success", "SUCCESS"},
-    {"waitstatus", "WSTATUS"},
-    {"returncode", "RC"},
-    {"name", "NAME"},
-    {"cwd", "CWD"},
-    {"queue", "QUEUE"},
-    {"project", "PROJECT"},
-    {"bank", "BANK"},
-    {"dependencies", "DEPENDENCIES"},
-    {"ntasks", "NTASKS"},
-    {"ncores", "NCORES"},
-    {"nnodes", "NNODES"},
-    {"ranks", "RANKS"},
-    {"nodelist", "NODELIST"},
-    {"duration", "DURATION"},
-    {"expiration", "EXPIRATION"},
-    {"runtime", "RUNTIME"},
-    {"t_remaining", "T_REMAINING"},
-    {"t_submit", "T_SUBMIT"},
-    {"t_depend", "T_DEPEND"},
-    {"t_priority", "T_PRIORITY"},
-    {"t_sched", "T_SCHED"},
-    {"t_run", "T_RUN"},
-    {"t_cleanup", "T_CLEANUP"},
-    {"t_inactive", "T_INACTIVE"},
-    {"exception.occurred", "EXCEPTION-OCCURRED"},
-    {"exception.severity", "EXCEPTION-SEVERITY"},
-    {"exception.type", "EXCEPTION-TYPE"},
-    {"exception.note", "EXCEPTION-NOTE"},
-    {"contextual_time", "TIME"},
-    {"contextual_info", "INFO"},
-    {0},
-};
+enum { SIGNALLED = 128, NOT_FOUND = 127, NOT_EXECUTABLE = 126 };
 
 static json_int_t integer(const json_t *attrs, const char *name)
 {
@@ -71,11 +25,27 @@ static double number(const json_t *attrs, const char *name)
     return json_number_value(json_object_get(attrs, name));
 }
 
+static const char *string(const json_t *attrs, const char *name)
+{
+    const char *text = json_string_value(json_object_get(attrs, name));
+    return text ? text : "";
+}
+
+static json_t *get_id(json_t *attrs, const char *name)
+{
+    enum jobid_form form = JOBID_F58;
+
+    if (!streq(name, "id"))
+        jobid_form_decode(text_after(name, "id."), &form, NULL);
+    return json_string_nocheck(jobid_encode(integer(attrs, "id"), form).text);
+}
+
 /* The number stands in for a user who has no name here. */
-static json_t *username(json_int_t userid)
+static json_t *get_username(json_t *attrs, const char *name)
 {
     static json_int_t known_id = -1; /* a look-up may ask a server */
     static char known_name[256];
+    json_int_t userid = integer(attrs, "userid");
 
     if (userid != known_id) {
         const struct passwd *user = getpwuid((uid_t)userid);
@@ -88,8 +58,28 @@ static json_t *username(json_int_t userid)
     return json_text(known_name);
 }
 
-/* NULL while there is none.  The negative ones are for a job that never ran. */
-static json_t *returncode(const json_t *attrs)
+/* name is "state", "result" or "status", with an optional suffix. */
+static json_t *get_label(json_t *attrs, const char *name)
+{
+    /* By the position of the bit. */
+    static const char *const states[] = {"",  "🎁", "🛑", "🚦",
+                                         "📅", "🏃", "🗑", "💀"};
+    static const char *const results[] = {"\u3000", "😀", "💩", "💥", "⌛"};
+    int result = (int)integer(attrs, "result");
+    bool of_result =
+        text_after(name, "result") || (result && text_after(name, "status"));
+    const struct job_label *label =
+        of_result ? job_result_label(result)
+                  : job_state_label((int)integer(attrs, "state"));
+    const char *suffix = strchr(name, '_');
+
+    if (suffix && streq(suffix, "_emoji"))
+        return json_string((of_result ? results : states)[ffs(label->mask)]);
+    return json_string_nocheck(suffix ? label->abbreviation : label->name);
+}
+
+/* -128 is for a job that was cancelled before it ran. */
+static json_t *get_returncode(json_t *attrs, const char *name)
 {
     json_int_t result = integer(attrs, "result");
 
@@ -99,100 +89,279 @@ static json_t *returncode(const json_t *attrs)
     return result ? json_integer(result == JOB_CANCELED ? -128 : 1) : NULL;
 }
 
-static double runtime(const json_t *attrs)
+static json_t *get_time(json_t *attrs, const char *name)
+{
+    return json_real(number(attrs, name));
+}
+
+/* The timestamps have microseconds; a difference must show no more. */
+static json_t *span(double start, double end)
+{
+    return json_real((double)(long long)(MAX(end - start, 0) * 1e6) / 1e6);
+}
+
+static json_t *get_runtime(json_t *attrs, const char *name)
 {
     double start = number(attrs, "t_run"), end = number(attrs, "t_cleanup");
-
-    if (start == 0)
-        return 0;
-    /* The timestamps have microseconds; the difference must show no more. */
-    return (double)(long long)(((end > 0 ? end : clock_wall()) - start) * 1e6) /
-           1e6;
+    return start > 0 ? span(start, end > 0 ? end : clock_wall()) : json_real(0);
 }
 
-/* What both forms have. */
-static json_t *basic_row(json_t *attrs)
+static json_t *get_t_remaining(json_t *attrs, const char *name)
 {
-    const struct job_label *state =
-        job_state_label((int)integer(attrs, "state"));
-    const struct job_label *result =
-        job_result_label((int)integer(attrs, "result"));
-    json_t *row = json_copy(attrs);
-
-    json_object_update_new(
-        row, xpack("{s:s s:s* s:s s:o s:o* s:f}", "state", state->name,
-                   "result", result->mask ? result->name : NULL, "status",
-                   (result->mask ? result : state)->name, "username",
-                   username(integer(attrs, "userid")), "returncode",
-                   returncode(attrs), "runtime", runtime(attrs)));
-    return row;
+    bool running = integer(attrs, "state") == JOB_RUN;
+    return span(clock_wall(), running ? number(attrs, "expiration") : 0);
 }
 
-/* Moves "exception_NAME" to "exception.NAME": a key, or else a path. */
-static void move_exception(json_t *row, bool nest)
+static json_t *get_exception(json_t *attrs, const char *name)
+{
+    AUTO(free) char *attr = text_replace(name, ".", "_");
+    return json_incref(json_object_get(attrs, attr));
+}
+
+static json_t *get_path(json_t *attrs, const char *name)
+{
+    json_t *value = json_path_get(attrs, name);
+
+    return json_is_object(value) && json_object_size(value) == 0
+               ? NULL
+               : json_incref(value);
+}
+
+static json_t *get_annotation(json_t *attrs, const char *name)
+{
+    return get_path(json_object_get(attrs, "annotations"), name);
+}
+
+static char *join_dependencies(const json_t *attrs)
+{
+    AUTO(buffer) struct buffer text = {0};
+    size_t index;
+    json_t *item;
+
+    json_array_foreach (json_object_get(attrs, "dependencies"), index, item)
+        if (json_is_string(item))
+            buffer_printf(&text, "%s%s", index ? "," : "",
+                          json_string_value(item));
+    return buffer_finish(&text);
+}
+
+static json_t *get_dependencies(json_t *attrs, const char *name)
+{
+    AUTO(free) char *text = join_dependencies(attrs);
+    return json_string(text);
+}
+
+static json_t *get_contextual_time(json_t *attrs, const char *name)
+{
+    return integer(attrs, "state") & JOB_PENDING ? get_time(attrs, "duration")
+                                                 : get_runtime(attrs, name);
+}
+
+static json_t *get_contextual_info(json_t *attrs, const char *name)
+{
+    json_int_t state = integer(attrs, "state");
+
+    if (state == JOB_DEPEND) {
+        AUTO(free) char *dependencies = join_dependencies(attrs);
+        return json_sprintf("depends:%s", dependencies);
+    }
+    if (state == JOB_PRIORITY)
+        return json_string("priority-wait");
+    if (state != JOB_SCHED)
+        return json_incref(json_object_get(attrs, "nodelist"));
+    if (integer(attrs, "urgency") == URGENCY_HOLD)
+        return json_string("held");
+    return get_annotation(attrs, "sched.reason_pending");
+}
+
+static json_t *describe_exit(int code)
+{
+    if (code == NOT_FOUND)
+        return json_string("command not found");
+    if (code == NOT_EXECUTABLE)
+        return json_string("Command invoked cannot execute");
+    if (code > SIGNALLED && code < SIGNALLED + NSIG)
+        return json_text(strsignal(code - SIGNALLED));
+    return json_sprintf("Exit %d", code);
+}
+
+static json_t *get_inactive_reason(json_t *attrs, const char *name)
+{
+    json_int_t result = integer(attrs, "result");
+    const char *type = string(attrs, "exception_type");
+    const char *note = string(attrs, "exception_note");
+    int code = process_exit_code((int)integer(attrs, "waitstatus"));
+    bool fatal = *type && integer(attrs, "exception_severity") == 0;
+
+    if (!result)
+        return NULL;
+    if (result == JOB_TIMEOUT)
+        return json_string("Timeout");
+    if (result == JOB_CANCELED)
+        return json_sprintf("Canceled%s%s", *note ? ": " : "", note);
+    if (fatal && !(streq(type, "exec") && code != 0))
+        return json_sprintf("Exception: type=%s%s%s", type,
+                            *note ? " note=" : "", note);
+    return describe_exit(code);
+}
+
+#define ATTR(name, heading)                                                    \
+    {                                                                          \
+        name, heading, NULL, name                                              \
+    }
+#define TIME(name, heading)                                                    \
+    {                                                                          \
+        name, heading, get_time, name                                          \
+    }
+#define ID(name)                                                               \
+    {                                                                          \
+        name, "JOBID", get_id, "id"                                            \
+    }
+#define EXCEPTION(name, heading)                                               \
+    {                                                                          \
+        "exception." name, "EXCEPTION-" heading, get_exception,                \
+            "exception_" name                                                  \
+    }
+#define NOTE(name, heading)                                                    \
+    {name, heading, get_annotation, "annotations"},                            \
+    {                                                                          \
+        "annotations." name, heading, get_path, "annotations"                  \
+    }
+
+const struct column job_columns[] = {
+    ID("id"),
+    ID("id.f58"),
+    ID("id.f58plain"),
+    ID("id.dec"),
+    ID("id.hex"),
+    ID("id.dothex"),
+    ID("id.kvs"),
+    ATTR("userid", "UID"),
+    {"username", "USER", get_username, "userid"},
+    ATTR("urgency", "URG"),
+    ATTR("priority", "PRI"),
+    {"state", "STATE", get_label, "state"},
+    {"state_single", "S", get_label, "state"},
+    {"state_emoji", "STATE", get_label, "state"},
+    {"status", "STATUS", get_label, "state result"},
+    {"status_abbrev", "ST", get_label, "state result"},
+    {"status_emoji", "STATUS", get_label, "state result"},
+    {"result", "RESULT", get_label, "result"},
+    {"result_abbrev", "RS", get_label, "result"},
+    {"result_emoji", "RESULT", get_label, "result"},
+    ATTR("success", "SUCCESS"),
+    ATTR("waitstatus", "WSTATUS"),
+    {"returncode", "RC", get_returncode, "result waitstatus"},
+    ATTR("attempt", "ATTEMPT"),
+    ATTR("name", "NAME"),
+    ATTR("cwd", "CWD"),
+    ATTR("queue", "QUEUE"),
+    ATTR("project", "PROJECT"),
+    ATTR("bank", "BANK"),
+    {"dependencies", "DEPENDENCIES", get_dependencies, "dependencies"},
+    ATTR("ntasks", "NTASKS"),
+    ATTR("ncores", "NCORES"),
+    ATTR("nnodes", "NNODES"),
+    ATTR("ranks", "RANKS"),
+    ATTR("nodelist", "NODELIST"),
+    ATTR("duration", "DURATION"),
+    TIME("expiration", "EXPIRATION"),
+    {"runtime", "RUNTIME", get_runtime, "t_run t_cleanup"},
+    {"t_remaining", "T_REMAINING", get_t_remaining, "state expiration"},
+    TIME("t_submit", "T_SUBMIT"),
+    TIME("t_depend", "T_DEPEND"),
+    TIME("t_priority", "T_PRIORITY"),
+    TIME("t_sched", "T_SCHED"),
+    TIME("t_run", "T_RUN"),
+    TIME("t_cleanup", "T_CLEANUP"),
+    TIME("t_inactive", "T_INACTIVE"),
+    {"usage.max_rss", "MAX_RSS", get_path, "usage"},
+    {"usage.cpu_time", "CPU_TIME", get_path, "usage"},
+    EXCEPTION("occurred", "OCCURRED"),
+    EXCEPTION("severity", "SEVERITY"),
+    EXCEPTION("type", "TYPE"),
+    EXCEPTION("note", "NOTE"),
+    NOTE("sched", "SCHED"),
+    NOTE("sched.reason_pending", "REASON"),
+    NOTE("sched.resource_summary", "RESOURCES"),
+    NOTE("sched.t_estimate", "T_ESTIMATE"),
+    NOTE("sched.", "SCHED."),
+    NOTE("user", "USER"),
+    NOTE("user.", "USER."),
+    {"annotations", "ANNOTATIONS", get_path, "annotations"},
+    {"annotations.", "", get_path, "annotations"},
+    {"contextual_time", "TIME", get_contextual_time,
+     "state duration t_run t_cleanup"},
+    {"contextual_info", "INFO", get_contextual_info,
+     "state urgency dependencies annotations nodelist"},
+    {"inactive_reason", "INACTIVE-REASON", get_inactive_reason,
+     "result waitstatus exception_type exception_severity exception_note"},
+    {"id.words"},
+    {"id.emoji"},
+    {"uri"},
+    {"instance."},
+    {0},
+};
+
+json_t *job_attrs_for(const struct table *table)
+{
+    AUTO(strv) struct strv names = {0};
+    json_t *attrs = json_array();
+    const struct column *column;
+
+    for (size_t i = 0; (column = table_column(table, i)); i++)
+        strv_split(&names, column->needs, " ");
+    for (size_t i = 0; i < names.count; i++)
+        json_array_append_new(attrs, json_string(names.items[i]));
+    return attrs;
+}
+
+const char *job_colour(json_t *attrs)
+{
+    switch (integer(attrs, "result")) {
+    case 0:
+        return NULL;
+    case JOB_COMPLETED:
+        return "1;32";
+    case JOB_CANCELED:
+        return "37";
+    default:
+        return "1;31";
+    }
+}
+
+static void nest_exception(json_t *row)
 {
     for (const struct column *column = job_columns; column->name; column++) {
-        if (!text_after(column->name, "exception."))
-            continue;
-        AUTO(free) char *attr = text_replace(column->name, ".", "_");
-        json_t *value = json_incref(json_object_get(row, attr));
-        json_object_del(row, attr);
-        if (value && nest)
-            json_path_set(row, column->name, value, NULL);
-        else if (value)
-            json_object_set_new(row, column->name, value);
+        json_t *value = column->get == get_exception
+                            ? json_object_get(row, column->needs)
+                            : NULL;
+        if (value) {
+            json_path_set(row, column->name, json_incref(value), NULL);
+            json_object_del(row, column->needs);
+        }
     }
 }
 
 json_t *job_row_for_json(json_t *attrs)
 {
-    json_t *row = basic_row(attrs);
-
-    json_object_update_new(
-        row, xpack("{s:s s:[] s:{s:b}}", "jobid", JOBID(integer(attrs, "id")),
-                   "dependencies", "exception", "occurred", false));
-    move_exception(row, true);
-    return row;
-}
-
-static void add_ids_and_times(json_t *row, json_int_t id)
-{
-    for (const struct column *column = job_columns; column->name; column++) {
-        const char *name = column->name, *form_name = text_after(name, "id.");
-        enum jobid_form form = JOBID_F58;
-
-        if (streq(name, "id") ||
-            (form_name && !jobid_form_decode(form_name, &form, NULL)))
-            json_object_set_new(row, name,
-                                json_string(jobid_encode(id, form).text));
-        else if ((text_after(name, "t_") || streq(name, "expiration")) &&
-                 !json_object_get(row, name))
-            json_object_set_new(row, name, json_real(0));
-    }
-}
-
-json_t *job_row(json_t *attrs)
-{
-    const struct job_label *state =
-        job_state_label((int)integer(attrs, "state"));
-    const struct job_label *result =
-        job_result_label((int)integer(attrs, "result"));
-    bool pending = state->mask & JOB_PENDING;
-    bool held = pending && integer(attrs, "urgency") == URGENCY_HOLD;
-    double left =
-        state->mask == JOB_RUN ? number(attrs, "expiration") - clock_wall() : 0;
-    json_t *row = basic_row(attrs);
+    bool ended = integer(attrs, "result") != 0;
+    bool limited =
+        integer(attrs, "state") == JOB_RUN && number(attrs, "expiration") > 0;
+    json_t *row = json_copy(attrs);
 
     json_object_update_new(
         row,
-        xpack("{s:s s:s s:s s:f s:f s:o*}", "state_single", state->abbreviation,
-              "result_abbrev", result->abbreviation, "status_abbrev",
-              (result->mask ? result : state)->abbreviation, "t_remaining",
-              MAX(left, 0.0), "contextual_time",
-              number(row, pending ? "duration" : "runtime"), "contextual_info",
-              held ? json_string("held")
-                   : json_incref(json_object_get(row, "nodelist"))));
-    add_ids_and_times(row, integer(attrs, "id"));
-    move_exception(row, false);
+        xpack("{s:o s:o s:o* s:o s:o s:o* s:o s:o* s:{s:b}}", "jobid",
+              get_id(attrs, "id"), "state", get_label(attrs, "state"), "result",
+              ended ? get_label(attrs, "result") : NULL, "status",
+              get_label(attrs, "status"), "username", get_username(attrs, NULL),
+              "returncode", get_returncode(attrs, NULL), "runtime",
+              get_runtime(attrs, NULL), "t_remaining",
+              limited ? get_t_remaining(attrs, NULL) : NULL, "exception",
+              "occurred", false));
+    json_object_update_missing_new(
+        row, xpack("{s:[] s:{}}", "dependencies", "annotations"));
+    nest_exception(row);
     return row;
 }

@@ -1,105 +1,60 @@
 #include "cmd/support/table.h"
 
-#include <math.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "common/base/alloc.h"
-#include "common/base/buffer.h"
+#include "common/base/strv.h"
 #include "common/base/text.h"
-#include "common/format/duration.h"
 
-enum { MOST_WIDTH = 10000 };
-
-struct field {
+struct place {
     char *before; /* literal text */
-    const struct column *column;
-    char conversion, fill, align, type;
-    char *time_format; /* for the conversion d */
-    int width, precision;
-    bool optional, expands, marks_cut, hidden;
+    struct field field;
+    bool expands;
+    bool hidden; /* until a row has something there */
 };
+
+struct key {
+    struct field field;
+    bool descending;
+};
+
+/* The first byte of a cell. */
+enum { CELL_TEXT = 't', CELL_NUMBER = 'n' };
 
 struct table {
-    struct field *fields;
+    const struct column *columns;
+    struct place *places;
     size_t count;
     char *after;
+    struct key *keys;
+    size_t nkeys;
+    int width;
+    struct buffer rows; /* strings: for each its colour, and then its cells */
 };
+
+static void clear_keys(struct table *table)
+{
+    while (table->nkeys > 0)
+        field_clear(&table->keys[--table->nkeys].field);
+    free(STEAL(table->keys));
+}
 
 void table_destroy(struct table *table)
 {
     if (!table)
         return;
     for (size_t i = 0; i < table->count; i++) {
-        free(table->fields[i].before);
-        free(table->fields[i].time_format);
+        free(table->places[i].before);
+        field_clear(&table->places[i].field);
     }
-    free(table->fields);
+    clear_keys(table);
+    buffer_clear(&table->rows);
+    free(table->places);
     free(table->after);
     free(table);
 }
 
 /* Reading the format */
-
-static bool accept(const char **text, const char *any_of, char *found)
-{
-    if (!**text || !strchr(any_of, **text))
-        return false;
-    *found = *(*text)++;
-    return true;
-}
-
-static int read_number(const char **text)
-{
-    size_t digits = strspn(*text, "0123456789");
-    long number = digits ? strtol(*text, NULL, 10) : 0;
-
-    *text += digits;
-    return (int)MIN(number, MOST_WIDTH);
-}
-
-static bool read_layout(struct field *field, const char *text)
-{
-    char mark;
-
-    if (text[0] && text[1] && strchr("<>^", text[1]))
-        field->fill = *text++;
-    if (!accept(&text, "<>^", &field->align) && *text == '0')
-        field->fill = '0';
-    field->width = read_number(&text);
-    if (accept(&text, ".", &mark))
-        field->precision = read_number(&text);
-    accept(&text, "sdfgeh", &field->type);
-    field->marks_cut = accept(&text, "+", &mark);
-    return !*text;
-}
-
-/* text is what stands between the braces. */
-static int read_field(struct field *field, const char *text,
-                      const struct column *columns, struct error *err)
-{
-    AUTO(free) char *name = xstrndup(text, strcspn(text, "!:"));
-    const char *rest = text + strlen(name);
-    char mark;
-
-    while (columns->name && !streq(columns->name, name))
-        columns++;
-    if (!columns->name)
-        return fail(err, "the format has the unknown field '%s'", name);
-    field->column = columns;
-    if (accept(&rest, "!", &mark) &&
-        !accept(&rest, "FHDds", &field->conversion))
-        return fail(err, "{%s}: the conversions are !F, !H, !D and !d", text);
-    if (*rest && !accept(&rest, ":", &mark))
-        return fail(err, "{%s} is malformed", text);
-    if (field->conversion == 'd') {
-        const char *layout = strstr(rest, "::");
-        size_t size = layout ? (size_t)(layout - rest) : strlen(rest);
-        field->time_format = size ? xstrndup(rest, size) : xstrdup("%FT%T");
-        rest = layout ? layout + strlen("::") : "";
-    }
-    return read_layout(field, rest) ? 0 : fail(err, "{%s} is malformed", text);
-}
 
 static bool cut_suffix(struct buffer *text, const char *suffix)
 {
@@ -112,22 +67,20 @@ static bool cut_suffix(struct buffer *text, const char *suffix)
     return true;
 }
 
-static struct field *add_field(struct table *table, struct buffer *literal)
+static struct field *add_place(struct table *table, struct buffer *literal)
 {
-    table->fields = xgrow(table->fields, table->count, sizeof(*table->fields));
-    struct field *field = &table->fields[table->count++];
+    table->places = xgrow(table->places, table->count, sizeof(*table->places));
+    struct place *place = &table->places[table->count++];
 
-    *field = (struct field){.fill = ' ', .precision = -1};
-    field->expands = cut_suffix(literal, "+:");
-    field->optional = cut_suffix(literal, field->expands ? "?" : "?:");
-    field->before = buffer_finish(literal);
-    return field;
+    place->expands = cut_suffix(literal, "+:");
+    place->hidden = cut_suffix(literal, place->expands ? "?" : "?:");
+    place->before = buffer_finish(literal);
+    return &place->field;
 }
 
-struct table *table_create(const char *format, const struct column *columns,
-                           struct error *err)
+static int read_places(struct table *table, const char *format,
+                       struct error *err)
 {
-    AUTO(table) struct table *table = xcalloc(1, sizeof(*table));
     AUTO(buffer) struct buffer literal = {0};
 
     for (const char *next = format; *next; next++) {
@@ -139,74 +92,162 @@ struct table *table_create(const char *format, const struct column *columns,
         }
         const char *end = strchr(next, '}');
         if (!end || end == next)
-            return fail_null(err, "the format has a '%c' with no partner",
-                             *next);
+            return fail(err, "the format has a '%c' with no partner", *next);
         AUTO(free) char *text = xstrndup(next + 1, end - next - 1);
-        if (read_field(add_field(table, &literal), text, columns, err) < 0)
-            return NULL;
+        if (field_decode(add_place(table, &literal), text, table->columns,
+                         err) < 0)
+            return -1;
         next = end;
     }
     if (table->count == 0)
-        return fail_null(
+        return fail(
             err,
             "the format '%s' is not 'default', and has no field such as {%s}",
-            format, columns->name);
+            format, table->columns->name);
     table->after = buffer_finish(&literal);
-    return STEAL(table);
+    return 0;
+}
+
+struct table *table_create(const char *format, const struct column *columns,
+                           struct error *err)
+{
+    AUTO(table) struct table *table = xcalloc(1, sizeof(*table));
+    const char *order = text_after(format, "sort:");
+
+    table->columns = columns;
+    if (order) {
+        AUTO(free) char *keys = xstrndup(order, strcspn(order, " {"));
+        if (table_set_order(table, keys, err) < 0)
+            return NULL;
+        format = order + strlen(keys);
+        format += strspn(format, " ");
+    }
+    return read_places(table, format, err) < 0 ? NULL : STEAL(table);
 }
 
 bool table_shows(const struct table *table, const char *name)
 {
     for (size_t i = 0; i < table->count; i++)
-        if (streq(table->fields[i].column->name, name))
+        if (streq(table->places[i].field.name, name))
             return true;
     return false;
 }
 
-/* Making a cell's text */
-
-static char *show_time(double timestamp, const char *format)
+const struct column *table_column(const struct table *table, size_t n)
 {
-    time_t seconds = (time_t)timestamp;
-    struct tm local;
-    char text[256] = "";
-
-    if (timestamp > 0 && localtime_r(&seconds, &local))
-        text[strftime(text, sizeof(text), format, &local)] = '\0';
-    return xstrdup(text);
+    if (n < table->count)
+        return table->places[n].field.column;
+    n -= table->count;
+    return n < table->nkeys ? table->keys[n].field.column : NULL;
 }
 
-static char *show_number(const struct field *field, const json_t *value)
+void table_set_width(struct table *table, int width)
 {
-    double number = json_number_value(value);
-    long long whole = llround(MIN(number, 1e18));
-    int precision = field->precision < 0 ? 6 : field->precision;
-
-    if (field->conversion == 'F')
-        return duration_encode(number);
-    if (field->conversion == 'H')
-        return xasprintf("%lld:%02lld:%02lld", whole / 3600, whole / 60 % 60,
-                         whole % 60);
-    if (field->conversion == 'D' || field->conversion == 'd')
-        return show_time(number,
-                         field->time_format ? field->time_format : "%FT%T");
-    if (field->type == 'f' || field->type == 'e')
-        return xasprintf(field->type == 'f' ? "%.*f" : "%.*e", precision,
-                         number);
-    if (field->type == 'g' || (json_is_real(value) && field->precision >= 0))
-        return xasprintf("%.*g", precision, number);
-    return json_print(value);
+    table->width = width;
 }
 
-static char *show_value(const struct field *field, const json_t *value)
+/* Sorting */
+
+int table_set_order(struct table *table, const char *keys, struct error *err)
 {
-    if (json_is_number(value))
-        return show_number(field, value);
-    if (json_is_boolean(value))
-        return xstrdup(json_is_true(value) ? "True" : "False");
-    return text_printable(json_is_string(value) ? json_string_value(value)
-                                                : "");
+    AUTO(strv) struct strv names = {0};
+
+    clear_keys(table);
+    strv_split(&names, keys, ", ");
+    for (size_t i = 0; i < names.count; i++) {
+        table->keys = xgrow(table->keys, table->nkeys, sizeof(*table->keys));
+        struct key *key = &table->keys[table->nkeys++];
+        key->descending = *names.items[i] == '-';
+        const char *name = names.items[i] + key->descending;
+        if (field_decode(&key->field, name, table->columns, NULL) < 0)
+            return fail(err, "cannot sort by '%s', which is not a field", name);
+    }
+    return 0;
 }
+
+bool table_has_order(const struct table *table)
+{
+    return table->nkeys > 0;
+}
+
+enum kind { KIND_EMPTY, KIND_NUMBER, KIND_TEXT };
+
+static enum kind kind_of(const json_t *value)
+{
+    if (json_is_number(value) || json_is_boolean(value))
+        return KIND_NUMBER;
+    return json_string_length(value) ? KIND_TEXT : KIND_EMPTY;
+}
+
+static long double number_of(const json_t *value)
+{
+    return json_is_integer(value) ? (long double)json_integer_value(value)
+           : json_is_real(value)  ? json_real_value(value)
+                                  : json_is_true(value);
+}
+
+static int compare_values(const json_t *a, const json_t *b)
+{
+    if (kind_of(a) != kind_of(b))
+        return kind_of(a) < kind_of(b) ? -1 : 1;
+    if (kind_of(a) == KIND_TEXT)
+        return strcmp(json_string_value(a), json_string_value(b));
+    return (number_of(a) > number_of(b)) - (number_of(a) < number_of(b));
+}
+
+struct sorting {
+    const struct table *table;
+    json_t *values; /* nkeys for each row */
+};
+
+static int compare_rows(const void *left, const void *right, void *arg)
+{
+    const struct sorting *sorting = arg;
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    size_t nkeys = sorting->table->nkeys;
+
+    for (size_t i = 0; i < nkeys; i++) {
+        int order =
+            compare_values(json_array_get(sorting->values, a * nkeys + i),
+                           json_array_get(sorting->values, b * nkeys + i));
+        if (order)
+            return sorting->table->keys[i].descending ? -order : order;
+    }
+    return (a > b) - (a < b);
+}
+
+/* An id sorts as the number in the row, rather than as its spelling. */
+static json_t *sort_value(const struct field *field, json_t *row)
+{
+    const char *needs = field->column->needs;
+    json_t *value = needs && streq(needs, "id")
+                        ? json_incref(json_object_get(row, "id"))
+                        : field_value(field, row);
+
+    return value ? value : json_null();
+}
+
+json_t *table_sort(const struct table *table, const json_t *rows)
+{
+    size_t count = json_array_size(rows);
+    AUTO(free) size_t *order = xcalloc(count + 1, sizeof(*order));
+    AUTO(json) json_t *values = json_array();
+    json_t *sorted = json_array();
+
+    for (size_t i = 0; i < count; i++) {
+        order[i] = i;
+        for (size_t k = 0; k < table->nkeys; k++)
+            json_array_append_new(values, sort_value(&table->keys[k].field,
+                                                     json_array_get(rows, i)));
+    }
+    qsort_r(order, count, sizeof(*order), compare_rows,
+            &(struct sorting){table, values});
+    for (size_t i = 0; i < count; i++)
+        json_array_append(sorted, json_array_get(rows, order[i]));
+    return sorted;
+}
+
+/* Printing */
 
 static bool is_nothing(const char *text)
 {
@@ -225,78 +266,114 @@ static int measure(const char *text, int most, int *bytes)
     return count;
 }
 
-/* Printing */
-
-static void print_cell(const struct field *field, const char *text,
-                       bool numeric, FILE *out)
+static void add_cell(struct buffer *rows, struct place *place, json_t *row)
 {
-    int most = numeric || field->expands ? -1 : field->precision, bytes;
+    AUTO(json) json_t *value = field_value(&place->field, row);
+    size_t start = rows->size;
+
+    buffer_append(rows, (char[]){CELL_TEXT}, 1);
+    if (field_show(&place->field, value, rows))
+        rows->data[start] = CELL_NUMBER;
+    buffer_append(rows, "", 1);
+
+    const char *text = rows->data + start + 1;
+    if (place->hidden && !is_nothing(text) && !streq(text, "0"))
+        place->hidden = false;
+    if (place->expands)
+        place->field.width =
+            MAX(place->field.width, measure(text, -1, &(int){0}));
+}
+
+void table_add(struct table *table, json_t *row, const char *colour)
+{
+    colour = colour ? colour : "";
+    buffer_append(&table->rows, colour, strlen(colour) + 1);
+    for (size_t i = 0; i < table->count; i++)
+        add_cell(&table->rows, &table->places[i], row);
+}
+
+static void pad(struct buffer *line, char fill, int count)
+{
+    while (count-- > 0)
+        buffer_append(line, &fill, 1);
+}
+
+static void lay_out(struct buffer *line, const struct place *place,
+                    const char *text, bool numeric)
+{
+    const struct field *field = &place->field;
+    int most = numeric || place->expands ? -1 : field->precision, bytes;
     int length = measure(text, most, &bytes);
     bool marked = text[bytes] && field->marks_cut && most > 0;
     int room = MAX(field->width - length, 0);
     int align = field->align ? field->align : numeric ? '>' : '<';
     int left = align == '>' ? room : align == '^' ? room / 2 : 0;
 
+    if (place->hidden)
+        return;
     if (marked)
         measure(text, most - 1, &bytes);
-    fputs(field->before, out);
-    for (int i = 0; i < left; i++)
-        fputc(field->fill, out);
-    fprintf(out, "%.*s%s", bytes, text, marked ? "+" : "");
-    for (int i = left; i < room; i++)
-        fputc(field->fill, out);
+    buffer_append(line, place->before, strlen(place->before));
+    pad(line, field->fill, left);
+    buffer_append(line, text, bytes);
+    pad(line, '+', marked);
+    pad(line, field->fill, room - left);
 }
 
-static void print_row(const struct table *table, const json_t *row, FILE *out)
+/* Empties line. */
+static void print_line(const struct table *table, struct buffer *line,
+                       const char *colour, FILE *out)
 {
-    for (const struct field *field = table->fields;
-         field < table->fields + table->count; field++) {
-        if (field->hidden)
-            continue;
-        const json_t *value = json_object_get(row, field->column->name);
-        AUTO(free) char *text = show_value(field, value);
-        print_cell(field, field->type == 'h' && is_nothing(text) ? "-" : text,
-                   json_is_number(value) && !field->conversion, out);
+    int bytes;
+
+    buffer_append(line, table->after, strlen(table->after));
+    if (table->width > 0 &&
+        measure(buffer_string(line), -1, &bytes) > table->width) {
+        measure(line->data, table->width - 1, &bytes);
+        line->size = bytes;
+        pad(line, '+', 1);
     }
-    fprintf(out, "%s\n", table->after);
+    if (*colour)
+        fprintf(out, "\033[%sm%s\033[0m\n", colour, buffer_string(line));
+    else
+        fprintf(out, "%s\n", buffer_string(line));
+    line->size = 0;
 }
 
-static void print_header(const struct table *table, FILE *out)
+void table_flush(struct table *table, bool header, FILE *out)
 {
-    for (size_t i = 0; i < table->count; i++) {
-        struct field plain = table->fields[i];
-        plain.fill = ' ';
-        if (plain.type && strchr("feg", plain.type))
-            plain.precision = -1;
-        if (!plain.hidden)
-            print_cell(&plain, plain.column->heading, false, out);
-    }
-    fprintf(out, "%s\n", table->after);
-}
+    AUTO(buffer) struct buffer line = {0};
 
-static void fit_to_rows(struct field *field, const json_t *rows)
-{
-    field->hidden = field->optional;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        AUTO(free) char *text =
-            show_value(field, json_object_get(json_array_get(rows, i),
-                                              field->column->name));
-        int length = measure(text, -1, &(int){0});
-        if (!is_nothing(text) && !streq(text, "0"))
-            field->hidden = false;
-        if (field->expands)
-            field->width = MAX(field->width, length);
+    for (size_t i = 0; header && i < table->count; i++) {
+        struct place plain = table->places[i];
+        plain.field.fill = ' ';
+        plain.field.precision = -1;
+        lay_out(&line, &plain, plain.field.heading, false);
     }
+    if (header)
+        print_line(table, &line, "", out);
+    for (size_t at = 0; at < table->rows.size;) {
+        const char *colour = table->rows.data + at;
+        at += strlen(colour) + 1;
+        for (size_t i = 0; i < table->count; i++) {
+            const struct place *place = &table->places[i];
+            const char *cell = table->rows.data + at, *text = cell + 1;
+            lay_out(&line, place,
+                    place->field.type == 'h' && is_nothing(text) ? "-" : text,
+                    *cell == CELL_NUMBER);
+            at += strlen(cell) + 1;
+        }
+        print_line(table, &line, colour, out);
+    }
+    buffer_clear(&table->rows);
 }
 
 void table_print(struct table *table, const json_t *rows, bool header,
                  FILE *out)
 {
-    for (size_t i = 0; i < table->count; i++)
-        if (table->fields[i].optional || table->fields[i].expands)
-            fit_to_rows(&table->fields[i], rows);
-    if (header)
-        print_header(table, out);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        print_row(table, json_array_get(rows, i), out);
+    AUTO(json) json_t *sorted = table_sort(table, rows);
+
+    for (size_t i = 0; i < json_array_size(sorted); i++)
+        table_add(table, json_array_get(sorted, i), NULL);
+    table_flush(table, header, out);
 }

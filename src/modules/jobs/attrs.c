@@ -3,13 +3,17 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
+#include "common/format/ensemble.h"
 #include "common/format/rset.h"
+#include "common/topology/mapper.h"
 #include "modules/jobs/jobs.h"
+#include "modules/jobs/reason.h"
 
 struct attr;
 
 /* One job, with its R decoded at most once. */
 struct subject {
+    struct jobs *jobs;
     const struct job *job;
     struct rset rset;
 };
@@ -27,9 +31,14 @@ const char *job_queue_name(const struct job *job)
         json_object_get(job->spec->parsed.system, "queue"));
 }
 
+json_t *job_resources(const struct job *job)
+{
+    return job->history.state & JOB_PENDING ? NULL : job->R;
+}
+
 static const struct rset *resources(struct subject *subject)
 {
-    if (subject->job->R && subject->rset.count == 0)
+    if (job_resources(subject->job) && subject->rset.count == 0)
         rset_decode(&subject->rset, subject->job->R, NULL);
     return subject->rset.count ? &subject->rset : NULL;
 }
@@ -38,6 +47,11 @@ static json_t *get_time(struct subject *subject, const struct attr *attr)
 {
     double time = history_time(&subject->job->history, attr->event);
     return time > 0 ? json_real(time) : NULL;
+}
+
+static json_t *get_t_run(struct subject *subject, const struct attr *attr)
+{
+    return job_resources(subject->job) ? get_time(subject, attr) : NULL;
 }
 
 static json_t *get_context(struct subject *subject, const struct attr *attr)
@@ -50,6 +64,13 @@ static json_t *get_system(struct subject *subject, const struct attr *attr)
 {
     return json_incref(
         json_object_get(subject->job->spec->parsed.system, attr->name));
+}
+
+static json_t *get_cwd(struct subject *subject, const struct attr *attr)
+{
+    AUTO(free) char *cwd =
+        ensemble_string(&subject->job->spec->parsed, "cwd", subject->job->cc);
+    return json_string(cwd);
 }
 
 static json_t *get_t_cleanup(struct subject *subject, const struct attr *attr)
@@ -105,7 +126,8 @@ static json_t *get_duration(struct subject *subject, const struct attr *attr)
 
 static json_t *get_ntasks(struct subject *subject, const struct attr *attr)
 {
-    return json_integer(subject->job->spec->parsed.ntasks);
+    return json_integer(
+        mapper_count_tasks(&subject->job->spec->parsed, resources(subject)));
 }
 
 static json_t *get_ncores(struct subject *subject, const struct attr *attr)
@@ -152,6 +174,48 @@ static json_t *get_expiration(struct subject *subject, const struct attr *attr)
     return resources(subject) ? json_real(subject->rset.expiration) : NULL;
 }
 
+static json_t *get_urgency(struct subject *subject, const struct attr *attr)
+{
+    return json_integer(job_urgency(subject->job));
+}
+
+static json_t *get_annotations(struct subject *subject, const struct attr *attr)
+{
+    AUTO(free) char *reason = job_reason(subject->jobs, subject->job);
+    json_t *memo = job_memo(subject->job);
+    json_t *annotations =
+        reason ? xpack("{s:{s:s}}", "sched", "reason_pending", reason)
+        : memo ? json_object()
+               : NULL;
+
+    if (memo)
+        json_object_set_new(annotations, "user", memo);
+    return annotations;
+}
+
+static json_t *get_dependencies(struct subject *subject,
+                                const struct attr *attr)
+{
+    return subject->job->history.state == JOB_DEPEND
+               ? job_dependencies(subject->job)
+               : NULL;
+}
+
+/* A job that ended without running has used nothing. */
+static json_t *get_usage(struct subject *subject, const struct attr *attr)
+{
+    const struct history *history = &subject->job->history;
+
+    if (history->state == JOB_INACTIVE && !history_find(history, EVENT_ALLOC))
+        return xpack("{s:i s:f}", "max_rss", 0, "cpu_time", 0.0);
+    return get_context(subject, attr);
+}
+
+static json_t *get_attempt(struct subject *subject, const struct attr *attr)
+{
+    return json_integer(subject->job->history.attempt);
+}
+
 /* The first few say how a job ended. */
 enum { OUTCOME_ATTRS = (1 << 5) - 1 };
 
@@ -165,17 +229,17 @@ static const struct attr attrs[] = {
     {"success", get_success},
     {"state", get_state},
     {"userid", get_context, EVENT_SUBMIT, "userid"},
-    {"urgency", get_context, EVENT_SUBMIT, "urgency"},
+    {"urgency", get_urgency},
     {"priority", get_context, EVENT_PRIORITY, "priority"},
     {"t_submit", get_time, EVENT_SUBMIT},
     {"t_depend", get_time, EVENT_VALIDATE},
     {"t_priority", get_time, EVENT_DEPEND},
     {"t_sched", get_time, EVENT_PRIORITY},
-    {"t_run", get_time, EVENT_ALLOC},
+    {"t_run", get_t_run, EVENT_ALLOC},
     {"t_cleanup", get_t_cleanup},
     {"t_inactive", get_time, EVENT_CLEAN},
     {"name", get_name},
-    {"cwd", get_system},
+    {"cwd", get_cwd},
     {"queue", get_system},
     {"project", get_system},
     {"bank", get_system},
@@ -186,9 +250,21 @@ static const struct attr attrs[] = {
     {"ranks", get_ranks},
     {"nodelist", get_nodelist},
     {"expiration", get_expiration},
-    {"annotations"},
-    {"dependencies"},
+    {"annotations", get_annotations},
+    {"dependencies", get_dependencies},
+    {"usage", get_usage, EVENT_FINISH, "usage"},
+    {"attempt", get_attempt},
 };
+
+json_t *job_attr_names(void)
+{
+    json_t *names = xpack("[s]", "id");
+
+    for (size_t i = 0; i < ARRAY_SIZE(attrs); i++)
+        json_array_append_new(names, json_string(attrs[i].name));
+    json_array_append_new(names, json_string("all"));
+    return names;
+}
 
 int job_attrs_decode(json_t *names, uint64_t *wanted, struct error *err)
 {
@@ -211,11 +287,12 @@ int job_attrs_decode(json_t *names, uint64_t *wanted, struct error *err)
     return 0;
 }
 
-json_t *job_describe(const struct job *job, uint64_t wanted)
+json_t *job_describe(struct jobs *jobs, const struct job *job, uint64_t wanted)
 {
-    json_t *json = xpack("{s:I}", "id", job->id);
-    struct subject subject = {.job = job};
+    struct subject subject = {.jobs = jobs, .job = job};
+    json_t *json = json_object();
 
+    json_object_set_new_nocheck(json, "id", json_integer(job->id));
     for (size_t i = 0; i < ARRAY_SIZE(attrs); i++) {
         bool has = (wanted >> i & 1) && attrs[i].get;
         json_t *value = has ? attrs[i].get(&subject, &attrs[i]) : NULL;
@@ -228,5 +305,17 @@ json_t *job_describe(const struct job *job, uint64_t wanted)
 
 json_t *job_describe_outcome(const struct job *job)
 {
-    return job_describe(job, OUTCOME_ATTRS);
+    return job_describe(NULL, job, OUTCOME_ATTRS);
+}
+
+json_t *job_attr(const struct job *job, const char *name)
+{
+    struct subject subject = {.job = job};
+    json_t *value = NULL;
+
+    for (size_t i = 0; i < ARRAY_SIZE(attrs) && !value; i++)
+        if (streq(name, attrs[i].name))
+            value = attrs[i].get(&subject, &attrs[i]);
+    rset_clear(&subject.rset);
+    return value;
 }

@@ -107,6 +107,7 @@ void job_post(struct jobs *jobs, struct job *job, enum job_event event,
         history_apply(&job->history, event, clock_wall(), context, NULL);
 
     assert(result == 0);
+    tally_note(jobs, job);
     watchers_notify(jobs, job);
     journal_note(jobs, job);
     if (event == EVENT_SUBMIT)
@@ -185,6 +186,7 @@ static void *load(struct module *module, struct error *err)
     struct jobs *jobs = xcalloc(1, sizeof(*jobs));
     jobs->module = module;
     jobs->waiters = waiters_create();
+    jobs->tally = tally_create();
     jobs->id_epoch = clock_steady();
     jobs->durable = module_attr(module, "statedir") != NULL;
     jobs->restored = !jobs->durable;
@@ -243,6 +245,7 @@ static void unload(void *self)
         drop_first(jobs);
     queues_destroy(jobs->queues);
     waiters_destroy(jobs->waiters);
+    tally_destroy(jobs->tally);
     free(jobs);
 }
 
@@ -257,7 +260,8 @@ const struct module_type jobs_module = {
     .parts = {submit_handlers, journal_handlers, queues_handlers,
               depend_handlers, report_handlers, control_handlers,
               update_handlers, wait_handlers, watch_handlers, list_handlers,
-              output_handlers, input_handlers},
+              tally_handlers, purge_handlers, recent_handlers, output_handlers,
+              input_handlers},
     .handlers =
         (const struct handler[]){
             {"job-info.survey", on_survey},

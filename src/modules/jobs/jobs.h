@@ -15,6 +15,7 @@
 #include "modules/jobs/record.h"
 #include "modules/jobs/spec.h"
 #include "modules/jobs/streams.h"
+#include "modules/jobs/tally.h"
 
 struct job {
     json_int_t id;
@@ -27,6 +28,7 @@ struct job {
     struct waiting *waiting; /* in the state DEPEND */
     json_t *dependants;      /* the ids of jobs that wait for it; may be NULL */
     struct run *run;         /* from alloc to free */
+    struct counted counted;
     struct watcher *watchers;
     struct claim *claim; /* on its output, until that exists; may be NULL */
     /* Its output, once it is inactive: one or the other. */

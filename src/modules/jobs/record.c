@@ -1,7 +1,7 @@
 /* record.c - a job as a row of the store, and back. */
 #include "common/base/alloc.h"
 #include "common/format/jobid.h"
-#include "modules/jobs/jobs.h"
+#include "modules/jobs/inquiry.h"
 
 /* What listings find an inactive job by. */
 static json_t *search_columns(const struct job *job)
@@ -67,8 +67,7 @@ struct job *record_decode(struct jobs *jobs, json_t *row, struct spec *spec,
 }
 
 struct fetch {
-    struct errand errand;
-    struct held *held;
+    struct inquiry inquiry;
     json_int_t id;
     job_fn *fn;
 };
@@ -76,42 +75,32 @@ struct fetch {
 static int use_record(struct fetch *fetch, struct msg *request,
                       struct msg *response, struct error *err)
 {
+    struct jobs *jobs = fetch->inquiry.errand.jobs;
     json_t *rows;
 
     if (msg_unpack(response, err, "{s:o}", "rows", &rows) < 0)
         return -1;
-    AUTO(job) struct job *job = NULL;
     if (json_array_size(rows) == 0)
         return fail_code(err, ENOENT, "%s: no such job", JOBID(fetch->id));
-    if (!(job = record_decode(fetch->errand.jobs, json_array_get(rows, 0), NULL,
-                              err)))
+    AUTO(job) struct job *job =
+        record_decode(jobs, json_array_get(rows, 0), NULL, err);
+    if (!job)
         return -1;
     if (job->history.state != JOB_INACTIVE)
         return fail_code(err, EIO, "%s: its end could not be stored",
                          JOBID(job->id));
     job->short_output = blob_ref(response->bulk);
-    return fetch->fn(fetch->errand.jobs, job, request, err);
+    return fetch->fn(jobs, job, request, err);
 }
 
 static void on_fetched(struct errand *errand, struct msg *response)
 {
     struct fetch *fetch = (struct fetch *)errand;
-    AUTO(msg) struct msg *request = msg_ref(held_request(fetch->held));
+    AUTO(msg) struct msg *request = inquiry_end(&fetch->inquiry);
     struct error err;
 
-    held_release(STEAL(fetch->held)); /* fn may want to hold it itself */
     if (use_record(fetch, request, response, &err) < 0)
         module_respond_error(errand->jobs->module, request, &err);
-}
-
-static void clear_fetch(struct errand *errand)
-{
-    held_release(((struct fetch *)errand)->held);
-}
-
-static void abandon_fetch(void *errand)
-{
-    errand_destroy(errand);
 }
 
 int with_job(struct jobs *jobs, struct msg *request, job_fn *fn,
@@ -126,12 +115,8 @@ int with_job(struct jobs *jobs, struct msg *request, job_fn *fn,
         return fn(jobs, job, request, err);
 
     struct fetch *fetch = xmalloc(sizeof(*fetch));
-    *fetch = (struct fetch){
-        .errand = {.resume = on_fetched, .clear = clear_fetch},
-        .held = module_hold(jobs->module, request, abandon_fetch, fetch),
-        .id = id,
-        .fn = fn,
-    };
-    errand_send(jobs, &fetch->errand, store_query("job.get", xpack("[I]", id)));
+    *fetch = (struct fetch){.id = id, .fn = fn};
+    inquiry_begin(jobs, &fetch->inquiry, request, on_fetched,
+                  store_query("job.get", xpack("[I]", id)));
     return 0;
 }

@@ -68,6 +68,7 @@ static int take_jobs(struct restore *restore, json_t *rows, struct error *err)
         if (!job)
             return -1;
         HASH_ADD(hh, jobs->active, id, sizeof(job->id), job);
+        tally_note(jobs, job);
     }
     jobs_resume_all(jobs);
     return 0;

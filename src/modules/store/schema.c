@@ -148,7 +148,7 @@ const struct statement schema_statements[] = {
     {"job.keep-clock",
      "INSERT OR REPLACE INTO state"
      "  VALUES ('store.last-id', coalesce(" LAST_ID ", 0))"},
-    {"job.purgeable", "SELECT id" PURGEABLE},
+    {"job.purgeable", "SELECT count(*) AS count" PURGEABLE},
     {"job.purge", "DELETE" PURGEABLE " RETURNING id, queue, spooled"},
 
     {"document.put", "INSERT OR IGNORE INTO document VALUES (?,?)"},

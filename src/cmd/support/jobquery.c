@@ -1,0 +1,128 @@
+#include "cmd/support/jobquery.h"
+
+#include <pwd.h>
+
+#include "common/base/strv.h"
+#include "common/format/jobstate.h"
+
+const struct flag job_query_flags[] = {
+    {'f', "filter", "STATE,...", "Only these states or results"},
+    {'q', "queue", "QUEUE,...", "Only those in these queues"},
+    {'u', "user", "USER", "Only this user's"},
+    {'A', "all-users", NULL, "No effect: every job is the owner's"},
+    {0},
+};
+
+void job_query_clear(struct job_query *query)
+{
+    json_decref(query->tests);
+}
+
+void job_query_allow(struct job_query *query, const char *test, json_t *value)
+{
+    if (!query->tests)
+        query->tests = json_object();
+    json_object_update_missing_new(query->tests, xpack("{s:[]}", test));
+    json_array_append_new(json_object_get(query->tests, test), value);
+}
+
+static void add_filter(struct job_query *query, const char *name)
+{
+    int states = job_states_decode(name), results = job_results_decode(name);
+
+    if (!states && !results)
+        die("'%s' is not a state or a result (such as pending, running, "
+            "inactive or failed)",
+            name);
+    query->states |= states;
+    query->results |= results;
+}
+
+static json_int_t find_user(const char *name)
+{
+    const struct passwd *user;
+    int64_t userid;
+
+    if (streq(name, "all"))
+        return USERID_UNKNOWN;
+    if (text_to_int(name, 0, UINT32_MAX, &userid, NULL) == 0)
+        return userid;
+    if (!(user = getpwnam(name)))
+        die("there is no user '%s'", name);
+    return user->pw_uid;
+}
+
+bool job_query_add(struct job_query *query, const struct cli *cli)
+{
+    AUTO(strv) struct strv names = {0};
+    int key = cli->flag->key;
+
+    if (key == 'u')
+        job_query_allow(query, "userid", json_integer(find_user(cli->value)));
+    if (key == 'f' || key == 'q')
+        strv_split(&names, cli->value, ",");
+    for (size_t i = 0; i < names.count; i++) {
+        if (key == 'f')
+            add_filter(query, names.items[i]);
+        else
+            job_query_allow(query, "queue", json_text(names.items[i]));
+    }
+    return key == 'u' || key == 'f' || key == 'q' || key == 'A';
+}
+
+static json_t *make_constraint(const struct job_query *query)
+{
+    int states = query->states || query->results ? query->states
+                 : query->inactive_too           ? JOB_ACTIVE | JOB_INACTIVE
+                                                 : JOB_ACTIVE;
+    json_t *all = xpack("[{s:[{s:[i]} {s:[i]}]}]", "or", "states", states,
+                        "results", query->results);
+    const char *test;
+    json_t *values;
+
+    json_object_foreach (query->tests, test, values)
+        json_array_append_new(all, xpack("{s:O}", test, values));
+    return xpack("{s:o}", "and", all);
+}
+
+struct reader {
+    struct client *client;
+    bool (*each)(void *arg, json_t *job);
+    void *arg;
+    bool satisfied;
+};
+
+static void on_page(void *arg, struct msg *response)
+{
+    struct reader *reader = arg;
+    json_t *jobs, *job;
+    struct error err;
+    size_t index;
+
+    if (reader->satisfied || !stream_goes_on(response))
+        return;
+    check(msg_unpack(response, &err, "{s:o}", "jobs", &jobs), &err);
+    json_array_foreach (jobs, index, job)
+        if ((reader->satisfied = !reader->each(reader->arg, job))) {
+            client_stop(reader->client);
+            return;
+        }
+}
+
+/* Hanging up is what ends a listing early. */
+void job_query_run(const struct job_query *query, struct cli *cli,
+                   json_t *attrs, int most,
+                   bool (*each)(void *arg, json_t *job), void *arg)
+{
+    struct reader reader = {cli_client(cli), each, arg};
+
+    client_stream(reader.client,
+                  msg_request(RANK_ANY, "job-list.list",
+                              xpack("{s:i s:o s:f s:o}", "max_entries", most,
+                                    "attrs", attrs, "since", query->since,
+                                    "constraint", make_constraint(query))),
+                  on_page, &reader);
+    cli_run(cli);
+    if (reader.satisfied)
+        client_destroy(STEAL(cli->client));
+}

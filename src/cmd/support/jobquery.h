@@ -1,0 +1,30 @@
+/* jobquery.h - which jobs `flux jobs`, `pgrep` and `pkill` ask for. */
+#pragma once
+
+#include "cmd/command.h"
+
+extern const struct flag job_query_flags[];
+
+/* A zeroed one asks for every active job. */
+struct job_query {
+    bool inactive_too; /* unless there are states or results */
+    int states, results;
+    double since;
+    json_t *tests; /* the operands of each constraint, by its name */
+};
+
+void job_query_clear(struct job_query *query);
+#define auto_job_query job_query_clear
+
+/* Takes the option that cli_next has just returned, if it is one of
+ * job_query_flags. */
+bool job_query_add(struct job_query *query, const struct cli *cli);
+
+/* Takes value.  A job must match one value of each test. */
+void job_query_allow(struct job_query *query, const char *test, json_t *value);
+
+/* Calls each with the attrs of up to `most` jobs (0 for all), until it returns
+ * false.  Takes attrs. */
+void job_query_run(const struct job_query *query, struct cli *cli,
+                   json_t *attrs, int most,
+                   bool (*each)(void *arg, json_t *job), void *arg);
