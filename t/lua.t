@@ -190,7 +190,7 @@ test_expect_success 'shell.info and shell.options can be listed' '
 	shell.setenv("OPTIONS", keys(shell.options))
 	shell.setenv("SERVICE", shell.info.service)
 	END
-	prints "R instance_owner jobid jobspec kvsname ntasks options rank service size a userrc" \
+	prints "R instance_owner jobid jobspec kvsname ntasks options rank service size a rlimit userrc" \
 		flux run -o userrc=list.lua -o a printenv INFO OPTIONS &&
 	flux run -o userrc=list.lua sh -c "test \$SERVICE = $(id -u)-shell-\$FLUX_JOB_ID"
 '

@@ -20,7 +20,12 @@ test_expect_success 'a mistyped option warns, once, and the job runs' '
 	has_lines 2 err
 '
 
-test_expect_success 'so does one that only flux-core has' '
+test_expect_success 'the warning goes where the errors of the job do' '
+	flux submit --wait -N2 --error=errors -o cpu-afinity=off true &&
+	prints 1 grep -c "did you mean cpu-affinity?" errors
+'
+
+test_expect_success 'a warning also names one that only flux-core has' '
 	flux run -N2 -o sysmon -o hwloc.xmlfile true 2>err &&
 	grep "sysmon is not supported" err &&
 	grep "hwloc is not supported" err &&

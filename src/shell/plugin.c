@@ -4,13 +4,14 @@
 #include "common/base/text.h"
 
 /* In the order in which they run, so Lua sees what all the others have done.
- * STAGE_EXIT goes backwards. */
+ * STAGE_EXIT goes backwards.  outfile is early, to hear what the others log;
+ * files needs tmpdir's folder; and oom is late, to affect the tasks alone. */
 static const struct plugin *const stack[] = {
-    &environment_plugin, &options_plugin, &affinity_plugin, &input_plugin,
-    &output_plugin,      &world_plugin,   &pmi_plugin,      &pmix_plugin,
-    &barrier_plugin,     &failure_plugin, &tmpdir_plugin,   &proctable_plugin,
-    &files_plugin,       &expand_plugin,  &gpu_plugin,      &oom_plugin,
-    &rlimit_plugin,      &signal_plugin,  &outfile_plugin,  &pty_plugin,
+    &environment_plugin, &options_plugin, &outfile_plugin, &affinity_plugin,
+    &gpu_plugin,         &rlimit_plugin,  &pty_plugin,     &input_plugin,
+    &output_plugin,      &world_plugin,   &pmi_plugin,     &pmix_plugin,
+    &barrier_plugin,     &failure_plugin, &signal_plugin,  &tmpdir_plugin,
+    &files_plugin,       &expand_plugin,  &oom_plugin,     &proctable_plugin,
     &lua_plugin,
 };
 

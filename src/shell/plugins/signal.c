@@ -12,7 +12,7 @@ struct warning {
     struct shell *shell; /* NULL if no warning is wanted */
     int signum;
     double timeleft;
-    bool sent;
+    bool started, sent;
     ev_timer timer;
 };
 
@@ -37,7 +37,8 @@ static int schedule(const struct hook_call *call, struct error *err)
     struct warning *warning = call->state;
     struct shell *shell = call->shell;
 
-    if (!warning->shell)
+    warning->started |= call->stage == STAGE_START;
+    if (!warning->shell || !warning->started)
         return 0;
     double delay = shell->rset.expiration - warning->timeleft - clock_wall();
     ev_timer_stop(shell->loop, &warning->timer);
