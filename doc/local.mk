@@ -35,6 +35,7 @@ MAN_PAGES = \
 	doc/man/flux-submit.1 \
 	doc/man/flux-update.1 \
 	doc/man/flux-uptime.1 \
+	doc/man/flux-watch.1 \
 	doc/man/flux.1
 
 EXTRA_DIST += $(MAN_PAGES:=.md) \

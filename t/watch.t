@@ -114,4 +114,31 @@ test_expect_success 'info --base gives a jobspec unless it was updated' '
 	cancel_all
 '
 
+cat >watching <<-\END
+	flux watch --all && echo "none=$?"
+	first=$(flux submit --wait echo a)
+	flux submit --wait --quiet sh -c "echo b; exit 3"
+	flux submit --quiet --wait-event=start sh -c "echo c; await-file seen"
+	flux watch --active | { head -n1 && touch seen && cat; }
+	flux watch --all >all; echo "all=$? $(sort all | paste -sd,)"
+	flux watch -f failed; echo "failed=$?"
+	flux watch -l "$first" | sed "s/$first/ID/"
+	flux watch --since=-1h -c1 2>capped
+	flux run flux watch --active; echo "inside=$?"
+END
+
+test_expect_success 'flux watch shows the jobs chosen, and gives the worst status' '
+	prints "none=0 c all=3 a,b,c b failed=3 ID: 0: a c inside=0" \
+		flux start sh watching &&
+	grep "only 1 of the jobs" capped
+'
+
+test_expect_success 'flux watch wants ids or a selection, and draws progress' '
+	test_expect_code 2 flux watch &&
+	test_expect_code 2 flux watch --all $id &&
+	refuses "no such job" flux watch f123 &&
+	terminal.py "see:1 of 1 done" see:job/s -- \
+		flux watch --progress --jps "$(flux submit true)"
+'
+
 test_done

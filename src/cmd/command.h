@@ -59,7 +59,8 @@ extern const struct command flux_command, cancel_command, dmesg_command,
     submit_command, version_command, update_command, bulksubmit_command,
     config_command, env_command, event_command, hostlist_command,
     logger_command, lsattr_command, module_command, setattr_command,
-    uptime_command, kvs_command, queue_command, pgrep_command, pkill_command;
+    uptime_command, kvs_command, queue_command, pgrep_command, pkill_command,
+    watch_command;
 
 /* Finds the subcommand, or dies.  Makes it the command, and extends
  * the path. */

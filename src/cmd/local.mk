@@ -90,6 +90,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/userfile.c src/cmd/support/userfile.h \
 	src/cmd/update.c \
 	src/cmd/uptime.c \
-	src/cmd/version.c
+	src/cmd/version.c \
+	src/cmd/watch.c
 src_cmd_flux_LDFLAGS = $(AM_LDFLAGS) '-Wl,--export-dynamic-symbol=MPIR_*'
 src_cmd_flux_LDADD = $(COMMON_LIBS)
