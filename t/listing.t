@@ -114,11 +114,11 @@ test_expect_success 'conversions and number formats' '
 '
 
 test_expect_success 'memos are fields, and stay text' '
-	flux job memo $busy a.b=7 note="$(printf "x\033[2J")" &&
+	flux job memo $busy a.b=7 note="$(printf "x\033[2J\302\233")" &&
 	prints "USER.A.B|USER.A 7|{\"b\": 7}" flux jobs -o "{user.a.b}|{annotations.user.a}" $busy &&
-	prints "x?[2J" field {user.note} $busy &&
+	prints "x?[2J?" field {user.note} $busy &&
 	field {annotations} $busy >out && flux jobs --json $busy >>out &&
-	! grep "$(printf "\033")" out &&
+	! grep -e "$(printf "\033")" -e "$(printf "\302\233")" out &&
 	prints 7 sh -c "flux jobs --json $busy | jq .annotations.user.a.b"
 '
 

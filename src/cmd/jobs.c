@@ -201,7 +201,9 @@ static void show(struct listing *listing, json_t *job)
         return;
     }
     AUTO(json) json_t *row = job_row_for_json(job);
-    AUTO(free) char *text = json_print(row);
+    /* In ASCII, since a terminal may obey the controls that lie beyond it. */
+    AUTO(free) char *text = json_dumps(row, JSON_COMPACT | JSON_ENSURE_ASCII |
+                                                JSON_REAL_PRECISION(16));
     printf("%s%s", listing->shown++ ? "," : "", text);
 }
 

@@ -21,6 +21,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/format/config.c src/common/format/config.h \
 	src/common/format/constraint.c src/common/format/constraint.h \
 	src/common/format/constraint_parse.c \
+	src/common/format/delta.c src/common/format/delta.h \
 	src/common/format/dependency_uri.c src/common/format/dependency_uri.h \
 	src/common/format/duration.c src/common/format/duration.h \
 	src/common/format/ensemble.c src/common/format/ensemble.h \

@@ -7,6 +7,7 @@ UNIT_TESTS += \
 	t/unit/test_channel \
 	t/unit/test_constraint \
 	t/unit/test_database \
+	t/unit/test_delta \
 	t/unit/test_dependency_uri \
 	t/unit/test_division \
 	t/unit/test_duration \

@@ -3,6 +3,7 @@
 #include <pwd.h>
 
 #include "common/base/strv.h"
+#include "common/format/delta.h"
 #include "common/format/jobstate.h"
 
 const struct flag job_query_flags[] = {
@@ -89,24 +90,27 @@ struct reader {
     struct client *client;
     bool (*each)(void *arg, json_t *job);
     void *arg;
+    json_t *job; /* the latest */
     bool satisfied;
 };
 
 static void on_page(void *arg, struct msg *response)
 {
     struct reader *reader = arg;
-    json_t *jobs, *job;
+    json_t *jobs, *delta;
     struct error err;
     size_t index;
 
     if (reader->satisfied || !stream_goes_on(response))
         return;
     check(msg_unpack(response, &err, "{s:o}", "jobs", &jobs), &err);
-    json_array_foreach (jobs, index, job)
-        if ((reader->satisfied = !reader->each(reader->arg, job))) {
+    json_array_foreach (jobs, index, delta) {
+        delta_apply(&reader->job, delta);
+        if ((reader->satisfied = !reader->each(reader->arg, reader->job))) {
             client_stop(reader->client);
             return;
         }
+    }
 }
 
 /* Hanging up is what ends a listing early. */
@@ -116,13 +120,15 @@ void job_query_run(const struct job_query *query, struct cli *cli,
 {
     struct reader reader = {cli_client(cli), each, arg};
 
-    client_stream(reader.client,
-                  msg_request(RANK_ANY, "job-list.list",
-                              xpack("{s:i s:o s:f s:o}", "max_entries", most,
-                                    "attrs", attrs, "since", query->since,
-                                    "constraint", make_constraint(query))),
-                  on_page, &reader);
+    client_stream(
+        reader.client,
+        msg_request(RANK_ANY, "job-list.list",
+                    xpack("{s:i s:o s:f s:o s:b}", "max_entries", most, "attrs",
+                          attrs, "since", query->since, "constraint",
+                          make_constraint(query), "deltas", true)),
+        on_page, &reader);
     cli_run(cli);
+    json_decref(reader.job);
     if (reader.satisfied)
         client_destroy(STEAL(cli->client));
 }

@@ -2,14 +2,17 @@
  * running ones and the inactive ones, each with the latest first.
  *
  * A listing goes a page at a time, and a stream waits for its reader after
- * each. The order of the active jobs is fixed at its start.  One that ends
- * before its turn is listed with the inactive ones instead, and none is listed
- * twice. */
+ * each.  The order of the active jobs is fixed at its start.  One that ends
+ * before its turn goes with the inactive ones instead, and none comes twice.
+ *
+ * With "deltas": true, which is ours, each job is a delta from the one before.
+ * The jobs of an ensemble then come to little more than their ids. */
 #include <float.h>
 #include <math.h>
 
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+#include "common/format/delta.h"
 #include "modules/jobs/filter.h"
 #include "modules/jobs/inquiry.h"
 
@@ -29,6 +32,8 @@ struct listing {
     uint64_t attrs;
     json_int_t room;
     json_t *found; /* and not yet sent */
+    int wants_deltas;
+    json_t *previous;
 
     struct ranked *active; /* those that were listed move to the front */
     size_t count, next, listed;
@@ -51,6 +56,7 @@ static void destroy(void *arg)
     held_release(listing->held);
     filter_destroy(listing->filter);
     json_decref(listing->found);
+    json_decref(listing->previous);
     free(listing->active);
     for (int i = 0; i < FACET_COUNT; i++)
         json_decref(listing->values[i]);
@@ -76,8 +82,13 @@ static bool add_if_wanted(struct listing *listing, const struct job *job)
 {
     if (!filter_matches(listing->filter, job))
         return false;
-    json_array_append_new(listing->found,
-                          job_describe(listing->jobs, job, listing->attrs));
+    AUTO(json) json_t *before = listing->previous;
+    json_t *attrs = job_describe(listing->jobs, job, listing->attrs);
+
+    listing->previous = listing->wants_deltas ? attrs : NULL;
+    json_array_append_new(listing->found, listing->wants_deltas
+                                              ? delta_encode(before, attrs)
+                                              : attrs);
     listing->room--;
     if (is_stream(listing) && json_array_size(listing->found) == PAGE)
         send_found(listing);
@@ -302,9 +313,10 @@ static int on_list(void *self, struct msg *request, struct error *err)
     struct listing wanted = {.jobs = self};
     json_t *attrs, *constraint = NULL;
 
-    if (msg_unpack(request, err, "{s:I s:o s?F s?o}", "max_entries",
+    if (msg_unpack(request, err, "{s:I s:o s?F s?o s?b}", "max_entries",
                    &wanted.room, "attrs", &attrs, "since", &wanted.since,
-                   "constraint", &constraint) < 0 ||
+                   "constraint", &constraint, "deltas",
+                   &wanted.wants_deltas) < 0 ||
         job_attrs_decode(attrs, &wanted.attrs, err) < 0 ||
         !(wanted.filter = filter_create(constraint, err)))
         return -1;
