@@ -5,7 +5,7 @@ import sys
 
 import wire
 
-broker = wire.Broker()
+broker = wire.Client()
 tag = broker.send("job-manager.events-journal", json.loads(sys.argv[1]),
                   flags=wire.STREAMING)
 left, live = int(sys.argv[2]), False
