@@ -113,8 +113,9 @@ test_expect_success 'a watch ends with an error if its key is lost' '
 '
 
 test_expect_success 'wait returns once the version is reached' '
-	{ flux kvs wait $(($(flux kvs version) + 1)) & } &&
-	flux kvs sync && wait $!
+	version=$(flux kvs version) &&
+	{ timeout 60 flux kvs wait $((version + 1)) & } &&
+	flux kvs sync && wait $! && prints $((version + 1)) flux kvs version
 '
 
 test_expect_success 'an eventlog is appended to, read and waited on' '
@@ -124,6 +125,7 @@ test_expect_success 'an eventlog is appended to, read and waited on' '
 	prints "1.500000 start 2.000000 end x=1" cat out &&
 	flux kvs eventlog get ev | test_cmp out - &&
 	prints "{\"timestamp\":1.5,\"name\":\"start\"}" flux kvs eventlog get -uw -c1 ev &&
+	TZ=UTC flux kvs eventlog get -H -Lnever ev | grep -F "[Jan01 00:00] start" &&
 	refuses "timeout on event" flux kvs eventlog wait-event -t 0.01 ev never &&
 	refuses "not a JSON object" flux kvs eventlog append ev name words &&
 	refuses "malformed event" flux kvs eventlog get snap

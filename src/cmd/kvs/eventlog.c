@@ -15,6 +15,16 @@ struct reader {
     struct buffer unread;
 };
 
+/* Like kvs_next, but it also deals with --color. */
+static int next_option(struct reader *reader)
+{
+    int key;
+
+    while ((key = kvs_next(&reader->options)) == EVENTS_COLOR)
+        event_style_add(&reader->style, reader->options.store.cli);
+    return key;
+}
+
 /* Returns whether to go on. */
 static bool take_event(struct reader *reader, const struct event *event)
 {
@@ -66,6 +76,8 @@ static void read_log(struct reader *reader, bool watching)
 
     reader->key = cli->argv[0];
     reader->style.as_json = options->given['u'];
+    if (options->given[EVENTS_HUMAN])
+        reader->style.time = TIME_HUMAN;
     if (watching) {
         client_stream(cli_client(cli),
                       kvs_question(options, reader->key,
@@ -84,7 +96,7 @@ static int run_get(struct cli *cli)
 {
     struct reader reader = {{keystore_default(cli)}};
 
-    while (kvs_next(&reader.options))
+    while (next_option(&reader))
         reader.left = cli_int(cli, 0, INT32_MAX);
     cli_expect(cli, 1, 1);
     bool watching = reader.options.given['w'];
@@ -107,7 +119,7 @@ static int run_wait_event(struct cli *cli)
     double timeout_s = INFINITY;
     ev_timer timer;
 
-    while (kvs_next(&reader.options))
+    while (next_option(&reader))
         timeout_s = cli_duration(cli);
     cli_expect(cli, 2, 2);
     struct ev_loop *loop = client_loop(cli_client(cli));
@@ -167,8 +179,8 @@ static int run_append(struct cli *cli)
 static const struct flag reader_flags[] = {
     {'W', "waitcreate", NULL, "Wait for the key to exist"},
     {'u', "unformatted", NULL, "Print events as JSON"},
-    FLAG_LEFT_OUT('H', "human", NULL),
-    FLAG_LEFT_OUT('L', "color", NULL),
+    {EVENTS_HUMAN, "human", NULL, "Show dates, and offsets from them"},
+    {EVENTS_COLOR, "color", "[WHEN]", "always, never, or auto (the default)"},
     {0}};
 
 static const struct flag get_flags[] = {
