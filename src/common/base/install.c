@@ -11,6 +11,8 @@ static const struct {
     const char *installed;
 } parts[] = {
     [INSTALL_FLUX] = {"src/cmd/flux", BINDIR "/flux"},
+    [INSTALL_ARCHIVER] = {"src/archiver/flux-archiver",
+                          HELPERDIR "/flux-archiver"},
     [INSTALL_BROKER] = {"src/broker/flux-broker", HELPERDIR "/flux-broker"},
     [INSTALL_CONFIG_READER] = {"src/configreader/flux-config-reader",
                                HELPERDIR "/flux-config-reader"},
