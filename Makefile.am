@@ -40,6 +40,7 @@ include src/cmd/local.mk
 include src/bindings/pmi/local.mk
 include src/yaml/local.mk
 include src/configreader/local.mk
+include src/archiver/local.mk
 include doc/local.mk
 include t/local.mk
 

@@ -1,4 +1,5 @@
 MAN_PAGES = \
+	doc/man/flux-archive.1 \
 	doc/man/flux-broker-attributes.7 \
 	doc/man/flux-bulksubmit.1 \
 	doc/man/flux-cancel.1 \

@@ -119,13 +119,13 @@ test_expect_success 'wait returns once the version is reached' '
 '
 
 test_expect_success 'an eventlog is appended to, read and waited on' '
-	flux kvs eventlog append -t 1.5 ev start &&
+	flux kvs eventlog append -t 61.5 ev start &&
 	watch_key out eventlog wait-event -v ev end &&
-	flux kvs eventlog append -t 2 ev end "{\"x\":" "1}" && wait $watcher &&
-	prints "1.500000 start 2.000000 end x=1" cat out &&
+	flux kvs eventlog append -t 62 ev end "{\"x\":" "1}" && wait $watcher &&
+	prints "61.500000 start 62.000000 end x=1" cat out &&
 	flux kvs eventlog get ev | test_cmp out - &&
-	prints "{\"timestamp\":1.5,\"name\":\"start\"}" flux kvs eventlog get -uw -c1 ev &&
-	TZ=UTC flux kvs eventlog get -H -Lnever ev | grep -F "[Jan01 00:00] start" &&
+	prints "{\"timestamp\":61.5,\"name\":\"start\"}" flux kvs eventlog get -uw -c1 ev &&
+	TZ=UTC flux kvs eventlog get -H -Lnever ev | grep -F "[Jan01 00:01] start" &&
 	refuses "timeout on event" flux kvs eventlog wait-event -t 0.01 ev never &&
 	refuses "not a JSON object" flux kvs eventlog append ev name words &&
 	refuses "malformed event" flux kvs eventlog get snap
@@ -179,6 +179,19 @@ test_expect_success 'with a statedir, what was acknowledged survives a kill' '
 	record >before &&
 	kill -KILL "$(flux getattr broker.pid)" && { await_instance || :; } &&
 	start_instance -Sstatedir=state && record >after && cmp before after
+'
+
+test_expect_success 'a commit that cannot be stored fails, and nobody sees it' '
+	cat >script <<-\END &&
+	flux kvs put a=1
+	! head -c 8M /dev/zero | flux kvs put -r a=2 big=- 2>err
+	flux kvs put b=3
+	flux kvs dir >seen
+	END
+	prlimit --fsize=4000000 env --ignore-signal=XFSZ \
+		flux start -Sstatedir=small sh -e script &&
+	grep "cannot store the commit" err && prints "a = 1 b = 3" cat seen &&
+	prints "a = 1 b = 3" flux start -Sstatedir=small flux kvs dir
 '
 
 test_done

@@ -52,6 +52,8 @@ SYSTEM_TESTS += \
 	t/redirect.t \
 	t/watch.t \
 	t/listing.t \
-	t/records.t
+	t/records.t \
+	t/archive.t \
+	t/stage-in.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh

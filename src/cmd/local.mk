@@ -1,5 +1,8 @@
 bin_PROGRAMS = src/cmd/flux
 src_cmd_flux_SOURCES = \
+	src/cmd/archive/archive.c src/cmd/archive/archive.h \
+	src/cmd/archive/create.c \
+	src/cmd/archive/extract.c \
 	src/cmd/bulksubmit.c \
 	src/cmd/cancel.c \
 	src/cmd/command.c src/cmd/command.h \

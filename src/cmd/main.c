@@ -20,23 +20,18 @@ const struct command flux_command = {
     .left_out = "admin alloc batch broker content cron dump fsck gc "
                 "housekeeping jobtap keygen modprobe multi-prog pmi proxy "
                 "pstree python restore shutdown sproc startlog top uri",
-    .subcommands =
-        (const struct command *const[]){&start_command,    &run_command,
-                                        &submit_command,   &jobs_command,
-                                        &cancel_command,   &job_command,
-                                        &resource_command, &exec_command,
-                                        &getattr_command,  &ping_command,
-                                        &overlay_command,  &dmesg_command,
-                                        &update_command,   &bulksubmit_command,
-                                        &config_command,   &env_command,
-                                        &event_command,    &hostlist_command,
-                                        &logger_command,   &lsattr_command,
-                                        &module_command,   &setattr_command,
-                                        &uptime_command,   &kvs_command,
-                                        &queue_command,    &pgrep_command,
-                                        &pkill_command,    &watch_command,
-                                        &mini_command,     &version_command,
-                                        &help_command,     NULL}};
+    .subcommands = (const struct command *const[]){
+        &start_command,    &run_command,        &submit_command,
+        &jobs_command,     &cancel_command,     &job_command,
+        &resource_command, &exec_command,       &getattr_command,
+        &ping_command,     &overlay_command,    &dmesg_command,
+        &update_command,   &bulksubmit_command, &config_command,
+        &env_command,      &event_command,      &hostlist_command,
+        &logger_command,   &lsattr_command,     &module_command,
+        &setattr_command,  &uptime_command,     &kvs_command,
+        &queue_command,    &pgrep_command,      &pkill_command,
+        &watch_command,    &archive_command,    &mini_command,
+        &version_command,  &help_command,       NULL}};
 
 int main(int argc, char **argv)
 {

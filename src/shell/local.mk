@@ -38,6 +38,7 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/pty.c \
 	src/shell/plugins/rlimit.c \
 	src/shell/plugins/signal.c \
+	src/shell/plugins/stage.c \
 	src/shell/plugins/tmpdir.c \
 	src/shell/program.c src/shell/program.h \
 	src/shell/runner.c src/shell/runner.h \
