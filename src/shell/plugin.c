@@ -11,8 +11,8 @@ static const struct plugin *const stack[] = {
     &gpu_plugin,         &rlimit_plugin,  &pty_plugin,     &input_plugin,
     &output_plugin,      &world_plugin,   &pmi_plugin,     &pmix_plugin,
     &barrier_plugin,     &failure_plugin, &signal_plugin,  &tmpdir_plugin,
-    &files_plugin,       &expand_plugin,  &oom_plugin,     &proctable_plugin,
-    &stage_plugin,       &lua_plugin,
+    &files_plugin,       &expand_plugin,  &stage_plugin,   &oom_plugin,
+    &proctable_plugin,   &lua_plugin,
 };
 
 struct plugins {
