@@ -1,4 +1,4 @@
-AC_INIT([Efflux], [0.1.0])
+AC_INIT([Efflux], [0.2.0])
 AC_CONFIG_AUX_DIR([config])
 AC_CONFIG_SRCDIR([src/cmd/main.c])
 AC_CONFIG_HEADERS([config/config.h])

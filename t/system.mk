@@ -54,6 +54,7 @@ SYSTEM_TESTS += \
 	t/listing.t \
 	t/records.t \
 	t/archive.t \
-	t/stage-in.t
+	t/stage-in.t \
+	t/readme.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh
