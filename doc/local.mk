@@ -4,6 +4,8 @@ MAN_PAGES = \
 	doc/man/flux-bulksubmit.1 \
 	doc/man/flux-cancel.1 \
 	doc/man/flux-config-job-manager.5 \
+	doc/man/flux-config-queues.5 \
+	doc/man/flux-config-resource.5 \
 	doc/man/flux-config.1 \
 	doc/man/flux-config.5 \
 	doc/man/flux-dmesg.1 \

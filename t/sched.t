@@ -86,6 +86,19 @@ test_expect_success 'resource list divides them by state' '
 	prints "1 Node, 4 Cores, 0 GPUs" flux resource info -s free
 '
 
+test_expect_success 'a job gets only the nodes that it requires' '
+	prints 1 flux run --requires=rank:1 flux getattr rank &&
+	prints 1 flux run --requires="host:$(hostname) and not rank:0" flux getattr rank
+'
+
+test_expect_success 'a requirement that can never be met is refused, with the reason' '
+	refuses "unsatisfiable.*no node meets .ssd." flux submit --requires=ssd true &&
+	refuses "has 1 such node meeting .rank:0." \
+		flux submit -N2 --requires=rank:0 true &&
+	refuses "not a constraint operator" \
+		flux submit --setattr=system.constraints="{\"xor\":[]}" true
+'
+
 with_gpus() {
 	env -u HWLOC_SYNTHETIC HWLOC_XMLFILE="$test_source/lib/gpus.xml" "$@"
 }

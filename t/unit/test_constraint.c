@@ -157,6 +157,20 @@ static void any_expression_and_its_description_select_alike(void **state)
     }
 }
 
+static void what_was_joined_can_be_taken_off_again(void **state)
+{
+    static const char *const texts[] = {"a", "q", "a|b", "a rank:1", "a q b"};
+    AUTO(json) json_t *queue = constraint_parse("q", &err);
+
+    FOREACH (text, texts) {
+        AUTO(json) json_t *own = constraint_parse(*text, &err);
+        AUTO(json) json_t *joined = constraint_join(own, queue);
+        AUTO(json) json_t *rest = constraint_unjoin(joined, queue);
+        assert_true(json_equal(rest, own));
+    }
+    assert_null(constraint_unjoin(queue, queue));
+}
+
 static void an_allocation_inherits_all_but_local_properties(void **state)
 {
     AUTO(rset) struct rset part = {0}, allocation = {.nslots = 1};
@@ -178,6 +192,7 @@ int main(void)
         cmocka_unit_test(bad_json_is_refused),
         FRESH(lists_and_empty_lists_mean_what_the_rfc_says),
         FRESH(any_expression_and_its_description_select_alike),
+        cmocka_unit_test(what_was_joined_can_be_taken_off_again),
         FRESH(an_allocation_inherits_all_but_local_properties),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

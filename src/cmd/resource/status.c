@@ -74,7 +74,7 @@ static int states_of(const struct roster *roster, const struct nodes *nodes,
                       : busy                               ? DRAINING
                                                            : DRAINED;
 
-    return 1 << main | busy << ALLOCATED |
+    return 1 << main | (busy ? 1 << ALLOCATED : 0) |
            1 << (idset_has(&roster->online, rank) ? ONLINE : OFFLINE);
 }
 

@@ -33,7 +33,7 @@ void line_join(struct line *line, struct place *place)
 void line_leave(struct line *line, struct place *place)
 {
     if (line->latest[place->urgency] == place)
-        line->latest[place->urgency] = place->next ? place->next : place->prev;
+        line->latest[place->urgency] = place->prev;
     DL_DELETE(line->first[place->urgency], place);
 }
 
