@@ -19,6 +19,7 @@ MAN_PAGES = \
 	doc/man/flux-job-submit.1 \
 	doc/man/flux-job-taskmap.1 \
 	doc/man/flux-job-timeleft.1 \
+	doc/man/flux-job-why.1 \
 	doc/man/flux-job.1 \
 	doc/man/flux-jobs.1 \
 	doc/man/flux-kvs.1 \
@@ -29,6 +30,7 @@ MAN_PAGES = \
 	doc/man/flux-pgrep.1 \
 	doc/man/flux-ping.1 \
 	doc/man/flux-pkill.1 \
+	doc/man/flux-queue.1 \
 	doc/man/flux-resource.1 \
 	doc/man/flux-run.1 \
 	doc/man/flux-setattr.1 \

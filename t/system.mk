@@ -55,6 +55,9 @@ SYSTEM_TESTS += \
 	t/records.t \
 	t/archive.t \
 	t/stage-in.t \
-	t/readme.t
+	t/readme.t \
+	t/queue.t \
+	t/resource.t \
+	t/why.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh

@@ -41,6 +41,14 @@ test_expect_success 'a hold, and a stopped queue with its reason' '
 	prints "queue is stopped" short_form $id
 '
 
+test_expect_success 'a scheduler that has been removed' '
+	test_when_finished "cancel_all && flux module load sched" &&
+	flux module remove sched &&
+	flux queue drain &&
+	says "sched has been removed.*flux module load sched" $(flux submit true) &&
+	prints "1 jobs" flux queue idle
+'
+
 test_expect_success 'a drained node with its reason, as text' '
 	test_when_finished cancel_all &&
 	occupy --requires=rank:0 &&
@@ -72,7 +80,7 @@ test_expect_success 'where it runs, and how it ended' '
 	test_expect_code 3 flux run --retry=1 sh -c "exit 3" &&
 	says "has failed: .*3" $(flux job last) &&
 	grep "retried 1 time\." said &&
-	test_must_fail flux run -t 0.01s sleep 300 &&
+	test_expect_code 142 flux run -t 0.01s sleep 300 &&
 	says "ran out of time" $(flux job last)
 '
 
@@ -89,7 +97,7 @@ test_expect_success 'a prolog and an epilog' '
 		printf "[job-manager.%s]\ncommand = [\"await-file\", \"%s\"]\n" \
 			$kind "$PWD/$kind.go" || return
 	done >site.toml &&
-	start_instance --test-hosts=a --config-path=site.toml &&
+	start_instance -s1 --test-hosts=a --config-path=site.toml &&
 	id=$(flux submit --wait-event=prolog-start true) &&
 	says "waiting for the prolog to finish on a" $id &&
 	touch prolog.go && flux job wait-event $id epilog-start &&

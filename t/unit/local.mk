@@ -41,6 +41,7 @@ UNIT_TESTS += \
 	t/unit/test_pool \
 	t/unit/test_process \
 	t/unit/test_rset \
+	t/unit/test_scheduler \
 	t/unit/test_slice \
 	t/unit/test_stdio \
 	t/unit/test_tap \

@@ -36,6 +36,10 @@ static bool load_wait(struct wait *wait, struct cli *cli, json_int_t id)
         msg_request(0, "sched.explain", xpack("{s:I}", "id", id)), &err);
     if (!wait->response && err.code == ENOENT)
         return false;
+    if (!wait->response && err.code == ENOSYS) {
+        say("%s is waiting because %s.", JOBID(id), err.text);
+        exit(EXIT_SUCCESS);
+    }
     if (!wait->response ||
         msg_unpack(
             wait->response, &err, "{s:s s:s s?s s:b s:b s:b s:b s:o s:o}",

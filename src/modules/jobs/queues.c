@@ -249,7 +249,8 @@ static void on_node_drained(struct errand *errand, struct msg *response)
 
     if (msg_check(response, &err) < 0)
         module_log(module, LOG_ERR, "draining a node: %s", err.text);
-    module_send(module, msg_notice(0, "sched.resume", NULL));
+    module_send(module,
+                msg_notice(0, "sched.resume", xpack("{s:b}", "brief", true)));
 }
 
 void queues_drain_node(struct jobs *jobs, int rank, const char *reason)
@@ -257,7 +258,8 @@ void queues_drain_node(struct jobs *jobs, int rank, const char *reason)
     struct errand *errand = xmalloc(sizeof(*errand));
 
     *errand = (struct errand){.resume = on_node_drained};
-    module_send(jobs->module, msg_notice(0, "sched.pause", NULL));
+    module_send(jobs->module,
+                msg_notice(0, "sched.pause", xpack("{s:b}", "brief", true)));
     errand_send(
         jobs, errand,
         msg_request(0, "resource.drain",

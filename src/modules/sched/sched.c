@@ -9,7 +9,8 @@
  *     sched.reserve   id, parent, demand  ->  R, at once; or an error
  *     sched.release   id: it leaves the queue, or gives back what it has
  *     sched.pause     start nothing until as many sched.resume have come
- *     sched.sync      answered once all that came before has had its effect
+ *     sched.sync      answered once all that came before has had its effect,
+ *                     and any pause that says it is "brief" has ended
  *     sched.explain   id  ->  why it waits (see scheduler.h)
  *
  * An ORDER is a demand, and perhaps a queue and a constraint.  Each queued job
@@ -29,8 +30,8 @@ struct sched {
     struct pool *pool;
     struct scheduler *scheduler;
     json_t *stalls[2]; /* the ids of job-sched.stall to come, by `stalled` */
-    int pauses;
-    struct msg **syncs; /* that wait for the pauses to end */
+    int pauses, brief_pauses; /* the second are among the first */
+    struct msg **syncs;       /* that wait for those to end */
     size_t nsyncs;
 };
 
@@ -78,10 +79,10 @@ static int schedule(struct sched *sched)
                                    xpack("{s:o s:b}", "ids",
                                          STEAL(sched->stalls[stalled]),
                                          "stalled", stalled)));
-    if (sched->pauses > 0)
-        return 0;
-    scheduler_run(sched->scheduler, clock_wall());
-    answer_syncs(sched);
+    if (sched->pauses == 0)
+        scheduler_run(sched->scheduler, clock_wall());
+    if (sched->brief_pauses == 0)
+        answer_syncs(sched);
     return 0;
 }
 
@@ -186,16 +187,22 @@ static int on_explain(void *self, struct msg *request, struct error *err)
     return module_respond(sched->module, request, facts);
 }
 
+static int count_pause(struct sched *sched, struct msg *msg, int change)
+{
+    sched->pauses += change;
+    if (json_is_true(json_object_get(msg_json(msg), "brief")))
+        sched->brief_pauses += change;
+    return schedule(sched);
+}
+
 static int on_pause(void *self, struct msg *msg, struct error *err)
 {
-    ((struct sched *)self)->pauses++;
-    return 0;
+    return count_pause(self, msg, 1);
 }
 
 static int on_resume(void *self, struct msg *msg, struct error *err)
 {
-    ((struct sched *)self)->pauses--;
-    return schedule(self);
+    return count_pause(self, msg, -1);
 }
 
 static int on_sync(void *self, struct msg *request, struct error *err)
