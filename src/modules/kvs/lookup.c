@@ -143,6 +143,7 @@ static void destroy_watch(void *arg)
 {
     struct watch *watch = arg;
 
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is in the list */
     DL_DELETE(watch->question.kvs->watches, watch);
     held_release(watch->held);
     item_unref(watch->seen);
@@ -158,7 +159,7 @@ static void tell(struct watch *watch, struct msg *response)
     if (watch->question.flags & KVS_UNIQ)
         watch->said =
             blob_ref(response->bulk ? response->bulk : msg_text(response));
-    if (before && before->size == watch->said->size &&
+    if (before && watch->said && before->size == watch->said->size &&
         memcmp(before->data, watch->said->data, before->size) == 0)
         msg_unref(response);
     else
