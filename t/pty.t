@@ -21,6 +21,7 @@ cat >victim <<-\END
 END
 cat >wait <<-\END
 	#!/bin/sh
+	stty noflsh # or the terminal may discard what answers a signal
 	echo ready
 	read -r line
 END
@@ -112,7 +113,8 @@ test_expect_success 'the terminal is restored however the client ends' '
 
 test_expect_success 'Ctrl-C and then Ctrl-Z detaches from a job with no terminal' '
 	terminal.py see:ready ctrl:C "see:Ctrl-Z to detach" ctrl:Z see:detached -- \
-		flux run env --ignore-signal=INT sh -c "echo ready; exec sleep 300" &&
+		sh -c "stty noflsh; exec flux run env --ignore-signal=INT \
+			sh -c \"echo ready; exec sleep 300\"" &&
 	prints RUN flux jobs -no {state} &&
 	cancel_all
 '
