@@ -19,13 +19,13 @@ cat >victim <<-\END
 		while ! stty -F $(tty) | grep -q -e -icanon; do sleep 0.05; done
 		kill -$1 $$; exec sleep 300"
 END
-cat >wait <<-\END
+cat >listen <<-\END
 	#!/bin/sh
 	stty noflsh # or the terminal may discard what answers a signal
 	echo ready
 	read -r line
 END
-chmod +x guard victim wait
+chmod +x guard victim listen
 export inner="env PS1=job% sh -i"
 
 test_expect_success '-o pty gives each task a controlling terminal' '
@@ -54,7 +54,7 @@ test_expect_success 'piped input reaches a terminal, and so does its end' '
 '
 
 test_expect_success 'an interactive job gets the keys, and gives its status' '
-	terminal.py see:job% type:./wait see:ready ctrl:C see:job% \
+	terminal.py see:job% type:./listen see:ready ctrl:C see:job% \
 		"type:exit 3" "see:status=3 modes=same" -- \
 		./guard flux run -o pty.interactive $inner
 '

@@ -69,7 +69,7 @@ static bool format_time(char *text, size_t size, struct event_style *style,
     } else if (style->time != TIME_HUMAN) {
         snprintf(text, size, "%.6f",
                  timestamp - (style->time == TIME_OFFSET ? style->origin : 0));
-    } else if (seconds / 60 == (time_t)style->dated / 60) {
+    } else if (style->dated > 0 && seconds / 60 == (time_t)style->dated / 60) {
         snprintf(text, size, "[%+11.6f]", timestamp - style->dated);
     } else {
         strftime(text, size, "[%b%d %H:%M]", localtime_r(&seconds, &local));
