@@ -41,6 +41,7 @@ include src/bindings/pmi/local.mk
 include src/yaml/local.mk
 include src/configreader/local.mk
 include src/archiver/local.mk
+include src/topology/local.mk
 include doc/local.mk
 include t/local.mk
 

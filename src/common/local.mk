@@ -58,6 +58,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/pmi/server.c src/common/pmi/server.h \
 	src/common/pmi/spawn.c src/common/pmi/spawn.h \
 	src/common/pmi/store.c src/common/pmi/store.h \
+	src/common/topology/describe.c \
 	src/common/topology/discover.c \
 	src/common/topology/division.c src/common/topology/division.h \
 	src/common/topology/graph.c src/common/topology/graph.h \

@@ -40,6 +40,27 @@ static void finds_cores_and_domains_with_the_smallest_first(void **state)
     }
 }
 
+static void a_cache_of_one_core_is_no_domain_but_is_known(void **state)
+{
+    AUTO(json) json_t *json = graph_imagine("l2:2 l1:2 core:1 pu:2", &err);
+    AUTO(graph) struct graph *graph = graph_decode(json, &err);
+
+    assert_int_equal(graph->domains[0].level, LEVEL_L2CACHE);
+    assert_ids(&graph->own_cache[LEVEL_L1CACHE], "0-3");
+    assert_ids(&graph->own_cache[LEVEL_L2CACHE], "");
+}
+
+static void another_machine_is_a_file_or_a_description(void **state)
+{
+    AUTO(json) json_t *json =
+        graph_imagine(SOURCEDIR "/t/unit/two-gpus.xml", &err);
+
+    assert_int_equal(json_array_size(json_object_get(json, "gpus")), 2);
+    assert_not_made(graph_imagine("core:x", &err), "neither a file nor");
+    assert_not_made(graph_imagine("none.xml", &err), "cannot read none.xml");
+    assert_not_made(graph_imagine(SOURCEDIR "/LICENSE", &err), "not an hwloc");
+}
+
 static void cpus_stand_in_for_cores_where_there_are_none(void **state)
 {
     AUTO(graph) struct graph *graph =
@@ -163,6 +184,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(finds_cores_and_domains_with_the_smallest_first),
+        cmocka_unit_test(a_cache_of_one_core_is_no_domain_but_is_known),
+        cmocka_unit_test(another_machine_is_a_file_or_a_description),
         cmocka_unit_test(cpus_stand_in_for_cores_where_there_are_none),
         cmocka_unit_test(
             finds_each_gpu_once_in_pci_order_with_its_nearest_cores),

@@ -19,6 +19,8 @@ static const struct {
     [INSTALL_SYSTEM_CONFIG] = {SOURCEDIR "/etc/system/conf.d",
                                CONFDIR "/system/conf.d"},
     [INSTALL_SHELL] = {"src/shell/flux-shell", HELPERDIR "/flux-shell"},
+    [INSTALL_TOPOLOGY] = {"src/topology/flux-topology",
+                          HELPERDIR "/flux-topology"},
     [INSTALL_YAML] = {"src/yaml/flux-yaml", HELPERDIR "/flux-yaml"},
     [INSTALL_INITRC] = {SOURCEDIR "/etc/shell/initrc.lua",
                         SHELLCONFDIR "/initrc.lua"},

@@ -49,14 +49,33 @@ static int choose_source(hwloc_topology_t topology, struct error *err)
     return 0;
 }
 
-static hwloc_topology_t load(struct error *err)
+static int choose_other(hwloc_topology_t topology, const char *source,
+                        struct error *err)
+{
+    if (access(source, F_OK) < 0 && strchr(source, ':') && !strchr(source, '/'))
+        return hwloc_topology_set_synthetic(topology, source) == 0
+                   ? 0
+                   : fail(err,
+                          "'%s' is neither a file nor a synthetic topology "
+                          "like 'package:2 core:4 pu:2'",
+                          source);
+    if (access(source, R_OK) < 0)
+        return fail(err, "cannot read %s: %m", source);
+    if (hwloc_topology_set_xml(topology, source) < 0)
+        return fail(err, "%s is not an hwloc XML file", source);
+    return 0;
+}
+
+/* source is NULL for this node. */
+static hwloc_topology_t load(const char *source, struct error *err)
 {
     AUTO(hwloc) hwloc_topology_t topology = NULL;
-    bool gpus = may_have_gpus();
+    bool gpus = source || may_have_gpus();
 
-    if (init(&topology, gpus && !getenv("HWLOC_XMLFILE")) < 0)
+    if (init(&topology, gpus && !source && !getenv("HWLOC_XMLFILE")) < 0)
         return fail_null(err, "cannot start hwloc: %m");
-    if (choose_source(topology, err) < 0)
+    if ((source ? choose_other(topology, source, err)
+                : choose_source(topology, err)) < 0)
         return NULL;
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     if (gpus) {
@@ -67,7 +86,8 @@ static hwloc_topology_t load(struct error *err)
             topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "gl");
     }
     if (hwloc_topology_load(topology) < 0)
-        return fail_null(err, "hwloc cannot discover this node: %m");
+        return source ? fail_null(err, "%s is not an hwloc XML file", source)
+                      : fail_null(err, "hwloc cannot discover this node: %m");
     return STEAL(topology);
 }
 
@@ -115,8 +135,8 @@ static void insert_in_order(json_t *list, json_t *item, json_int_t order)
 static json_t *list_domains(hwloc_topology_t topology)
 {
     static const hwloc_obj_type_t types[] = {
-        HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_NUMANODE,
-        HWLOC_OBJ_PACKAGE};
+        HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE,
+        HWLOC_OBJ_NUMANODE, HWLOC_OBJ_PACKAGE};
     json_t *list = json_array();
 
     for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
@@ -142,6 +162,26 @@ static json_t *list_domains(hwloc_topology_t topology)
         }
     }
     return list;
+}
+
+static json_t *list_own_caches(hwloc_topology_t topology)
+{
+    json_t *by_type = json_object();
+
+    for (int type = HWLOC_OBJ_L1CACHE; type <= HWLOC_OBJ_L3CACHE; type++) {
+        AUTO(idset) struct idset owners = {0};
+        for (hwloc_obj_t cache = NULL;
+             (cache = hwloc_get_next_obj_by_type(topology, type, cache));) {
+            AUTO(idset) struct idset cores = {0};
+            find_cores(topology, cache, &cores);
+            if (idset_count(&cores) == 1)
+                idset_unite(&owners, &cores);
+        }
+        if (!idset_empty(&owners))
+            json_object_set_new(by_type, hwloc_obj_type_string(type),
+                                idset_to_json(&owners));
+    }
+    return by_type;
 }
 
 /* One GPU shows as several devices (CUDA, NVML, OpenCL) on one PCI device. */
@@ -186,13 +226,24 @@ static json_t *list_gpus(hwloc_topology_t topology)
     return list;
 }
 
-json_t *graph_discover(struct error *err)
+static json_t *describe(const char *source, struct error *err)
 {
-    AUTO(hwloc) hwloc_topology_t topology = load(err);
+    AUTO(hwloc) hwloc_topology_t topology = load(source, err);
 
     if (!topology)
         return NULL;
-    return xpack("{s:o s:o s:o s:b}", "cores", list_cores(topology), "domains",
-                 list_domains(topology), "gpus", list_gpus(topology),
+    return xpack("{s:o s:o s:o s:o s:b}", "cores", list_cores(topology),
+                 "domains", list_domains(topology), "own-cache",
+                 list_own_caches(topology), "gpus", list_gpus(topology),
                  "simulated", !hwloc_topology_is_thissystem(topology));
+}
+
+json_t *graph_discover(struct error *err)
+{
+    return describe(NULL, err);
+}
+
+json_t *graph_imagine(const char *source, struct error *err)
+{
+    return describe(source, err);
 }

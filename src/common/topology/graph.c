@@ -28,6 +28,8 @@ void graph_destroy(struct graph *graph)
         free(graph->domains[i].type);
         idset_clear(&graph->domains[i].cores);
     }
+    for (size_t i = 0; i < LEVEL_COUNT; i++)
+        idset_clear(&graph->own_cache[i]);
     for (size_t i = 0; i < graph->ngpus; i++) {
         free(graph->gpus[i].pci_address);
         idset_clear(&graph->gpus[i].cores);
@@ -38,6 +40,37 @@ void graph_destroy(struct graph *graph)
     free(graph);
 }
 
+static const char *const domain_types[LEVEL_COUNT] = {
+    [LEVEL_L1CACHE] = "L1Cache",
+    [LEVEL_L2CACHE] = "L2Cache",
+    [LEVEL_L3CACHE] = "L3Cache",
+    [LEVEL_NUMA] = "NUMANode",
+    [LEVEL_PACKAGE] = "Package"};
+
+static int decode_level(const char *type, struct error *err)
+{
+    for (int level = LEVEL_L1CACHE; level <= LEVEL_PACKAGE; level++)
+        if (streq(type, domain_types[level]))
+            return level;
+    return fail(err, "malformed topology: '%s' is not a type of domain", type);
+}
+
+static int decode_own_caches(struct graph *graph, json_t *json,
+                             struct error *err)
+{
+    const char *type, *cores;
+    json_t *item;
+
+    json_object_foreach (json, type, item) {
+        int level = decode_level(type, err);
+        if (level < 0 ||
+            json_take_apart(item, "topology", err, "s", &cores) < 0 ||
+            idset_decode(&graph->own_cache[level], cores, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int decode_domain(struct graph_domain *domain, json_t *json,
                          struct error *err)
 {
@@ -46,6 +79,10 @@ static int decode_domain(struct graph_domain *domain, json_t *json,
     if (json_take_apart(json, "topology", err, "{s:s s:s s:I}", "type", &type,
                         "cores", &cores, "bytes", &domain->bytes) < 0)
         return -1;
+    int level = decode_level(type, err);
+    if (level < 0)
+        return -1;
+    domain->level = level;
     domain->type = xstrdup(type);
     return idset_decode(&domain->cores, cores, err);
 }
@@ -89,6 +126,8 @@ struct graph *graph_decode(json_t *json, struct error *err)
     json_array_foreach (domains, i, item)
         if (decode_domain(&graph->domains[i], item, err) < 0)
             return NULL;
+    if (decode_own_caches(graph, json_object_get(json, "own-cache"), err) < 0)
+        return NULL;
     json_array_foreach (gpus, i, item)
         if (decode_gpu(&graph->gpus[i], item, err) < 0)
             return NULL;

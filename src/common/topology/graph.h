@@ -17,9 +17,23 @@ struct cpu_mask {
 int cpu_mask_get(struct cpu_mask *mask, struct error *err);
 int cpu_mask_apply(const struct cpu_mask *mask, struct error *err);
 
-/* A package, NUMA domain or cache that holds several cores. */
+/* The kinds of thing that a node is made of. */
+enum level {
+    LEVEL_HWTHREAD,
+    LEVEL_CORE,
+    LEVEL_L1CACHE,
+    LEVEL_L2CACHE,
+    LEVEL_L3CACHE,
+    LEVEL_NUMA,
+    LEVEL_PACKAGE,
+    LEVEL_NODE,
+    LEVEL_COUNT
+};
+
+/* A package, a NUMA domain, or a cache that holds several cores. */
 struct graph_domain {
-    char *type;
+    char *type; /* as hwloc names it */
+    enum level level;
     struct idset cores;
     json_int_t bytes; /* of memory or cache */
 };
@@ -34,6 +48,8 @@ struct graph {
     size_t ncores;
     struct graph_domain *domains; /* the smallest first */
     size_t ndomains;
+    /* By level, the cores that have such a cache to themselves. */
+    struct idset own_cache[LEVEL_COUNT];
     struct graph_gpu *gpus; /* by PCI address */
     size_t ngpus;
     bool simulated; /* hwloc was told to describe another machine */
@@ -48,6 +64,14 @@ struct graph *graph_decode(json_t *json, struct error *err);
 /* Asks hwloc about this node, and returns its graph's JSON.  This alone needs
  * libhwloc.  It changes the environment for a moment. */
 json_t *graph_discover(struct error *err);
+
+/* The same for another machine: source is an hwloc XML file, or else a
+ * synthetic description like "package:2 core:4 pu:2". */
+json_t *graph_imagine(const char *source, struct error *err);
+
+/* graph_imagine, or with a NULL source graph_discover, for a program without
+ * libhwloc.  It runs a helper, and waits for it. */
+json_t *graph_describe(const char *source, struct error *err);
 
 /* Adds what this process may use, by its CPU binding and by
  * CUDA_VISIBLE_DEVICES, to two sets. */
