@@ -1,6 +1,9 @@
 MAN_PAGES = \
+	doc/man/flux-alloc.1 \
 	doc/man/flux-archive.1 \
+	doc/man/flux-batch.1 \
 	doc/man/flux-broker-attributes.7 \
+	doc/man/flux-broker.1 \
 	doc/man/flux-bulksubmit.1 \
 	doc/man/flux-cancel.1 \
 	doc/man/flux-config-job-manager.5 \

@@ -58,6 +58,8 @@ SYSTEM_TESTS += \
 	t/readme.t \
 	t/queue.t \
 	t/resource.t \
-	t/why.t
+	t/why.t \
+	t/alloc.t \
+	t/batch.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh

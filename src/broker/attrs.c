@@ -95,6 +95,7 @@ static const struct attr {
     {"broker.phase-timeout", check_timeout, "60s"},
     {"broker.pid"},
     {"broker.quorum", check_count},
+    {"broker.rc2_none", check_flag},
     {"broker.starttime"},
     {"broker.uuid"},
     {"conf.shell_initrc", check_file},

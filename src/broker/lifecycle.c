@@ -135,7 +135,7 @@ static void begin_run(struct lifecycle *lifecycle)
 {
     struct error err;
 
-    if (lifecycle->broker->rank > 0)
+    if (!program_is_wanted(lifecycle->broker))
         return;
     lifecycle->program =
         (struct program){.ended = on_program_ended, .arg = lifecycle};
@@ -259,8 +259,10 @@ static void on_signal(void *arg, int signum, bool from_terminal)
             stop(lifecycle, 0);
         }
     } else if (lifecycle->program.pid == 0) {
+        /* With no program, SIGTERM is the usual end, as under systemd. */
+        bool usual = signum == SIGTERM && !program_is_wanted(lifecycle->broker);
         if (!lifecycle->stopping)
-            stop(lifecycle, 128 + signum);
+            stop(lifecycle, usual ? 0 : 128 + signum);
     } else if (!from_terminal || signum == SIGHUP) {
         /* A key reaches the program itself; a hangup may reach only us. */
         program_signal(&lifecycle->program, signum);

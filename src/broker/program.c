@@ -2,14 +2,21 @@
 
 #include <signal.h>
 
+#include "broker/attrs.h"
 #include "common/base/alloc.h"
 #include "common/base/install.h"
 #include "common/base/process.h"
 #include "common/base/text.h"
 
+bool program_is_wanted(const struct broker *broker)
+{
+    return broker->rank == 0 && !attrs_number(broker, "broker.rc2_none");
+}
+
 int program_check(const struct broker *broker, struct error *err)
 {
-    if (broker->rank == 0 && !broker->command[0] && !isatty(STDIN_FILENO))
+    if (program_is_wanted(broker) && !broker->command[0] &&
+        !isatty(STDIN_FILENO))
         return fail(err, "cannot start an interactive shell: standard input is "
                          "not a terminal (give a command to run)");
     return 0;

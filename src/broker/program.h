@@ -15,6 +15,9 @@ struct program {
     void *arg;
 };
 
+/* Whether this broker runs one. */
+bool program_is_wanted(const struct broker *broker);
+
 /* Whether the command can be started at all, before the work of booting. */
 int program_check(const struct broker *broker, struct error *err);
 

@@ -14,12 +14,15 @@ static const struct flag help_flag = {'h', "help", NULL, "Show this help"};
 
 /* "flux-job", for messages.  There is one command to a process. */
 static char speaker[32] = "flux";
+static const char *complaint_place;
 static int death_code = EXIT_FAILURE;
 
 static void say(const char *format, va_list args)
 {
     AUTO(free) char *text = xvasprintf(format, args);
-    AUTO(free) char *line = text_printable(text);
+    AUTO(free) char *placed =
+        complaint_place ? xasprintf("%s: %s", complaint_place, text) : NULL;
+    AUTO(free) char *line = text_printable(placed ? placed : text);
 
     fflush(stdout);
     fprintf(stderr, "%s: %s\n", speaker, line);
@@ -40,6 +43,11 @@ void die(const char *format, ...)
     say(format, args);
     va_end(args);
     _exit(death_code);
+}
+
+void complain_at(const char *place)
+{
+    complaint_place = place;
 }
 
 void die_with(int exit_code)
@@ -243,6 +251,17 @@ int cli_next(struct cli *cli)
         return 0;
     }
     return key;
+}
+
+const struct flag *cli_flag(const struct cli *cli, const char *name)
+{
+    const struct flag *flags[MOST_FLAGS];
+    size_t count = list_flags(cli->command, false, flags);
+
+    for (size_t i = 0; i < count; i++)
+        if (streq(flags[i]->name, name))
+            return flags[i];
+    abort();
 }
 
 void cli_expect(const struct cli *cli, int least, int most)

@@ -60,7 +60,8 @@ extern const struct command flux_command, cancel_command, dmesg_command,
     config_command, env_command, event_command, hostlist_command,
     logger_command, lsattr_command, module_command, setattr_command,
     uptime_command, kvs_command, queue_command, pgrep_command, pkill_command,
-    watch_command, archive_command;
+    watch_command, archive_command, alloc_command, batch_command,
+    broker_command;
 
 /* Finds the subcommand, or dies.  Makes it the command, and extends
  * the path. */
@@ -69,6 +70,9 @@ void cli_descend(struct cli *cli, const char *name);
 /* Returns the next option's key, or 0 after the last.  It deals with --help and
  * with bad options itself. */
 int cli_next(struct cli *cli);
+
+/* The command's option of that name, which it must have. */
+const struct flag *cli_flag(const struct cli *cli, const char *name);
 
 /* Dies unless there are this many operands; most may be -1 for any. */
 void cli_expect(const struct cli *cli, int least, int most);
@@ -97,6 +101,10 @@ void cli_run(struct cli *cli);
 /* One line on stderr, after the command's name, with no control character. */
 void complain(const char *format, ...) PRINTF(1);
 _Noreturn void die(const char *format, ...) PRINTF(1);
+
+/* Has those lines name a place in a file, which is borrowed, until it is
+ * NULL again. */
+void complain_at(const char *place);
 
 /* The exit code of die from now on; at first it is 1. */
 void die_with(int exit_code);

@@ -1,8 +1,11 @@
 bin_PROGRAMS = src/cmd/flux
 src_cmd_flux_SOURCES = \
+	src/cmd/alloc.c \
 	src/cmd/archive/archive.c src/cmd/archive/archive.h \
 	src/cmd/archive/create.c \
 	src/cmd/archive/extract.c \
+	src/cmd/batch.c \
+	src/cmd/broker.c \
 	src/cmd/bulksubmit.c \
 	src/cmd/cancel.c \
 	src/cmd/command.c src/cmd/command.h \
@@ -69,6 +72,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/events.c src/cmd/support/events.h \
 	src/cmd/support/feeder.c src/cmd/support/feeder.h \
 	src/cmd/support/field.c src/cmd/support/field.h \
+	src/cmd/support/foreground.c src/cmd/support/foreground.h \
 	src/cmd/support/jobformat.c src/cmd/support/jobformat.h \
 	src/cmd/support/jobquery.c src/cmd/support/jobquery.h \
 	src/cmd/support/jobrow.c src/cmd/support/jobrow.h \
@@ -83,9 +87,11 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/progress.c src/cmd/support/progress.h \
 	src/cmd/support/relay.c src/cmd/support/relay.h \
 	src/cmd/support/request.c src/cmd/support/request.h \
+	src/cmd/support/script.c src/cmd/support/script.h \
 	src/cmd/support/setting.c src/cmd/support/setting.h \
 	src/cmd/support/site.c src/cmd/support/site.h \
 	src/cmd/support/sizes.c src/cmd/support/sizes.h \
+	src/cmd/support/subinstance.c src/cmd/support/subinstance.h \
 	src/cmd/support/submitter.c src/cmd/support/submitter.h \
 	src/cmd/support/table.c src/cmd/support/table.h \
 	src/cmd/support/tail.c src/cmd/support/tail.h \

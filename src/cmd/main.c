@@ -17,9 +17,9 @@ const struct command flux_command = {
     {(const struct flag[]){{'V', "version", NULL, "The same as 'flux version'"},
                            {0}}},
     .wraps = true,
-    .left_out = "admin alloc batch broker content cron dump fsck gc "
-                "housekeeping jobtap keygen modprobe multi-prog pmi proxy "
-                "pstree python restore shutdown sproc startlog top uri",
+    .left_out = "admin content cron dump fsck gc housekeeping jobtap keygen "
+                "modprobe multi-prog pmi proxy pstree python restore shutdown "
+                "sproc startlog top uri",
     .subcommands = (const struct command *const[]){
         &start_command,    &run_command,        &submit_command,
         &jobs_command,     &cancel_command,     &job_command,
@@ -30,7 +30,8 @@ const struct command flux_command = {
         &logger_command,   &lsattr_command,     &module_command,
         &setattr_command,  &uptime_command,     &kvs_command,
         &queue_command,    &pgrep_command,      &pkill_command,
-        &watch_command,    &archive_command,    &mini_command,
+        &watch_command,    &archive_command,    &alloc_command,
+        &batch_command,    &broker_command,     &mini_command,
         &version_command,  &help_command,       NULL}};
 
 int main(int argc, char **argv)

@@ -23,6 +23,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/format/constraint_parse.c \
 	src/common/format/delta.c src/common/format/delta.h \
 	src/common/format/dependency_uri.c src/common/format/dependency_uri.h \
+	src/common/format/directives.c src/common/format/directives.h \
 	src/common/format/duration.c src/common/format/duration.h \
 	src/common/format/ensemble.c src/common/format/ensemble.h \
 	src/common/format/eventlog.c src/common/format/eventlog.h \
@@ -40,6 +41,9 @@ src_common_libcommon_a_SOURCES = \
 	src/common/format/output.c src/common/format/output.h \
 	src/common/format/past.c src/common/format/past.h \
 	src/common/format/rset.c src/common/format/rset.h \
+	src/common/format/sbatch.c src/common/format/sbatch.h \
+	src/common/format/sbatch_options.c src/common/format/sbatch_options.h \
+	src/common/format/sbatch_size.c \
 	src/common/format/slice.c src/common/format/slice.h \
 	src/common/format/stdio.c src/common/format/stdio.h \
 	src/common/format/taskmap.c src/common/format/taskmap.h \

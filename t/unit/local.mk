@@ -9,6 +9,7 @@ UNIT_TESTS += \
 	t/unit/test_database \
 	t/unit/test_delta \
 	t/unit/test_dependency_uri \
+	t/unit/test_directives \
 	t/unit/test_division \
 	t/unit/test_duration \
 	t/unit/test_ensemble \
@@ -41,6 +42,7 @@ UNIT_TESTS += \
 	t/unit/test_pool \
 	t/unit/test_process \
 	t/unit/test_rset \
+	t/unit/test_sbatch \
 	t/unit/test_scheduler \
 	t/unit/test_slice \
 	t/unit/test_stdio \

@@ -6,7 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
-static json_t *encode(const struct blob *bytes, int permissions)
+json_t *added_file_encode(const struct blob *bytes, int permissions)
 {
     bool is_text = text_is_utf8(bytes->data, bytes->size);
     AUTO(free) char *encoded =
@@ -62,5 +62,6 @@ int added_file_put(json_t *files, const char *text, struct error *err)
         take_permissions(name, &permissions);
     if (check_name(name, err) < 0)
         return -1;
-    return json_object_set_new(files, name, encode(bytes, permissions));
+    return json_object_set_new(files, name,
+                               added_file_encode(bytes, permissions));
 }

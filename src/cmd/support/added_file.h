@@ -6,3 +6,6 @@
 /* Adds one to attributes.system.files.  text is [NAME[:PERMS]=]PATH, or has
  * lines of content in place of the PATH. */
 int added_file_put(json_t *files, const char *text, struct error *err);
+
+/* One entry for it, which holds any bytes. */
+json_t *added_file_encode(const struct blob *bytes, int permissions);

@@ -6,8 +6,10 @@
 
 void request_clear(struct request *request)
 {
-    for (size_t i = 0; i < request->count; i++)
+    for (size_t i = 0; i < request->count; i++) {
         free(request->given[i].value);
+        free(request->given[i].place);
+    }
     free(request->given);
     strv_clear(&request->argv);
 }
@@ -21,11 +23,46 @@ void request_add(struct request *request, const struct flag *flag,
         (struct given){flag, xstrdup(value ? value : "")};
 }
 
+void request_add_given(struct request *request, const struct given *given)
+{
+    request_add(request, given->flag, given->value);
+    if (given->place)
+        request->given[request->count - 1].place = xstrdup(given->place);
+}
+
+void request_extend(struct request *request, const struct request *other)
+{
+    for (size_t i = 0; i < other->count; i++)
+        request_add_given(request, &other->given[i]);
+}
+
 void request_read(struct request *request, struct cli *cli)
 {
     request->time = clock_wall();
     while (cli_next(cli))
         request_add(request, cli->flag, cli->value);
+}
+
+void request_read_words(struct request *request, const struct cli *cli,
+                        const struct strv *words, const char *place)
+{
+    AUTO(strv) struct strv argv = {0};
+    struct cli line = *cli;
+
+    strv_add(&argv, cli->command->name);
+    strv_extend(&argv, words->items);
+    line.argc = (int)argv.count;
+    line.argv = argv.items;
+    complain_at(place);
+    while (cli_next(&line)) {
+        request_add(request, line.flag, line.value);
+        request->given[request->count - 1].place = xstrdup(place);
+    }
+    if (line.argc > 0)
+        complain("the line has no effect from '%s' on, which is not an option "
+                 "(quote a value that has blanks)",
+                 line.argv[0]);
+    complain_at(NULL);
 }
 
 const char *request_value(const struct request *request, int key)
@@ -45,6 +82,24 @@ int request_count(const struct request *request, int key)
     return count;
 }
 
+static int blame(const struct given *given, struct error *err)
+{
+    return fail(err, "%s%s--%s: %s", given->place ? given->place : "",
+                given->place ? ": " : "", given->flag->name, err->text);
+}
+
+int request_sizes(const struct request *request, int cc, struct sizes *sizes,
+                  struct error *err)
+{
+    for (size_t i = 0; i < request->count; i++) {
+        const struct given *given = &request->given[i];
+        AUTO(free) char *value = jobspec_expand_cc(given->value, cc);
+        if (sizes_apply(sizes, given->flag->key, value, err) < 0)
+            return blame(given, err);
+    }
+    return 0;
+}
+
 void order_clear(struct order *order)
 {
     json_decref(STEAL(order->jobspec));
@@ -59,12 +114,13 @@ int request_order(const struct request *request, int cc, struct order *order,
 
     draft_init(&draft, request->time);
     for (size_t i = 0; i < request->count; i++) {
-        const struct flag *flag = request->given[i].flag;
-        AUTO(free) char *value = jobspec_expand_cc(request->given[i].value, cc);
-        if (draft_apply(&draft, flag->key, value, err) < 0 ||
-            sizes_apply(&sizes, flag->key, value, err) < 0)
-            return fail(err, "--%s: %s", flag->name, err->text);
+        const struct given *given = &request->given[i];
+        AUTO(free) char *value = jobspec_expand_cc(given->value, cc);
+        if (draft_apply(&draft, given->flag->key, value, err) < 0)
+            return blame(given, err);
     }
+    if (request_sizes(request, cc, &sizes, err) < 0)
+        return -1;
     int ntasks = sizes_resolve(&sizes, &demand, err);
     if (ntasks < 0)
         return -1;
@@ -101,6 +157,16 @@ void request_check_cwd(const struct request *request, int cc, struct cli *cli)
             strerror(reason));
 }
 
+void request_refuse_input_ranks(const struct request *request, int cc)
+{
+    const char *given = request_value(request, FLAG_INPUT);
+    AUTO(free) char *input = jobspec_expand_cc(given ? given : "", cc);
+
+    if (draft_input_is_ranks(input))
+        die("--input: only 'flux run' takes task ranks (write ./%s for a file)",
+            input);
+}
+
 struct msg *order_message(const struct order *order, const char *copies,
                           bool watch)
 {
@@ -108,6 +174,18 @@ struct msg *order_message(const struct order *order, const char *copies,
                        xpack("{s:O s:s* s:b s:i s:i}", "jobspec",
                              order->jobspec, "cc", copies, "watch", watch,
                              "urgency", order->urgency, "flags", order->flags));
+}
+
+json_int_t order_submit(const struct order *order, struct cli *cli, bool watch)
+{
+    struct error err;
+    json_int_t id;
+    AUTO(msg) struct msg *response =
+        client_call(cli_client(cli), order_message(order, NULL, watch), &err);
+
+    if (!response || msg_unpack(response, &err, "{s:[I]}", "ids", &id) < 0)
+        die("%s", err.text);
+    return id;
 }
 
 void order_print(const struct order *order, int cc)

@@ -10,6 +10,7 @@ struct request {
     struct given {
         const struct flag *flag;
         char *value; /* "" if it takes none */
+        char *place; /* "FILE:LINE"; NULL for the command line */
     } * given;
     size_t count;
     struct strv argv;
@@ -22,14 +23,26 @@ void request_clear(struct request *request);
 /* Reads all of the command's options, and leaves the operands. */
 void request_read(struct request *request, struct cli *cli);
 
+/* The same for options that were written in a file, at that place. */
+void request_read_words(struct request *request, const struct cli *cli,
+                        const struct strv *words, const char *place);
+
 void request_add(struct request *request, const struct flag *flag,
                  const char *value);
+void request_add_given(struct request *request, const struct given *given);
+
+/* Adds all of the other's options. */
+void request_extend(struct request *request, const struct request *other);
 
 /* The option's last value, or NULL if it was not given. */
 const char *request_value(const struct request *request, int key);
 
 /* How often the option was given. */
 int request_count(const struct request *request, int key);
+
+/* Fills in zeroed sizes. */
+int request_sizes(const struct request *request, int cc, struct sizes *sizes,
+                  struct error *err);
 
 /* What is sent to the broker, for one job or for copies of it. */
 struct order {
@@ -48,10 +61,16 @@ int request_order(const struct request *request, int cc, struct order *order,
  * wait for the job's turn to hear of it. */
 void request_check_cwd(const struct request *request, int cc, struct cli *cli);
 
+/* Dies if --input names tasks, as it may only for `flux run`. */
+void request_refuse_input_ranks(const struct request *request, int cc);
+
 /* Is answered with "ids".  copies may be NULL; with watch, we promise to read
  * all of the output. */
 struct msg *order_message(const struct order *order, const char *copies,
                           bool watch);
+
+/* Sends that for one job, and returns its id; or dies. */
+json_int_t order_submit(const struct order *order, struct cli *cli, bool watch);
 
 /* For --dry-run. */
 void order_print(const struct order *order, int cc);

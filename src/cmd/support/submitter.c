@@ -101,12 +101,8 @@ static void check_copy(struct submitter *submitter,
                        const struct request *request, int cc)
 {
     AUTO(logs) struct logs logs = logs_of(request, cc);
-    const char *given = request_value(request, FLAG_INPUT);
-    AUTO(free) char *input = jobspec_expand_cc(given ? given : "", cc);
 
-    if (draft_input_is_ranks(input))
-        die("--input: only 'flux run' takes task ranks (write ./%s for a file)",
-            input);
+    request_refuse_input_ranks(request, cc);
     request_check_cwd(request, cc, submitter->cli);
     submitter->progress.total++;
     if (has(submitter, FLAG_DRY_RUN) || logs_equal(&logs, &submitter->checked))
