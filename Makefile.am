@@ -42,6 +42,7 @@ include src/yaml/local.mk
 include src/configreader/local.mk
 include src/archiver/local.mk
 include src/topology/local.mk
+include src/pmibridge/local.mk
 include doc/local.mk
 include t/local.mk
 

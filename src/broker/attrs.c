@@ -101,6 +101,7 @@ static const struct attr {
     {"conf.shell_initrc", check_file},
     {"config.path", check_text, NULL, RUNTIME},
     {"content.hash", NULL, "sha1"},
+    {"expiration", NULL, "0", RUNTIME},
     {"hostlist"},
     {"hostname", check_host, NULL, PINNED},
     {"instance-level", NULL, "0"},
@@ -119,6 +120,7 @@ static const struct attr {
     {"rundir-cleanup", check_flag, NULL, RUNTIME},
     {"security.owner"},
     {"size"},
+    {"slurm.poll-interval", check_timeout, "60s", RUNTIME},
     {"statedir", check_text, NULL, PINNED},
     {"tbon.descendants"},
     {"tbon.endpoint"},
@@ -285,7 +287,8 @@ static int on_get(void *self, struct msg *request, struct error *err)
     if (strchr(name, '=') || !(value = module_attr(self, name)))
         return refuse_unknown(name, err);
     const struct attr *attr = find(name);
-    bool fixed = attr && (!attr->check || attr->change == PINNED);
+    bool fixed = attr && attr->change != RUNTIME &&
+                 (!attr->check || attr->change == PINNED);
     return module_respond(self, request,
                           xpack("{s:o s:i}", "value", json_text(value), "flags",
                                 fixed ? IMMUTABLE : 0));

@@ -3,6 +3,8 @@
 #include <signal.h>
 
 #include "broker/attrs.h"
+#include "broker/boot/launcher.h"
+#include "broker/boot/slurm_job.h"
 #include "broker/host.h"
 #include "broker/log.h"
 #include "broker/overlay/overlay.h"
@@ -18,6 +20,7 @@ enum phase { INIT, QUORUM, RUN, CLEANUP, SHUTDOWN, FINALIZE, EXIT };
 
 struct lifecycle {
     struct broker *broker;
+    struct module *module; /* once it is loaded */
     enum phase phase;
     double entered; /* on the steady clock */
     bool stopping;
@@ -26,6 +29,8 @@ struct lifecycle {
     struct signals signals;
     ev_prepare each_turn;
     ev_timer deadline;
+    ev_timer grace; /* for rank 0 to act on a SIGTERM that all have had */
+    struct slurm_job *slurm_job;
     char awaited[256]; /* what the phase is waiting for */
 };
 
@@ -74,6 +79,18 @@ void lifecycle_fail(struct lifecycle *lifecycle, const char *format, ...)
     }
 }
 
+void lifecycle_set_expiration(struct broker *broker, double expiration)
+{
+    AUTO(free) char *text = xasprintf("%.17g", expiration);
+
+    if (streq(text, env_get(&broker->attrs, "expiration")))
+        return;
+    env_set(&broker->attrs, "expiration", text);
+    if (broker->lifecycle->module)
+        module_send(broker->lifecycle->module,
+                    msg_notice(0, "job-manager.expiration", NULL));
+}
+
 /* Notes what is awaited, and returns false: the phase is not over. */
 static PRINTF(2) bool await(struct lifecycle *lifecycle, const char *format,
                             ...)
@@ -98,6 +115,8 @@ static bool init_is_over(struct lifecycle *lifecycle)
         return await(
             lifecycle, "an answer from the parent at %s",
             env_get(&lifecycle->broker->attrs, "tbon.parent-endpoint"));
+    if (!slurm_job_is_settled(lifecycle->slurm_job))
+        return await(lifecycle, "an answer from squeue");
     return modules_agree(lifecycle, HOST_READY);
 }
 
@@ -248,16 +267,34 @@ static void on_deadline(struct ev_loop *loop, ev_timer *deadline, int events)
         enter(lifecycle, lifecycle->phase + 1);
 }
 
+static void on_grace_over(struct ev_loop *loop, ev_timer *grace, int events)
+{
+    stop(grace->data, 0);
+}
+
+/* A launcher that ends its job signals every broker.  Leaving at once would
+ * look to the jobs and the initial program like the failure of this node. */
+static void leave(struct lifecycle *lifecycle)
+{
+    struct broker *broker = lifecycle->broker;
+
+    if (lifecycle->phase == RUN && launcher_signals_all() &&
+        !ev_is_active(&lifecycle->grace)) {
+        ev_timer_again(broker->loop, &lifecycle->grace);
+        return;
+    }
+    overlay_give_up_joining(broker->overlay);
+    stop(lifecycle, 0);
+}
+
 static void on_signal(void *arg, int signum, bool from_terminal)
 {
     struct lifecycle *lifecycle = arg;
 
     if (lifecycle->broker->rank > 0) {
         /* What goes to the whole group is for rank 0 to act on. */
-        if (signum == SIGTERM) {
-            overlay_give_up_joining(lifecycle->broker->overlay);
-            stop(lifecycle, 0);
-        }
+        if (signum == SIGTERM)
+            leave(lifecycle);
     } else if (lifecycle->program.pid == 0) {
         /* With no program, SIGTERM is the usual end, as under systemd. */
         bool usual = signum == SIGTERM && !program_is_wanted(lifecycle->broker);
@@ -283,7 +320,10 @@ struct lifecycle *lifecycle_create(struct broker *broker, struct error *err)
     ev_prepare_init(&lifecycle->each_turn, on_turn);
     ev_timer_init(&lifecycle->deadline, on_deadline, 0,
                   attrs_duration(broker, "broker.phase-timeout"));
-    lifecycle->each_turn.data = lifecycle->deadline.data = lifecycle;
+    ev_timer_init(&lifecycle->grace, on_grace_over, 0,
+                  lifecycle->deadline.repeat);
+    lifecycle->each_turn.data = lifecycle->deadline.data =
+        lifecycle->grace.data = lifecycle;
     if (signals_start(&lifecycle->signals, broker->loop, handled, on_signal,
                       lifecycle, err) < 0)
         return NULL;
@@ -295,8 +335,10 @@ int lifecycle_run(struct lifecycle *lifecycle)
     struct broker *broker = lifecycle->broker;
 
     enter(lifecycle, INIT);
+    lifecycle->slurm_job = slurm_job_follow(broker);
     ev_prepare_start(broker->loop, &lifecycle->each_turn);
     ev_run(broker->loop, 0);
+    slurm_job_destroy(lifecycle->slurm_job);
     if (lifecycle->program.pid > 0) /* it outlasted a failure; it is a stray */
         children_unwatch(broker->children, lifecycle->program.pid);
     return lifecycle->exit_code;
@@ -309,6 +351,7 @@ void lifecycle_destroy(struct lifecycle *lifecycle)
     struct ev_loop *loop = lifecycle->broker->loop;
     ev_prepare_stop(loop, &lifecycle->each_turn);
     ev_timer_stop(loop, &lifecycle->deadline);
+    ev_timer_stop(loop, &lifecycle->grace);
     signals_stop(&lifecycle->signals, loop);
     free(lifecycle);
 }
@@ -323,7 +366,13 @@ static int on_get(void *self, struct msg *request, struct error *err)
                                 clock_steady() - lifecycle->entered));
 }
 
+static void *load(struct module *module, struct error *err)
+{
+    return module_broker(module)->lifecycle->module = module;
+}
+
 const struct module_type lifecycle_service = {
     .name = "state-machine",
+    .load = load,
     .handlers = (const struct handler[]){{"state-machine.get", on_get}, {0}},
 };

@@ -21,5 +21,10 @@ void lifecycle_stop(struct lifecycle *lifecycle);
 void lifecycle_fail(struct lifecycle *lifecycle, const char *format, ...)
     PRINTF(2);
 
+/* On rank 0, at any time: says when the instance's resources will be taken
+ * away, in seconds since the epoch, or 0 for never.  It becomes the attribute
+ * "expiration", and no job runs beyond it. */
+void lifecycle_set_expiration(struct broker *broker, double expiration);
+
 /* One line on stderr, for a failure that the log may never deliver. */
 void lifecycle_say(const struct broker *broker, const char *text);

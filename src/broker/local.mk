@@ -2,9 +2,14 @@
 noinst_LIBRARIES += src/broker/libbroker.a
 src_broker_libbroker_a_SOURCES = \
 	src/broker/attrs.c src/broker/attrs.h \
+	src/broker/boot/aide.c src/broker/boot/aide.h \
 	src/broker/boot/alone.c \
 	src/broker/boot/boot.c src/broker/boot/boot.h \
+	src/broker/boot/launcher.c src/broker/boot/launcher.h \
 	src/broker/boot/pmi.c \
+	src/broker/boot/session.c src/broker/boot/session.h \
+	src/broker/boot/slurm_job.c src/broker/boot/slurm_job.h \
+	src/broker/boot/slurm_step.c src/broker/boot/slurm_step.h \
 	src/broker/broker.h \
 	src/broker/catalog.c src/broker/catalog.h \
 	src/broker/host.c src/broker/host.h \
@@ -42,6 +47,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/inquiry.c src/modules/jobs/inquiry.h \
 	src/modules/jobs/jobs.c src/modules/jobs/jobs.h \
 	src/modules/jobs/journal.c src/modules/jobs/journal.h \
+	src/modules/jobs/lifetime.c \
 	src/modules/jobs/list.c src/modules/jobs/list.h \
 	src/modules/jobs/output.c \
 	src/modules/jobs/perilog.c \

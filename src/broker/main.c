@@ -5,6 +5,7 @@
 
 #include "broker/attrs.h"
 #include "broker/boot/boot.h"
+#include "broker/boot/launcher.h"
 #include "broker/host.h"
 #include "broker/lifecycle.h"
 #include "broker/overlay/overlay.h"
@@ -112,8 +113,7 @@ int main(int argc, char **argv)
     attrs_init(&broker);
     if (parse_arguments(&broker, argc, argv, &err) < 0) {
         /* All have the same arguments, so one complaint will do. */
-        const char *rank = getenv("PMI_RANK");
-        if (!rank || streq(rank, "0"))
+        if (launcher_is_first_task())
             lifecycle_say(&broker, err.text);
     } else if (set_up(&broker, &err) == 0) {
         exit_code = lifecycle_run(broker.lifecycle);

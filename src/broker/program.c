@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "broker/attrs.h"
+#include "broker/boot/launcher.h"
 #include "common/base/alloc.h"
 #include "common/base/install.h"
 #include "common/base/process.h"
@@ -24,12 +25,12 @@ int program_check(const struct broker *broker, struct error *err)
 
 static void build_environment(struct env *env, const struct broker *broker)
 {
-    static const char *const not_ours[] = {
-        "PMI_FD",         "PMI_RANK",          "PMI_SIZE",
-        "FLUX_JOB_ID",    "FLUX_JOB_SIZE",     "FLUX_JOB_NNODES",
-        "FLUX_TASK_RANK", "FLUX_TASK_LOCAL_ID"};
+    static const char *const not_ours[] = {"FLUX_JOB_ID", "FLUX_JOB_SIZE",
+                                           "FLUX_JOB_NNODES", "FLUX_TASK_RANK",
+                                           "FLUX_TASK_LOCAL_ID"};
 
     env_load_user(env);
+    launcher_hide(env);
     for (size_t i = 0; i < ARRAY_SIZE(not_ours); i++)
         env_unset(env, not_ours[i]);
     env_set(env, "FLUX_URI", env_get(&broker->attrs, "local-uri"));

@@ -54,12 +54,14 @@ src_common_libcommon_a_SOURCES = \
 	src/common/message/msg.c src/common/message/msg.h \
 	src/common/message/wire.c src/common/message/wire.h \
 	src/common/pmi/client.c src/common/pmi/client.h \
+	src/common/pmi/handover.c src/common/pmi/handover.h \
 	src/common/pmi/line.c src/common/pmi/line.h \
 	src/common/pmi/link.c src/common/pmi/link.h \
 	src/common/pmi/peer.c src/common/pmi/peer.h \
 	src/common/pmi/pmi1.c \
 	src/common/pmi/pmi2.c \
 	src/common/pmi/server.c src/common/pmi/server.h \
+	src/common/pmi/slices.c src/common/pmi/slices.h \
 	src/common/pmi/spawn.c src/common/pmi/spawn.h \
 	src/common/pmi/store.c src/common/pmi/store.h \
 	src/common/topology/describe.c \

@@ -1,62 +1,78 @@
-/* pmi.c - brokers meet through their launcher's PMI-1 server.
+/* pmi.c - brokers meet through their launcher's PMI.
  *
  * First each publishes a card: its public key and its host.  A parent then
  * knows whether its children are all on its own host, listens accordingly, and
  * publishes where. */
-#include <signal.h>
 #include <sys/utsname.h>
 
 #include "broker/attrs.h"
 #include "broker/boot/boot.h"
+#include "broker/boot/session.h"
 #include "broker/overlay/overlay.h"
 #include "common/base/alloc.h"
-#include "common/base/signals.h"
 #include "common/base/text.h"
 #include "common/format/hostlist.h"
 #include "common/format/taskmap.h"
-#include "common/pmi/client.h"
+#include "common/pmi/slices.h"
 
 /* The fields of a card.  A test instance may give a broker a made-up name. */
 enum { CARD_KEY, CARD_MACHINE, CARD_NAME, CARD_FIELDS };
 
+#define CARD "flux.card"
+#define ENDPOINT "flux.endpoint"
+
 struct meeting {
     struct broker *broker;
-    struct pmi_client *pmi;
+    struct session *session;
     struct utsname system;
 };
 
-static int put(struct meeting *meeting, const char *what, const char *value,
+/* Each of these three explains a failure of the launcher. */
+
+static int put(struct meeting *meeting, const char *name, const char *text,
                struct error *err)
 {
-    AUTO(free) char *key = xasprintf("flux.%s.%u", what, meeting->broker->rank);
-    return pmi_client_put(meeting->pmi, key, value, err);
+    if (pmi_slices_put(meeting->session->pmi, name, text, err) < 0)
+        return session_explain(meeting->session, err);
+    return 0;
 }
 
-static char *get(struct meeting *meeting, const char *what, uint32_t rank,
+static char *get(struct meeting *meeting, const char *name, uint32_t rank,
                  struct error *err)
 {
-    AUTO(free) char *key = xasprintf("flux.%s.%u", what, rank);
-    return pmi_client_get(meeting->pmi, key, err);
+    char *text = pmi_slices_get(meeting->session->pmi, (int)rank, name, err);
+
+    if (!text)
+        session_explain(meeting->session, err);
+    return text;
 }
 
-static int put_card(struct meeting *meeting, struct error *err)
+static int barrier(struct meeting *meeting, struct error *err)
+{
+    if (pmi_client_barrier(meeting->session->pmi, err) < 0)
+        return session_explain(meeting->session, err);
+    return 0;
+}
+
+static char *make_card(struct meeting *meeting)
 {
     struct broker *broker = meeting->broker;
-    AUTO(free) char *card = xasprintf(
-        "%s,%s,%s", overlay_public_key(broker->overlay),
-        meeting->system.nodename, env_get(&broker->attrs, "hostname"));
 
-    return put(meeting, "card", card, err);
+    return xasprintf("%s\n%s\n%s", overlay_public_key(broker->overlay),
+                     meeting->system.nodename,
+                     env_get(&broker->attrs, "hostname"));
 }
 
 static int get_card(struct meeting *meeting, uint32_t rank, struct strv *card,
                     struct error *err)
 {
-    AUTO(free) char *text = get(meeting, "card", rank, err);
+    AUTO(free) char *text = rank == meeting->broker->rank
+                                ? make_card(meeting)
+                                : get(meeting, CARD, rank, err);
 
     if (!text)
         return -1;
-    strv_split(card, text, ",");
+    strv_split(card, text, "\n");
     if (card->count != CARD_FIELDS)
         return fail(err, "PMI: rank %u is not a broker like this one", rank);
     return 0;
@@ -85,7 +101,7 @@ static int await_children(struct meeting *meeting, struct error *err)
     }
     if (overlay_listen(overlay, all_here, err) < 0)
         return -1;
-    return put(meeting, "endpoint",
+    return put(meeting, ENDPOINT,
                env_get(&meeting->broker->attrs, "tbon.endpoint"), err);
 }
 
@@ -93,7 +109,7 @@ static int call_parent(struct meeting *meeting, struct error *err)
 {
     struct broker *broker = meeting->broker;
     uint32_t rank = tree_parent(overlay_tree(broker->overlay))->peer.rank;
-    AUTO(free) char *endpoint = get(meeting, "endpoint", rank, err);
+    AUTO(free) char *endpoint = get(meeting, ENDPOINT, rank, err);
     AUTO(strv) struct strv card = {0};
 
     if (!endpoint || get_card(meeting, rank, &card, err) < 0)
@@ -131,41 +147,48 @@ static int list_hosts(struct meeting *meeting, struct error *err)
     return 0;
 }
 
+static int exchange(struct meeting *meeting, struct error *err)
+{
+    AUTO(free) char *card = make_card(meeting);
+
+    if (put(meeting, CARD, card, err) < 0 || barrier(meeting, err) < 0 ||
+        await_children(meeting, err) < 0)
+        return -1;
+    return barrier(meeting, err);
+}
+
 static int meet(struct meeting *meeting, struct error *err)
 {
     struct broker *broker = meeting->broker;
-    struct pmi_client *pmi = meeting->pmi;
+    struct pmi_client *pmi = meeting->session->pmi;
     AUTO(free) char *level = pmi_client_get(pmi, "flux.instance-level", NULL);
 
     if (level) /* only the shell of a Flux job serves it */
         env_set(&broker->attrs, "instance-level", level);
     if (overlay_create(broker, pmi_client_rank(pmi), pmi_client_size(pmi),
                        err) < 0 ||
-        put_card(meeting, err) < 0 || pmi_client_barrier(pmi, err) < 0 ||
-        await_children(meeting, err) < 0 || pmi_client_barrier(pmi, err) < 0 ||
+        (broker->size > 1 && exchange(meeting, err) < 0) ||
         (broker->rank > 0 ? call_parent : list_hosts)(meeting, err) < 0)
         return -1;
-    return pmi_client_finalize(pmi, err);
-}
-
-static bool applies(void)
-{
-    return getenv("PMI_FD") != NULL;
+    if (session_finish(meeting->session, err) < 0)
+        return session_explain(meeting->session, err);
+    return 0;
 }
 
 static int join(struct broker *broker, struct error *err)
 {
-    AUTO(fd) int cancel =
-        signals_open((int[]){SIGINT, SIGTERM, SIGHUP, 0}, err);
-    if (cancel < 0)
-        return -1;
-    AUTO(pmi_client) struct pmi_client *pmi = pmi_client_create(cancel, err);
-    if (!pmi)
-        return -1;
+    AUTO(free) char *timeout =
+        xstrdup(env_get(&broker->attrs, "broker.phase-timeout"));
+    AUTO(session) struct session *session = session_open(timeout, err);
+    struct meeting meeting = {.broker = broker, .session = session};
 
-    struct meeting meeting = {.broker = broker, .pmi = pmi};
+    if (!session)
+        return -1;
+    env_set(&broker->attrs, "broker.boot-method", session->method);
+    if (!session->pmi)
+        return boot_alone.join(broker, err);
     uname(&meeting.system);
     return meet(&meeting, err);
 }
 
-const struct boot_method boot_pmi = {"simple", applies, join};
+const struct boot_method boot_pmi = {"simple", session_is_needed, join};

@@ -26,10 +26,27 @@ static double time_left(struct client *client, json_int_t id)
     return expiration > 0 ? fmax(expiration - clock_wall(), 0) : INFINITY;
 }
 
+/* 0 if it has none. */
+static double instance_expiration(struct cli *cli)
+{
+    const char *value = "0";
+    AUTO(msg) struct msg *response = client_call(
+        cli_client(cli),
+        msg_request(0, "attr.get", xpack("{s:s}", "name", "expiration")), NULL);
+
+    if (response)
+        msg_unpack(response, NULL, "{s:s}", "value", &value);
+    return strtod(value, NULL);
+}
+
 /* An instance lasts as long as the job that it is, if it is one. */
 static double instance_time_left(struct cli *cli)
 {
+    double expiration = instance_expiration(cli);
     struct error err;
+
+    if (expiration > 0)
+        return fmax(expiration - clock_wall(), 0);
     AUTO(msg) struct msg *nested = client_call(
         cli_client(cli),
         msg_request(0, "attr.get", xpack("{s:s}", "name", "jobid")), &err);

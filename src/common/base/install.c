@@ -22,6 +22,8 @@ static const struct {
     [INSTALL_TOPOLOGY] = {"src/topology/flux-topology",
                           HELPERDIR "/flux-topology"},
     [INSTALL_YAML] = {"src/yaml/flux-yaml", HELPERDIR "/flux-yaml"},
+    [INSTALL_PMI_BRIDGE] = {"src/pmibridge/flux-pmi-bridge",
+                            HELPERDIR "/flux-pmi-bridge"},
     [INSTALL_INITRC] = {SOURCEDIR "/etc/shell/initrc.lua",
                         SHELLCONFDIR "/initrc.lua"},
     [INSTALL_LIBPMI] = {"src/bindings/pmi/libpmi.so", FLUXLIBDIR "/libpmi.so"},

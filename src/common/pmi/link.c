@@ -138,14 +138,9 @@ static int number_from_env(const char *name, int least, int most, int *number,
     return read_number(name, getenv(name), least, most, number, err);
 }
 
-int pmi_link_open(struct pmi_link *link, int version, int cancel_fd,
-                  struct error *err)
+static int greet(struct pmi_link *link, int version, struct error *err)
 {
-    *link = (struct pmi_link){.fd = -1, .cancel_fd = cancel_fd, .version = 1};
-    if (number_from_env("PMI_SIZE", 1, INT32_MAX, &link->size, err) < 0 ||
-        number_from_env("PMI_RANK", 0, link->size - 1, &link->rank, err) < 0 ||
-        number_from_env("PMI_FD", 0, INT32_MAX, &link->fd, err) < 0 ||
-        pmi_link_call(link, err, "response_to_init",
+    if (pmi_link_call(link, err, "response_to_init",
                       "cmd=init pmi_version=%d pmi_subversion=%d\n", version,
                       version == 1 ? 1 : 0) < 0)
         return -1;
@@ -154,6 +149,24 @@ int pmi_link_open(struct pmi_link *link, int version, int cancel_fd,
         return fail(err, "PMI: the launcher does not speak PMI-2");
     link->version = version;
     return 0;
+}
+
+int pmi_link_open(struct pmi_link *link, int version, int cancel_fd,
+                  struct error *err)
+{
+    *link = (struct pmi_link){.fd = -1, .cancel_fd = cancel_fd, .version = 1};
+    if (number_from_env("PMI_SIZE", 1, INT32_MAX, &link->size, err) < 0 ||
+        number_from_env("PMI_RANK", 0, link->size - 1, &link->rank, err) < 0 ||
+        number_from_env("PMI_FD", 0, INT32_MAX, &link->fd, err) < 0)
+        return -1;
+    return greet(link, version, err);
+}
+
+int pmi_link_attach(struct pmi_link *link, int fd, int cancel_fd,
+                    struct error *err)
+{
+    *link = (struct pmi_link){.fd = fd, .cancel_fd = cancel_fd, .version = 1};
+    return greet(link, 1, err);
 }
 
 void pmi_link_clear(struct pmi_link *link)

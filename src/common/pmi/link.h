@@ -21,6 +21,10 @@ struct pmi_link {
 int pmi_link_open(struct pmi_link *link, int version, int cancel_fd,
                   struct error *err);
 
+/* The same for version 1, on this socket; the rank and size are left at 0. */
+int pmi_link_attach(struct pmi_link *link, int fd, int cancel_fd,
+                    struct error *err);
+
 /* Leaves the descriptor open, for whatever next uses PMI in this task. */
 void pmi_link_clear(struct pmi_link *link);
 

@@ -272,9 +272,23 @@ void family_share_fate(struct run *run, const struct exception *exception,
 
 handler_fn on_spawn;
 
+/* lifetime.c: the instance's own end. */
+
+/* Fails if a job of this duration, started now, would be cut short. */
+int lifetime_check(struct jobs *jobs, double duration, struct error *err);
+
+/* When such a job must end; 0 for never.  A duration of 0 is no limit. */
+double lifetime_expiration(struct jobs *jobs, double start, double duration);
+
+/* For a job with a run: whether its expiration is the instance's rather than
+ * its own; and a way to change it. */
+bool lifetime_cut_short(const struct job *job);
+void lifetime_move(struct jobs *jobs, struct job *job, double expiration);
+
 /* survey.c */
 
 handler_fn on_survey;
 
 extern const struct handler submit_handlers[], depend_handlers[],
-    report_handlers[], control_handlers[], update_handlers[], wait_handlers[];
+    report_handlers[], control_handlers[], update_handlers[], wait_handlers[],
+    lifetime_handlers[];

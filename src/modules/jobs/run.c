@@ -261,7 +261,9 @@ static void on_time_limit(struct ev_loop *loop, ev_timer *timer, int events)
     AUTO(free) char *limit =
         duration_encode(run->job->spec->parsed.demand.duration);
     AUTO(free) char *note =
-        xasprintf("the time limit of %s was reached", limit);
+        lifetime_cut_short(run->job)
+            ? xstrdup("the instance's time limit was reached")
+            : xasprintf("the time limit of %s was reached", limit);
 
     run_fail(run, (struct exception){"timeout", note});
 }
@@ -358,6 +360,12 @@ void run_begin(struct jobs *jobs, struct job *job, json_t *R)
     }
     json_decref(job->R);
     job->R = json_incref(R);
+    double expiration = lifetime_expiration(jobs, rset.starttime,
+                                            job->spec->parsed.demand.duration);
+    if (expiration != rset.expiration) {
+        rset.expiration = expiration;
+        json_path_set(R, "execution.expiration", json_real(expiration), NULL);
+    }
     create_run(jobs, job, rset);
     job_post(jobs, job, EVENT_ALLOC, NULL);
     if (jobs->durable)

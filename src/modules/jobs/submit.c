@@ -251,6 +251,8 @@ static int check(struct jobs *jobs, struct submission *submission,
     if (queues_admit(jobs, jobspec, err) < 0 ||
         !(submission->spec = spec_create(jobs, jobspec, err)) ||
         check_retry(&submission->spec->parsed, err) < 0 ||
+        lifetime_check(jobs, submission->spec->parsed.demand.duration, err) <
+            0 ||
         !(submission->unmet = depend_decode(&submission->spec->parsed, err)) ||
         invocation_decode(&invocation, submission->spec->parsed.invocation,
                           err) < 0)

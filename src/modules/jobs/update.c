@@ -130,43 +130,30 @@ static struct spec *revise(struct jobs *jobs, const struct job *job,
     return spec_create(jobs, jobspec, err);
 }
 
-/* Gives a running job the expiration that goes with this duration. */
-static json_t *revise_resources(const struct job *job, double duration,
-                                struct error *err)
-{
-    double start =
-        json_number_value(json_path_get(job->R, "execution.starttime"));
-    double expiration = duration > 0 ? start + duration : 0;
-
-    if (expiration > 0 && expiration <= clock_wall())
-        return fail_null(
-            err, "requested duration places job expiration in the past");
-    json_t *R = json_deep_copy(job->R);
-    json_path_set(R, "execution.expiration", json_real(expiration), NULL);
-    return R;
-}
-
 static int apply(struct jobs *jobs, struct job *job, struct spec *spec,
                  struct msg *request, struct error *err)
 {
-    json_t *updates = json_object_get(request->json, "updates"), *R = NULL;
+    json_t *updates = json_object_get(request->json, "updates");
+    bool retimed = json_object_get(updates, DURATION) != NULL;
+    double duration = spec->parsed.demand.duration, expiration = 0;
 
     if (check_state(job, updates, err) < 0)
         return -1;
-    if (job->run && json_object_get(updates, DURATION) &&
-        !(R = revise_resources(job, spec->parsed.demand.duration, err)))
+    if (retimed && job->run) {
+        json_t *start = json_path_get(job->R, "execution.starttime");
+        expiration =
+            lifetime_expiration(jobs, json_number_value(start), duration);
+        if (expiration > 0 && expiration <= clock_wall())
+            return fail(err,
+                        "requested duration places job expiration in the past");
+    } else if (retimed && lifetime_check(jobs, duration, err) < 0) {
         return -1;
+    }
     spec_unref(job->spec);
     job->spec = spec_ref(spec);
     job_post(jobs, job, EVENT_JOBSPEC_UPDATE, json_incref(updates));
-    if (R) {
-        json_t *expiration = json_path_get(R, "execution.expiration");
-        json_decref(job->R);
-        job->R = R;
-        job_post(jobs, job, EVENT_RESOURCE_UPDATE,
-                 xpack("{s:O}", "expiration", expiration));
-        run_set_expiration(job->run, json_real_value(expiration));
-    }
+    if (retimed && job->run)
+        lifetime_move(jobs, job, expiration);
     jobs_requeue(jobs, job);
     return job_acknowledge(jobs, job, request, NULL);
 }
