@@ -250,7 +250,10 @@ int main(int argc, char **argv)
     struct error err;
 
     signals_reset(); /* tasks must not inherit what `nohup` or `&` ignored */
-    signals_block((int[]){SIGPIPE, 0});
+    /* A launcher such as Slurm may signal every process of its job.  That is
+     * for the broker and the tasks to act on. */
+    signals_block((int[]){SIGPIPE, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1,
+                          SIGUSR2, SIGALRM, 0});
     process_raise_fd_limit();
     alloc_tune_for_streaming();
     if (set_up(&warm, argc, argv, &err) < 0) {
