@@ -6,6 +6,10 @@ include t/unit/local.mk
 include t/system.mk
 include t/bench/local.mk
 
+check_PROGRAMS += t/pmi-lengths
+t_pmi_lengths_SOURCES = t/lib/pmi-lengths.c
+t_pmi_lengths_LDADD = $(BROKER_LIBS)
+
 EXTRA_DIST += t/run t/mpi-hello.c $(SYSTEM_TESTS)
 
 check-local: $(check_PROGRAMS) all

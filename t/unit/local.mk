@@ -39,6 +39,7 @@ UNIT_TESTS += \
 	t/unit/test_pmi_line \
 	t/unit/test_pmi_server \
 	t/unit/test_pmi_server2 \
+	t/unit/test_pmi_slices \
 	t/unit/test_pool \
 	t/unit/test_process \
 	t/unit/test_rset \

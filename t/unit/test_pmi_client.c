@@ -67,14 +67,18 @@ static void a_missing_key_is_enoent(void **state)
     assert_int_equal(err.code, ENOENT);
 }
 
-static void a_value_is_refused_rather_than_cut(void **state)
+static void what_a_launcher_would_cut_is_refused(void **state)
 {
-    AUTO(free) char *value = xasprintf("%0*d", PMI_VALUE_MAX, 0);
+    int room = 1024 - (int)strlen("cmd=put kvsname=job key=card value=\n");
+    AUTO(free) char *value = xasprintf("%0*d", room + 1, 0);
+    AUTO(free) char *key = xasprintf("%0*d", PMI_KEY_MAX, 0);
 
     assert_refused(pmi_client_put(client, "card", value, &err),
                    "card is longer");
     assert_ok(pmi_client_put(client, "card", value + 1, &err));
     assert_text(pmi_client_get(client, "card", &err), value + 1);
+    assert_refused(pmi_client_put(client, key, "v", &err), "is too long");
+    assert_ok(pmi_client_put(client, key + 1, "v", &err));
 }
 
 static void a_wait_can_be_interrupted(void **state)
@@ -98,7 +102,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FRESH(a_session_runs_from_init_to_finalize),
         FRESH(a_missing_key_is_enoent),
-        FRESH(a_value_is_refused_rather_than_cut),
+        FRESH(what_a_launcher_would_cut_is_refused),
         FRESH(a_wait_can_be_interrupted),
         FRESH(bad_variables_are_refused_by_name),
     };
