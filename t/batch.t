@@ -61,6 +61,12 @@ test_expect_success 'slots have cores, and each node has one broker' '
 	prints 3 jq ".resources[0].with[1].count" spec
 '
 
+test_expect_success 'output and errors keep their order in one file' '
+	script "for i in \$(seq 1 2 200); do echo \$i; echo \$((i + 1)) >&2; done" &&
+	output_of -n1 job.sh >actual &&
+	seq 200 | test_cmp - actual
+'
+
 test_expect_success 'output can be split, or kept for flux job attach' '
 	script "echo one" "echo two >&2" &&
 	prints one output_of -n1 --error=err job.sh &&
@@ -215,7 +221,7 @@ test_expect_success 'hpc-connect' '
 	id=$(flux batch --job-name hc job.sh) &&
 	flux job status $id &&
 	prints "hc 4" field "{name} {ncores}" $id &&
-	prints_sorted "a b" cat hc.out
+	prints "a b" cat hc.out
 '
 
 test_expect_success 'HPC-launcher and MFC' '

@@ -147,6 +147,7 @@ static void gather(struct batch *batch, const struct request *flags,
     subinstance_begin(request, batch->cli);
     add(batch, request, "job-name", batch->name);
     add(batch, request, "output", "flux-{{id}}.out");
+    add(batch, request, "setopt", "output.ordered");
     if (batch->sbatch.found)
         add_sbatch(batch, request, &own);
     request_extend(request, &own);

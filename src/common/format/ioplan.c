@@ -63,6 +63,12 @@ static int decode_stream(struct io_stream *stream, const json_t *json,
     return 0;
 }
 
+static bool go_alike(const struct io_stream *a, const struct io_stream *b)
+{
+    return a->path && b->path && streq(a->path, b->path) &&
+           a->label == b->label && a->unbuffered == b->unbuffered;
+}
+
 static int decode_output(struct io_plan *plan, const json_t *output,
                          struct error *err)
 {
@@ -78,6 +84,8 @@ static int decode_output(struct io_plan *plan, const json_t *output,
     if (choose(json_object_get(output, "mode"), "truncate", "append",
                &plan->append, err) < 0)
         return fail(err, "output.mode: %s", err->text);
+    plan->one_pipe =
+        is_on(json_object_get(output, "ordered")) && go_alike(out, error);
     return 0;
 }
 

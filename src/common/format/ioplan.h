@@ -12,6 +12,7 @@ struct io_plan {
         bool label, unbuffered;
     } streams[2]; /* stdout and stderr */
     bool append;
+    bool one_pipe; /* for both streams, which keeps their order */
 
     struct idset pty_tasks;
     bool interactive, capture;

@@ -111,17 +111,27 @@ static int read_terminal(struct output *output, const struct task *task)
     return 0;
 }
 
+/* Returns the end for the task. */
+static int read_pipe(struct output *output, const struct task *task,
+                     enum output_stream which)
+{
+    struct stream *stream = add_stream(output, task, which);
+
+    return lines_open(&stream->lines, output->shell->loop, idle_time(stream),
+                      on_lines, stream);
+}
+
 static int read_pipes(struct output *output, struct task *task)
 {
-    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-        struct stream *stream = add_stream(
-            output, task, fd == STDOUT_FILENO ? OUTPUT_STDOUT : OUTPUT_STDERR);
-        task->stdio[fd] = lines_open(&stream->lines, output->shell->loop,
-                                     idle_time(stream), on_lines, stream);
-        if (task->stdio[fd] < 0)
-            return -1;
-    }
-    return 0;
+    int out = task->stdio[STDOUT_FILENO] =
+        read_pipe(output, task, OUTPUT_STDOUT);
+
+    if (out < 0)
+        return -1;
+    task->stdio[STDERR_FILENO] = output->plan.one_pipe
+                                     ? fcntl(out, F_DUPFD_CLOEXEC, 0)
+                                     : read_pipe(output, task, OUTPUT_STDERR);
+    return task->stdio[STDERR_FILENO] < 0 ? -1 : 0;
 }
 
 static int connect_task(const struct hook_call *call, struct error *err)
