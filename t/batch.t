@@ -187,6 +187,15 @@ test_expect_success 'flux: lines and flags win over them' '
 		-t3 --dependency=singleton job.sh
 '
 
+test_expect_success 'a partition is a queue, where there are any' '
+	script "#SBATCH -p debug" "echo ran" &&
+	prints ran output_of job.sh 2>err &&
+	grep "job.sh:2: #SBATCH --partition has no effect" err &&
+	prints debug flux start --conf=queues.debug={} sh -c \
+		"flux jobs -no {queue} \$(flux batch --output=out job.sh)" &&
+	refuses debug flux start --conf=queues.other={} flux batch job.sh
+'
+
 test_expect_success 'a mistake in one is named with its line' '
 	script "#SBATCH -N two" &&
 	refuses "job.sh:2: #SBATCH --nodes: .two" flux batch job.sh &&

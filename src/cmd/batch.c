@@ -6,6 +6,7 @@
 #include "cmd/support/added_file.h"
 #include "cmd/support/await.h"
 #include "cmd/support/script.h"
+#include "cmd/support/site.h"
 #include "cmd/support/subinstance.h"
 #include "cmd/support/userfile.h"
 #include "common/base/alloc.h"
@@ -107,6 +108,18 @@ static const char *user_name(void)
     return entry ? entry->pw_name : getenv("USER") ?: "user";
 }
 
+/* A script's partition is that of the cluster it was written for, and should
+ * not keep it from an instance that has no queues to choose from. */
+static bool has_no_queues(struct cli *cli, const struct request *own)
+{
+    AUTO(strv) struct strv names = {0};
+
+    if (request_value(own, FLAG_DRY_RUN))
+        return false;
+    site_queue_names(cli, &names);
+    return !*names.items[0];
+}
+
 /* Adds to request what Slurm's lines say and Flux's own options do not. */
 static void add_sbatch(struct batch *batch, struct request *request,
                        struct request *own)
@@ -124,7 +137,12 @@ static void add_sbatch(struct batch *batch, struct request *request,
     add(batch, request, "input", "/dev/null");
     for (size_t i = 0; i < slurm.count; i++) {
         int key = slurm.given[i].flag->key;
-        if (key == 'o' || !request_value(own, key))
+        if (key != 'o' && request_value(own, key))
+            continue;
+        if (key == 'q' && has_no_queues(batch->cli, own))
+            sbatch_warn(&batch->sbatch, SBATCH_PARTITION,
+                        "has no effect, since this instance has no queues");
+        else
             request_add_given(request, &slurm.given[i]);
     }
     complete_size(batch, own);
