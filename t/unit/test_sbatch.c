@@ -41,11 +41,9 @@ static char *translate_line(const char *options, struct sbatch_size size)
 static void reads_every_spelling(void **state)
 {
     static const char *const spellings[] = {
-        "-N2 -Jx",
-        "-N 2 -J x",
-        "--nodes=2 --job-name=x",
-        "--nodes 2 --job x",
-        "\t-N '2' -J \"x\" # it's",
+        "-N2 -Jx",           "-N2 -Jx \\",
+        "-N 2 -J x",         "--nodes=2 --job-name=x",
+        "--nodes 2 --job x", "\t-N '2' -J \"x\" # it's",
         "-N9 -Jy -N2-4 -Jx",
     };
 

@@ -122,8 +122,12 @@ static int read_line(struct sbatch *sbatch, int number, const char *text,
                      struct error *err)
 {
     AUTO(strv) struct strv words = {0};
+    size_t size = strlen(text);
+    /* sbatch lets a last backslash pass, though it continues nothing. */
+    AUTO(free) char *whole =
+        xstrndup(text, size - (size > 0 && text[size - 1] == '\\'));
 
-    if (directive_split(&words, text, err) < 0)
+    if (directive_split(&words, whole, err) < 0)
         return fail(err, "has a mistake: %s", err->text);
     struct line line = {sbatch, number, words.items};
     while (line.words && *line.words) {

@@ -27,7 +27,7 @@ static const struct sbatch_option options[] = {
     {"partition", 'p', SBATCH_PARTITION},
     {"tasks-per-node", 0, SBATCH_TASKS_PER_NODE},
     {"time", 't', SBATCH_TIME},
-    {"workdir", 0, SBATCH_CHDIR},
+    {"workdir", 0, SBATCH_CHDIR}, /* in older releases */
 
     {"account", 'A', .instead = "--bank"},
     {"acctg-freq"},
