@@ -106,6 +106,7 @@ static const struct attr {
     {"hostname", check_host, NULL, PINNED},
     {"instance-level", NULL, "0"},
     {"jobid"},
+    {"jobid-path", NULL, "/"},
     {"kvs.limit", check_size, "1G"},
     {"local-uri", check_uri, NULL, PINNED},
     {"log-filename", check_text},

@@ -23,6 +23,7 @@ struct broker {
     struct local *local;
     struct overlay *overlay;
     struct lifecycle *lifecycle;
+    struct parent *parent; /* NULL unless the instance is nested */
 };
 
 /* For the broker's own services, which are modules too. */

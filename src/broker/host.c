@@ -7,20 +7,23 @@
 #include "broker/lifecycle.h"
 #include "broker/local.h"
 #include "broker/log.h"
+#include "broker/nest/parent.h"
 #include "broker/overlay/overlay.h"
 #include "broker/requests.h"
 #include "broker/router.h"
 #include "broker/settings.h"
+#include "broker/shutdown.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
 /* In the order of loading: each may rely on those before it. */
 static const struct module_type *const types[] = {
-    &log_service,       &attr_service,   &settings_service,  &catalog_service,
-    &lifecycle_service, &router_service, &overlay_service,   &survey_service,
-    &local_service,     &store_module,   &resource_module,   &sched_module,
-    &jobs_module,       &exec_module,    &rexec_module,      &perilog_module,
-    &inventory_module,  &kvs_module,     &rendezvous_module,
+    &log_service,       &attr_service,   &settings_service, &catalog_service,
+    &lifecycle_service, &router_service, &overlay_service,  &survey_service,
+    &local_service,     &parent_service, &shutdown_service, &store_module,
+    &resource_module,   &sched_module,   &jobs_module,      &exec_module,
+    &rexec_module,      &perilog_module, &inventory_module, &kvs_module,
+    &rendezvous_module,
 };
 
 struct module {
@@ -309,7 +312,8 @@ void host_deliver_response(struct host *host, struct msg *response)
     if (!call)
         return;
     struct call answered = *call;
-    call_cancel(call);
+    if (msg_is_final(response))
+        call_cancel(call);
     count(answered.module, answered.module->status.received, response);
     answered.callback(answered.arg, response);
 }

@@ -7,6 +7,7 @@
 #include "broker/boot/slurm_job.h"
 #include "broker/host.h"
 #include "broker/log.h"
+#include "broker/nest/parent.h"
 #include "broker/overlay/overlay.h"
 #include "broker/program.h"
 #include "broker/router.h"
@@ -79,6 +80,16 @@ void lifecycle_fail(struct lifecycle *lifecycle, const char *format, ...)
     }
 }
 
+int lifecycle_hang_up(struct lifecycle *lifecycle, struct error *err)
+{
+    if (lifecycle->stopping)
+        return fail(err, "the instance is already shutting down");
+    lifecycle->stopping = true;
+    program_signal(&lifecycle->program, SIGHUP);
+    stop(lifecycle, lifecycle->program.pid > 0 ? 128 + SIGHUP : 0);
+    return 0;
+}
+
 void lifecycle_set_expiration(struct broker *broker, double expiration)
 {
     AUTO(free) char *text = xasprintf("%.17g", expiration);
@@ -147,6 +158,8 @@ static void on_program_ended(void *arg, int exit_code)
 
     log_printf(lifecycle->broker, LOG_INFO,
                "the initial program ended with status %d", exit_code);
+    if (!lifecycle->stopping)
+        parent_note_program_end(lifecycle->broker->parent);
     stop(lifecycle, exit_code);
 }
 
@@ -154,6 +167,7 @@ static void begin_run(struct lifecycle *lifecycle)
 {
     struct error err;
 
+    parent_announce(lifecycle->broker->parent);
     if (!program_is_wanted(lifecycle->broker))
         return;
     lifecycle->program =
@@ -287,10 +301,27 @@ static void leave(struct lifecycle *lifecycle)
     stop(lifecycle, 0);
 }
 
+/* A job's shell signals all of the job's brokers, each with its process group
+ * unless that is the shell's own. */
+static bool needs_no_more(struct lifecycle *lifecycle, int signum, pid_t shell)
+{
+    if (lifecycle->phase != RUN)
+        return false;
+    if (lifecycle->broker->rank > 0)
+        return true;
+    if (lifecycle->program.pid == 0)
+        return signum == SIGUSR1 || signum == SIGUSR2;
+    return getpgrp() != shell && program_has_had(&lifecycle->program, signum);
+}
+
 static void on_signal(void *arg, int signum, bool from_terminal)
 {
     struct lifecycle *lifecycle = arg;
+    pid_t sender = lifecycle->signals.sender;
 
+    if (parent_take_signal(lifecycle->broker->parent, signum, sender) &&
+        needs_no_more(lifecycle, signum, sender))
+        return;
     if (lifecycle->broker->rank > 0) {
         /* What goes to the whole group is for rank 0 to act on. */
         if (signum == SIGTERM)

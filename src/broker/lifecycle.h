@@ -21,6 +21,10 @@ void lifecycle_stop(struct lifecycle *lifecycle);
 void lifecycle_fail(struct lifecycle *lifecycle, const char *format, ...)
     PRINTF(2);
 
+/* The same, but the initial program gets SIGHUP, and the exit code says so.
+ * Fails if a shutdown has begun. */
+int lifecycle_hang_up(struct lifecycle *lifecycle, struct error *err);
+
 /* On rank 0, at any time: says when the instance's resources will be taken
  * away, in seconds since the epoch, or 0 for never.  It becomes the attribute
  * "expiration", and no job runs beyond it. */

@@ -17,6 +17,9 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/local.c src/broker/local.h \
 	src/broker/log.c src/broker/log.h \
 	src/broker/module.h \
+	src/broker/nest/enclosure.c src/broker/nest/enclosure.h \
+	src/broker/nest/handover.c src/broker/nest/handover.h \
+	src/broker/nest/parent.c src/broker/nest/parent.h \
 	src/broker/overlay/address.c src/broker/overlay/address.h \
 	src/broker/overlay/overlay.c src/broker/overlay/overlay.h \
 	src/broker/overlay/peer.h \
@@ -28,11 +31,13 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/router.c src/broker/router.h \
 	src/broker/rundir.c src/broker/rundir.h \
 	src/broker/settings.c src/broker/settings.h \
+	src/broker/shutdown.c src/broker/shutdown.h \
 	src/broker/tables.c src/broker/tables.h \
 	src/modules/exec/exec.c \
 	src/modules/exec/questions.c src/modules/exec/questions.h \
 	src/modules/exec/warm.c src/modules/exec/warm.h \
 	src/modules/jobs/attrs.c \
+	src/modules/jobs/bequest.c \
 	src/modules/jobs/catalog.c src/modules/jobs/catalog.h \
 	src/modules/jobs/claim.c \
 	src/modules/jobs/control.c \

@@ -99,7 +99,8 @@ void module_end_stream(struct module *module, struct msg *request);
 void module_fan_out(struct module *module, struct msg *notice,
                     const struct idset *ranks);
 
-/* Takes request, and calls back once with the response, unless cancelled. */
+/* Takes request, and calls back with the response, or with each of a stream's,
+ * unless cancelled.  The call is gone at the last. */
 struct call;
 typedef void reply_fn(void *arg, struct msg *response);
 struct call *module_call(struct module *module, struct msg *request,

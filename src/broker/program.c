@@ -4,6 +4,7 @@
 
 #include "broker/attrs.h"
 #include "broker/boot/launcher.h"
+#include "broker/nest/enclosure.h"
 #include "common/base/alloc.h"
 #include "common/base/install.h"
 #include "common/base/process.h"
@@ -35,6 +36,7 @@ static void build_environment(struct env *env, const struct broker *broker)
         env_unset(env, not_ours[i]);
     env_set(env, "FLUX_URI", env_get(&broker->attrs, "local-uri"));
     install_put_on_path(env);
+    enclosure_export(broker, env);
 }
 
 /* As with ssh, a command given as one word may be a line for the shell. */
@@ -78,14 +80,25 @@ int program_start(struct program *program, struct broker *broker,
     if (pid < 0)
         return -1;
     program->pid = pid;
+    sigpending(&program->missed);
     children_watch(broker->children, pid, on_exit_of_program, program);
     return 0;
 }
 
 void program_signal(const struct program *program, int signum)
 {
-    /* An interactive shell ignores SIGTERM, and leaves on SIGHUP. */
+    /* An interactive shell may ignore these, and leaves on SIGHUP. */
+    bool ends = signum == SIGTERM || signum == SIGALRM;
+
     if (program->pid > 0)
-        kill(program->pid,
-             program->interactive && signum == SIGTERM ? SIGHUP : signum);
+        kill(program->pid, program->interactive && ends ? SIGHUP : signum);
+}
+
+bool program_has_had(struct program *program, int signum)
+{
+    bool missed = sigismember(&program->missed, signum);
+
+    sigdelset(&program->missed, signum);
+    return !missed && !program->interactive &&
+           getpgid(program->pid) == getpgrp();
 }

@@ -28,12 +28,25 @@ static bool suits_sockets(const char *path)
                sizeof((struct sockaddr_un){0}.sun_path);
 }
 
+/* Inside a job it goes in the job's folder, which is removed even if we are
+ * killed; unless TMPDIR says that the user wants another place. */
+static char *make_temporary(struct error *err)
+{
+    const char *job = getenv("FLUX_JOB_TMPDIR"), *wanted = getenv("TMPDIR");
+
+    if (job && *job == '/' && text_after(job, wanted ? wanted : "")) {
+        AUTO(free) char *path = xasprintf("%s/XXXXXX", job);
+        if (mkdtemp(path))
+            return STEAL(path);
+    }
+    return files_make_temp_dir(err);
+}
+
 struct rundir *rundir_create(struct broker *broker, struct error *err)
 {
     const char *given = env_get(&broker->attrs, "rundir");
     bool ours = !given || access(given, F_OK) < 0;
-    char *path =
-        given ? files_ensure_dir(given, err) : files_make_temp_dir(err);
+    char *path = given ? files_ensure_dir(given, err) : make_temporary(err);
     if (!path)
         return NULL;
 

@@ -52,6 +52,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/message/exec.c src/common/message/exec.h \
 	src/common/message/kvs.h \
 	src/common/message/msg.c src/common/message/msg.h \
+	src/common/message/uri.c src/common/message/uri.h \
 	src/common/message/wire.c src/common/message/wire.h \
 	src/common/pmi/client.c src/common/pmi/client.h \
 	src/common/pmi/handover.c src/common/pmi/handover.h \

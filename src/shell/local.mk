@@ -37,6 +37,7 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/proctable.c \
 	src/shell/plugins/pty.c \
 	src/shell/plugins/rlimit.c \
+	src/shell/plugins/share.c \
 	src/shell/plugins/signal.c \
 	src/shell/plugins/stage.c \
 	src/shell/plugins/tmpdir.c \

@@ -12,7 +12,7 @@ static const struct plugin *const stack[] = {
     &output_plugin,      &world_plugin,   &pmi_plugin,     &pmix_plugin,
     &barrier_plugin,     &failure_plugin, &signal_plugin,  &tmpdir_plugin,
     &files_plugin,       &expand_plugin,  &stage_plugin,   &oom_plugin,
-    &proctable_plugin,   &lua_plugin,
+    &proctable_plugin,   &share_plugin,   &lua_plugin,
 };
 
 struct plugins {

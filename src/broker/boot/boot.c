@@ -2,20 +2,10 @@
 
 #include "broker/attrs.h"
 #include "broker/boot/slurm_job.h"
+#include "broker/nest/enclosure.h"
 
 /* The first that applies wins. */
 static const struct boot_method *const methods[] = {&boot_pmi};
-
-/* An instance is nested when its launcher is the shell of a job. */
-static void note_enclosing_job(struct broker *broker)
-{
-    const char *id = getenv("FLUX_JOB_ID"), *uri = getenv("FLUX_URI");
-
-    if (attrs_number(broker, "instance-level") > 0 && id && uri) {
-        env_set(&broker->attrs, "jobid", id);
-        env_set(&broker->attrs, "parent-uri", uri);
-    }
-}
 
 int boot_join(struct broker *broker, struct error *err)
 {
@@ -28,6 +18,6 @@ int boot_join(struct broker *broker, struct error *err)
     env_set(&broker->attrs, "broker.boot-method", method->name);
     if (method->join(broker, err) < 0)
         return -1;
-    note_enclosing_job(broker);
+    enclosure_note(broker);
     return 0;
 }

@@ -33,9 +33,11 @@ static void on_readable(struct ev_loop *loop, ev_io *reader, int events)
     struct signals *signals = reader->data;
     struct signalfd_siginfo info;
 
-    if (read(reader->fd, &info, sizeof(info)) == sizeof(info))
-        signals->callback(signals->arg, (int)info.ssi_signo,
-                          info.ssi_code == SI_KERNEL);
+    if (read(reader->fd, &info, sizeof(info)) != sizeof(info))
+        return;
+    signals->sender = (pid_t)info.ssi_pid;
+    signals->callback(signals->arg, (int)info.ssi_signo,
+                      info.ssi_code == SI_KERNEL);
 }
 
 int signals_start(struct signals *signals, struct ev_loop *loop,

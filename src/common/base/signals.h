@@ -6,6 +6,7 @@
 
 #include <ev.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "common/base/error.h"
 
@@ -16,6 +17,7 @@ struct signals {
     ev_io reader;
     signal_fn *callback;
     void *arg;
+    pid_t sender; /* during the callback; 0 for the kernel */
 };
 
 /* Each list of signals ends with 0. */

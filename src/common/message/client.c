@@ -27,6 +27,8 @@ struct client {
     uint32_t last_matchtag;
     response_fn *on_event;
     void *event_arg;
+    void (*on_lost)(void *arg, const struct error *why);
+    void *lost_arg;
     bool stopped;
     struct error lost; /* its code is 0 while we are connected */
 };
@@ -58,6 +60,8 @@ static void on_closed(void *arg, const struct error *why)
     struct client *client = arg;
 
     error_set(&client->lost, why->code, "lost the broker: %s", why->text);
+    if (client->on_lost)
+        client->on_lost(client->lost_arg, &client->lost);
 }
 
 static int await_admission(int fd, struct error *err)
@@ -164,6 +168,14 @@ void client_on_event(struct client *client, response_fn *callback, void *arg)
 {
     client->on_event = callback;
     client->event_arg = arg;
+}
+
+void client_on_lost(struct client *client,
+                    void (*callback)(void *arg, const struct error *why),
+                    void *arg)
+{
+    client->on_lost = callback;
+    client->lost_arg = arg;
 }
 
 /* Waits for one round of events.  Those that were queued outside the loop are

@@ -36,6 +36,12 @@ uint32_t client_stream(struct client *client, struct msg *request,
  * callback, client_run goes on until client_stop. */
 void client_on_event(struct client *client, response_fn *callback, void *arg);
 
+/* For a program that runs its own loop: calls back if the broker goes away.
+ * The callback may destroy the client. */
+void client_on_lost(struct client *client,
+                    void (*callback)(void *arg, const struct error *why),
+                    void *arg);
+
 /* Runs the loop until every request is answered, or client_stop is called.
  * Fails if the broker goes away first. */
 int client_run(struct client *client, struct error *err);

@@ -94,18 +94,6 @@ static void send_graph(struct warm *warm)
     warm_send(warm, msg);
 }
 
-/* The ids of the jobs that this instance runs in, from the outermost, each
- * after a slash. */
-static char *enclosing_path(struct module *module)
-{
-    const char *id = module_attr(module, "jobid"),
-               *path = getenv("FLUX_JOB_ID_PATH");
-
-    if (!id)
-        return xstrdup("");
-    return path && *path == '/' ? xstrdup(path) : xasprintf("/%s", id);
-}
-
 static pid_t spawn_shell(struct warm *warm, int socket, struct error *err)
 {
     static const char *const passed[] = {
@@ -118,8 +106,12 @@ static pid_t spawn_shell(struct warm *warm, int socket, struct error *err)
     strv_take(&argv, xasprintf("%d", socket));
     for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
         strv_add(&argv, module_attr(warm->module, passed[i]));
-    strv_take(&argv, enclosing_path(warm->module));
+    strv_add(&argv, module_attr(warm->module, "jobid")
+                        ? module_attr(warm->module, "jobid-path")
+                        : "");
     env_load_user(&env);
+    /* Every broker has this child, in which `flux uri pid:` can look. */
+    env_set(&env, "FLUX_URI", module_attr(warm->module, "local-uri"));
 
     lines_close(&warm->printed);
     AUTO(fd) int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);

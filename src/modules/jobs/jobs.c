@@ -260,8 +260,8 @@ const struct module_type jobs_module = {
     .parts = {submit_handlers, journal_handlers, queues_handlers,
               depend_handlers, report_handlers, control_handlers,
               update_handlers, wait_handlers, watch_handlers, list_handlers,
-              tally_handlers, purge_handlers, recent_handlers, output_handlers,
-              input_handlers, lifetime_handlers},
+              tally_handlers, purge_handlers, recent_handlers, bequest_handlers,
+              output_handlers, input_handlers, lifetime_handlers},
     .handlers =
         (const struct handler[]){
             {"job-info.survey", on_survey},

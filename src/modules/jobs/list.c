@@ -6,7 +6,9 @@
  * before its turn goes with the inactive ones instead, and none comes twice.
  *
  * With "deltas": true, which is ours, each job is a delta from the one before.
- * The jobs of an ensemble then come to little more than their ids. */
+ * The jobs of an ensemble then come to little more than their ids.
+ * A module that reads the stream names in "pace" a topic of its own, which it
+ * answers when it wants more. */
 #include <float.h>
 #include <math.h>
 
@@ -33,6 +35,7 @@ struct listing {
     json_int_t room;
     json_t *found; /* and not yet sent */
     int wants_deltas;
+    const char *pace; /* in the request; may be NULL */
     json_t *previous;
 
     struct ranked *active; /* those that were listed move to the front */
@@ -112,8 +115,14 @@ static void give_up(struct listing *listing, const struct error *err)
 
 static void await_reader(struct listing *listing, reply_fn *then)
 {
-    listing->call = module_await_reader(
-        listing->jobs->module, held_request(listing->held), then, listing);
+    struct module *module = listing->jobs->module;
+    struct msg *request = held_request(listing->held);
+
+    listing->call =
+        listing->pace && (request->rolemask & ROLE_MODULE)
+            ? module_call(module, msg_request(0, listing->pace, NULL), then,
+                          listing)
+            : module_await_reader(module, request, then, listing);
 }
 
 /* The inactive jobs */
@@ -302,7 +311,8 @@ static void list_active(void *arg, struct msg *ignored)
             added++;
         }
     }
-    if ((filter_states(listing->filter) & JOB_INACTIVE) && listing->room > 0)
+    if ((filter_states(listing->filter) & JOB_INACTIVE) && listing->room > 0 &&
+        listing->jobs->last_id > 0)
         list_inactive(listing);
     else
         finish(listing);
@@ -313,10 +323,10 @@ static int on_list(void *self, struct msg *request, struct error *err)
     struct listing wanted = {.jobs = self};
     json_t *attrs, *constraint = NULL;
 
-    if (msg_unpack(request, err, "{s:I s:o s?F s?o s?b}", "max_entries",
+    if (msg_unpack(request, err, "{s:I s:o s?F s?o s?b s?s}", "max_entries",
                    &wanted.room, "attrs", &attrs, "since", &wanted.since,
-                   "constraint", &constraint, "deltas",
-                   &wanted.wants_deltas) < 0 ||
+                   "constraint", &constraint, "deltas", &wanted.wants_deltas,
+                   "pace", &wanted.pace) < 0 ||
         job_attrs_decode(attrs, &wanted.attrs, err) < 0 ||
         !(wanted.filter = filter_create(constraint, err)))
         return -1;

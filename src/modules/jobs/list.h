@@ -24,4 +24,4 @@ json_t *job_describe_outcome(const struct job *job);
 json_t *job_attr(const struct job *job, const char *name);
 
 extern const struct handler list_handlers[], purge_handlers[],
-    recent_handlers[];
+    recent_handlers[], bequest_handlers[];

@@ -1,7 +1,8 @@
 /* inventory.c - rank 0's account of the nodes: it sets what they report against
  * what is configured, keeps the drains, and tells the scheduler of both.
  *
- *     resource.add-node  rank, host, graph, cores, gpus
+ *     resource.add-node  rank, host, graph, cores, gpus; properties, if it
+ *                        is a share of an enclosing instance's node
  *     resource.drain     targets, reason, mode
  *     resource.undrain   targets, mode
  *     resource.status    ->  R, drain, online, offline, exclude, torpid
@@ -28,7 +29,7 @@ struct commit {
 
 struct inventory {
     struct module *module;
-    json_t *table; /* [resource], as it was at the start; may be NULL */
+    json_t *table;        /* [resource], as it was at the start; may be NULL */
     struct layout layout; /* completed by what the nodes report */
     struct drains *drains;
     struct idset online;
@@ -38,10 +39,11 @@ struct inventory {
 
 static void tell_scheduler(struct inventory *inventory)
 {
-    module_send(inventory->module,
-                msg_notice(0, "sched.drained",
-                           xpack("{s:o}", "ranks",
-                                 idset_to_json(drains_ranks(inventory->drains)))));
+    module_send(
+        inventory->module,
+        msg_notice(0, "sched.drained",
+                   xpack("{s:o}", "ranks",
+                         idset_to_json(drains_ranks(inventory->drains)))));
 }
 
 static void verify(struct inventory *inventory, const struct rset_node *found)
@@ -71,11 +73,22 @@ static void offer(struct inventory *inventory, const struct rset_node *node,
                                   json_string(nodes->properties[i].name));
     module_send(inventory->module,
                 msg_notice(0, "sched.add-node",
-                           xpack("{s:i s:s s:O s:o s:o s:o}", "rank", node->rank,
-                                 "host", node->host, "graph", graph, "cores",
-                                 idset_to_json(&node->cores), "gpus",
+                           xpack("{s:i s:s s:O s:o s:o s:o}", "rank",
+                                 node->rank, "host", node->host, "graph", graph,
+                                 "cores", idset_to_json(&node->cores), "gpus",
                                  idset_to_json(&node->gpus), "properties",
                                  properties)));
+}
+
+static void inherit(struct layout *layout, int rank, json_t *properties)
+{
+    AUTO(idset) struct idset ranks = {0};
+    size_t index;
+    json_t *name;
+
+    idset_add(&ranks, rank);
+    json_array_foreach (properties, index, name)
+        rset_add_property(&layout->nodes, json_string_value(name), &ranks);
 }
 
 static int on_add_node(void *self, struct msg *msg, struct error *err)
@@ -98,9 +111,12 @@ static int on_add_node(void *self, struct msg *msg, struct error *err)
     if (msg_unpack_idset(msg, "cores", &found->cores, err) < 0 ||
         msg_unpack_idset(msg, "gpus", &found->gpus, err) < 0)
         return -1;
-    if (layout->unrestricted)
+    json_t *inherited = json_object_get(msg_json(msg), "properties");
+    inherit(layout, rank, inherited);
+    if (layout->unrestricted && !inherited)
         idset_add_range(&found->cores, 0,
-                        (int)json_array_size(json_object_get(graph, "cores")) - 1);
+                        (int)json_array_size(json_object_get(graph, "cores")) -
+                            1);
     if (!excluded)
         verify(inventory, found);
 
@@ -135,8 +151,8 @@ static void on_committed(void *arg, struct msg *response)
     if (msg_check(response, &err) == 0) {
         module_respond(module, commit->request, NULL);
     } else {
-        error_set(&err, err.code, "it is done, but will not survive a restart: %s",
-                  err.text);
+        error_set(&err, err.code,
+                  "it is done, but will not survive a restart: %s", err.text);
         module_respond_error(module, commit->request, &err);
     }
     commit_destroy(commit);
@@ -145,8 +161,9 @@ static void on_committed(void *arg, struct msg *response)
 /* Takes args. */
 static struct msg *store_request(const char *statement, json_t *args)
 {
-    return msg_request(0, "store.query",
-                       xpack("{s:s s:o}", "statement", statement, "args", args));
+    return msg_request(
+        0, "store.query",
+        xpack("{s:s s:o}", "statement", statement, "args", args));
 }
 
 static int finish_change(struct inventory *inventory, struct msg *request)
@@ -159,8 +176,8 @@ static int finish_change(struct inventory *inventory, struct msg *request)
     *commit = (struct commit){inventory, msg_ref(request)};
     commit->call = module_call(
         inventory->module,
-        store_request("state.put",
-                      xpack("[s o]", STATE_KEY, drains_save(inventory->drains))),
+        store_request("state.put", xpack("[s o]", STATE_KEY,
+                                         drains_save(inventory->drains))),
         on_committed, commit);
     DL_APPEND(inventory->commits, commit);
     return 0;
@@ -205,8 +222,8 @@ static int refuse_any(const struct idset *ranks,
     if (idset_empty(&left))
         return 0;
     AUTO(free) char *list = idset_encode(&left);
-    return fail_code(err, code, "rank%s %s %s", plural(idset_count(&left)), list,
-                     state);
+    return fail_code(err, code, "rank%s %s %s", plural(idset_count(&left)),
+                     list, state);
 }
 
 static int decode_mode(const char *name, struct error *err)
@@ -233,10 +250,9 @@ static int on_drain(void *self, struct msg *request, struct error *err)
     if (mode < 0 ||
         refuse_any(&change.ranks, idset_intersect, &inventory->layout.excluded,
                    EINVAL, "excluded", err) < 0 ||
-        (!change.mode &&
-         refuse_any(&change.ranks, idset_intersect,
-                    drains_ranks(inventory->drains), EEXIST, "already drained",
-                    err) < 0))
+        (!change.mode && refuse_any(&change.ranks, idset_intersect,
+                                    drains_ranks(inventory->drains), EEXIST,
+                                    "already drained", err) < 0))
         return -1;
     AUTO(free) char *list = idset_encode(&change.ranks);
     module_log(inventory->module, LOG_INFO, "draining rank %s: %s", list,
@@ -334,9 +350,9 @@ static int configure(void *self, struct error *err)
     inventory->table = json_incref(table);
     inventory->drains = drains_create(&inventory->layout.nodes);
     if (module_attr(module, "statedir"))
-        inventory->restoring =
-            module_call(module, store_request("state.get", xpack("[s]", STATE_KEY)),
-                        on_restored, inventory);
+        inventory->restoring = module_call(
+            module, store_request("state.get", xpack("[s]", STATE_KEY)),
+            on_restored, inventory);
     return 0;
 }
 

@@ -1,6 +1,8 @@
 /* resource.c - finds this node's hardware, and reports it to rank 0.
  *
- * Discovery is slow, so a broker on its parent's host asks the parent.
+ * Discovery is slow, so a broker on its parent's host asks the parent.  A
+ * nested broker is told by the enclosing instance, which also says what it may
+ * use.
  *
  *     resource.graph  ->  graph, once it is known */
 #include <utlist.h>
@@ -18,7 +20,7 @@ struct asker {
 struct resource {
     struct module *module;
     json_t *graph;
-    struct asker *askers; /* at most the children, and our own exec module */
+    struct asker *askers; /* few: clients are seldom this early */
 };
 
 static void answer_askers(struct resource *resource)
@@ -35,36 +37,56 @@ static void answer_askers(struct resource *resource)
     resource->askers = NULL;
 }
 
-static int adopt(struct resource *resource, json_t *json, struct error *err)
+/* Adds the cores and GPUs that this process may use. */
+static int find_usable(json_t *node, struct error *err)
 {
-    struct module *module = resource->module;
-    AUTO(graph) struct graph *graph = graph_decode(json, err);
+    AUTO(graph) struct graph *graph =
+        graph_decode(json_object_get(node, "graph"), err);
     AUTO(idset) struct idset cores = {0}, gpus = {0};
 
     if (!graph || graph_find_usable(graph, &cores, &gpus, err) < 0)
         return -1;
-    resource->graph = json_incref(json);
-    module_send(
-        module,
-        msg_notice(0, "resource.add-node",
-                   xpack("{s:i s:o s:O s:o s:o}", "rank", module_rank(module),
-                         "host", json_text(module_attr(module, "hostname")),
-                         "graph", json, "cores", idset_to_json(&cores), "gpus",
-                         idset_to_json(&gpus))));
+    json_object_set_new(node, "cores", idset_to_json(&cores));
+    json_object_set_new(node, "gpus", idset_to_json(&gpus));
+    return 0;
+}
+
+/* `known` has the graph, and may have the rest of a parent.share. */
+static int adopt(struct resource *resource, json_t *known, struct error *err)
+{
+    struct module *module = resource->module;
+    AUTO(json) json_t *node =
+        xpack("{s:i s:o}", "rank", module_rank(module), "host",
+              json_text(module_attr(module, "hostname")));
+
+    json_object_update(node, known);
+    if (!json_object_get(node, "cores") && find_usable(node, err) < 0)
+        return -1;
+    resource->graph = json_incref(json_object_get(node, "graph"));
+    module_send(module, msg_notice(0, "resource.add-node", STEAL(node)));
     answer_askers(resource);
     return 0;
 }
 
-static void on_parents_graph(void *arg, struct msg *response)
+static int discover(struct resource *resource, struct error *err)
+{
+    json_t *graph = graph_discover(err);
+    AUTO(json) json_t *known = graph ? xpack("{s:o}", "graph", graph) : NULL;
+
+    return known ? adopt(resource, known, err) : -1;
+}
+
+static void on_told(void *arg, struct msg *response)
 {
     struct resource *resource = arg;
+    json_t *known = msg_json(response);
     struct error err;
-    json_t *graph;
 
     if (response->errnum == EHOSTUNREACH) /* the overlay will say so */
         return;
-    if (msg_unpack(response, &err, "{s:o}", "graph", &graph) < 0 ||
-        adopt(resource, graph, &err) < 0)
+    if (msg_check(response, &err) < 0 ||
+        (json_object_get(known, "graph") ? adopt(resource, known, &err)
+                                         : discover(resource, &err)) < 0)
         module_fail(resource->module, &err);
 }
 
@@ -91,15 +113,19 @@ static void *load(struct module *module, struct error *err)
     const char *shared = module_attr(module, "tbon.parent-is-local");
 
     resource->module = module;
-    if (shared && streq(shared, "1")) {
+    if (module_attr(module, "jobid")) {
+        module_call(module,
+                    msg_request(module_rank(module), "parent.share", NULL),
+                    on_told, resource);
+    } else if (shared && streq(shared, "1")) {
         struct msg *request =
             msg_request(module_rank(module), "resource.graph", NULL);
         request->flags = MSG_UPSTREAM;
-        module_call(module, request, on_parents_graph, resource);
-        return STEAL(resource);
+        module_call(module, request, on_told, resource);
+    } else if (discover(resource, err) < 0) {
+        return NULL;
     }
-    AUTO(json) json_t *graph = graph_discover(err);
-    return graph && adopt(resource, graph, err) == 0 ? STEAL(resource) : NULL;
+    return STEAL(resource);
 }
 
 static void unload(void *self)
@@ -118,7 +144,7 @@ const struct module_type resource_module = {
     .ready = ready,
     .handlers =
         (const struct handler[]){
-            {"resource.graph", on_graph, HANDLER_INTERNAL},
+            {"resource.graph", on_graph},
             {0},
         },
 };

@@ -8,6 +8,9 @@
  *
  * The tally counts inactive jobs, and triggers keep it true.
  *
+ * A bequest is a page of the jobs of a finished child instance, or of one below
+ * that (jobs/bequest.c).  It goes when the child's own job is purged.
+ *
  * The state is what other modules keep, each under its own prefix.  The job id
  * clock is the highest id that there is, or that a purge has noted there. */
 #include "modules/store/schema.h"
@@ -66,8 +69,12 @@ const char *const schema_migrations[] = {
     "  WHEN new.result NOT NULL BEGIN"
     "  INSERT INTO tally VALUES (coalesce(new.queue, ''), new.result, 1)"
     "    ON CONFLICT DO UPDATE SET count = count + 1; END;"
+    "CREATE TABLE bequest ("
+    "  job INTEGER, path TEXT, page INTEGER, text BLOB NOT NULL,"
+    "  PRIMARY KEY (job, path, page));"
     "CREATE TRIGGER count_out AFTER DELETE ON job"
     "  WHEN old.result NOT NULL BEGIN"
+    "  DELETE FROM bequest WHERE job = old.id;"
     "  UPDATE tally SET count = count - 1"
     "    WHERE queue = coalesce(old.queue, '') AND result = old.result; END;"
     "CREATE INDEX job_by_userid ON job (userid, t_inactive)"
@@ -150,6 +157,13 @@ const struct statement schema_statements[] = {
      "  VALUES ('store.last-id', coalesce(" LAST_ID ", 0))"},
     {"job.purgeable", "SELECT count(*) AS count" PURGEABLE},
     {"job.purge", "DELETE" PURGEABLE " RETURNING id, queue, spooled"},
+
+    {"bequest.put", "INSERT OR REPLACE INTO bequest VALUES (?,?,?,:bulk)"},
+    {"bequest.get", "SELECT text FROM bequest WHERE (job, path, page) = (?,?,?)"},
+    {"bequest.next",
+     "SELECT job, path, page, text FROM bequest"
+     "  WHERE (job, path, page) > (?,?,?) ORDER BY job, path, page LIMIT 1"},
+    {"bequest.forget", "DELETE FROM bequest WHERE job = ?"},
 
     {"document.put", "INSERT OR IGNORE INTO document VALUES (?,?)"},
     {"document.active",
