@@ -87,9 +87,15 @@ static int set_up(void **state)
 {
     static const struct pmi_server_ops plain = {on_barrier, on_abort,
                                                 on_broken};
-    static const struct pmi_server_ops full = {
-        on_barrier, on_abort,     on_broken, on_began, on_entered,
-        on_publish, on_unpublish, on_lookup, on_spawn};
+    static const struct pmi_server_ops full = {on_barrier,
+                                               on_abort,
+                                               on_broken,
+                                               on_began,
+                                               on_entered,
+                                               .publish = on_publish,
+                                               .unpublish = on_unpublish,
+                                               .lookup = on_lookup,
+                                               .spawn = on_spawn};
     AUTO(env) struct env env = {0};
 
     loop = ev_loop_new(0);
