@@ -53,6 +53,22 @@ test_expect_success 'a signal reaches the command' '
 	gone held
 '
 
+test_expect_success '--bg returns when the instance takes jobs' '
+	id=$(flux alloc --bg -N2) &&
+	uri=$(flux job eventlog --format=json $id | jq -r ".context.uri // empty") &&
+	prints "x x" env FLUX_URI="local:///${uri#*://*/}" flux run -N2 echo x &&
+	flux cancel $id &&
+	flux job wait-event $id clean
+'
+
+test_expect_success 'with a command, it lasts as long as that' '
+	id=$(flux alloc --bg -N2 sh -c "echo done; exit 3") &&
+	test_expect_code 3 flux job attach $id >out &&
+	prints done cat out &&
+	prints "" flux alloc --bg --quiet -n1 true &&
+	eventually no_jobs
+'
+
 test_expect_success '--bg fails, with the reason, if the instance does' '
 	test_expect_code 1 flux alloc --bg -N2 --broker-opts=--bogus >out 2>err &&
 	test_must_be_empty out &&

@@ -97,6 +97,19 @@ test_expect_success 'the output says if its interpreter is missing' '
 	grep "interpreter is missing" out
 '
 
+test_expect_success 'and if its time ran out' '
+	id=$(flux batch -N2 --output=out --wrap exec hold held) &&
+	eventually has_lines 1 held &&
+	flux job raise --type=timeout $id "time is up" &&
+	test_expect_code 142 flux job status $id &&
+	prints 1 grep -c "time is up" out
+'
+
+test_expect_success 'it finds the files that were added' '
+	echo carried >data &&
+	prints carried output_of -n1 --add-file=data --wrap cat "\$FLUX_JOB_TMPDIR/data"
+'
+
 test_expect_success '--conf and --broker-opts reach the brokers' '
 	echo "site.a = 1" >site.toml &&
 	script "# flux: --conf=site.toml --conf=\"\"\"" "# flux: [site]" \

@@ -12,7 +12,8 @@
  *
  *     exec.start    sequence, name, R, nnodes, cc; the jobspec is the bulk
  *     exec.signal   signum: send it to the tasks
- *     exec.stop     signum: send it, and kill whatever is left soon after
+ *     exec.stop     signum: send it, and kill whatever is left soon after;
+ *                   note, optional, says why
  *     exec.expiration  expiration: the new time limit's end, or 0 for none
  *     exec.input    offset, eof, and tasks if not all; the bytes are the bulk
  *     exec.resize   rows, columns: of the interactive task's terminal

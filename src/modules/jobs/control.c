@@ -146,7 +146,7 @@ static int kill_one(struct jobs *jobs, struct job *job, struct msg *request,
         return -1;
     if (!has_tasks(job))
         return fail(err, "%s: job is not running", JOBID(job->id));
-    steps_signal(job->run, "exec.signal", signum);
+    steps_signal(job->run, signum);
     return module_respond(jobs->module, request, NULL);
 }
 
@@ -170,7 +170,7 @@ static int on_kill_all(void *self, struct msg *request, struct error *err)
             continue;
         count++;
         if (!dry_run)
-            steps_signal(job->run, "exec.signal", signum);
+            steps_signal(job->run, signum);
     }
     return module_respond(jobs->module, request,
                           xpack("{s:i s:i}", "count", count, "errors", 0));

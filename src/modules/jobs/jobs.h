@@ -245,8 +245,8 @@ void step_launch(struct step *step, json_t *R, struct spec *spec, int cc);
 void step_order(struct step *step, const char *topic, json_t *json,
                 struct blob *bulk);
 
-/* An exec.signal or exec.stop, to all the steps. */
-void steps_signal(struct run *run, const char *topic, int signum);
+/* An exec.signal, to all the steps. */
+void steps_signal(struct run *run, int signum);
 
 /* Sets *step to the launched one that msg is about, or to NULL. */
 int steps_find(struct jobs *jobs, struct msg *msg, struct step **step,

@@ -209,6 +209,20 @@ void run_conclude(struct run *run)
     wind_up(run);
 }
 
+/* The shells are told why, unless it is the user's own doing or theirs. */
+static void stop_steps(struct run *run, const struct exception *exception)
+{
+    int signum = streq(exception->type, "timeout") ? SIGALRM : SIGTERM;
+    bool is_news =
+        !streq(exception->type, "cancel") && !streq(exception->type, "exec");
+
+    for (struct step *step = run->steps; step; step = step->next)
+        step_order(step, "exec.stop",
+                   xpack("{s:i s:s*}", "signum", signum, "note",
+                         is_news ? exception->note : NULL),
+                   NULL);
+}
+
 /* For the exception that has taken it out of the state RUN. */
 static void stop(struct run *run, const struct exception *exception)
 {
@@ -221,8 +235,7 @@ static void stop(struct run *run, const struct exception *exception)
     if (run->perilog)
         perilog_interrupt(run->perilog);
     else if (run->launched)
-        steps_signal(run, "exec.stop",
-                     streq(exception->type, "timeout") ? SIGALRM : SIGTERM);
+        stop_steps(run, exception);
     else
         on_epilog_done(run, NULL); /* nothing has touched its nodes */
 }

@@ -56,10 +56,10 @@ void step_launch(struct step *step, json_t *R, struct spec *spec, int cc)
                text);
 }
 
-void steps_signal(struct run *run, const char *topic, int signum)
+void steps_signal(struct run *run, int signum)
 {
     for (struct step *step = run->steps; step; step = step->next)
-        step_order(step, topic, xpack("{s:i}", "signum", signum), NULL);
+        step_order(step, "exec.signal", xpack("{s:i}", "signum", signum), NULL);
 }
 
 int steps_find(struct jobs *jobs, struct msg *msg, struct step **step,

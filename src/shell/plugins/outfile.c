@@ -184,7 +184,13 @@ static void await_others(struct outfiles *files)
 static int receive_stop(const struct hook_call *call, struct error *err)
 {
     struct outfiles *files = call->state;
+    const char *note =
+        json_string_value(json_object_get(msg_json(call->msg), "note"));
 
+    /* Attached clients see the exception itself. */
+    if (note && *note && files->shell && call->shell->index == 0 &&
+        !call->shell->spawned)
+        overhear(call->shell, LOG_ERR, note);
     if (files->awaited > 0)
         ev_timer_start(call->shell->loop, &files->patience);
     return 0;
