@@ -33,6 +33,13 @@ dist_chosenflavours_DATA = \
 	etc/shell/lua.d/mpi/mvapich.lua etc/shell/lua.d/mpi/openmpi.lua \
 	etc/shell/lua.d/mpi/openmpi@2.lua
 
+unitdir = $(prefix)/lib/systemd/system
+unit_DATA = etc/flux@.service
+etc/flux@.service: etc/flux@.service.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's|@bindir[@]|$(bindir)|' $< >$@
+EXTRA_DIST += etc/flux@.service.in
+CLEANFILES += etc/flux@.service
+
 include src/common/local.mk
 include src/broker/local.mk
 include src/shell/local.mk

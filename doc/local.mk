@@ -6,6 +6,7 @@ MAN_PAGES = \
 	doc/man/flux-broker.1 \
 	doc/man/flux-bulksubmit.1 \
 	doc/man/flux-cancel.1 \
+	doc/man/flux-config-bootstrap.5 \
 	doc/man/flux-config-job-manager.5 \
 	doc/man/flux-config-queues.5 \
 	doc/man/flux-config-resource.5 \
@@ -25,6 +26,7 @@ MAN_PAGES = \
 	doc/man/flux-job-why.1 \
 	doc/man/flux-job.1 \
 	doc/man/flux-jobs.1 \
+	doc/man/flux-keygen.1 \
 	doc/man/flux-kvs.1 \
 	doc/man/flux-logger.1 \
 	doc/man/flux-lsattr.1 \

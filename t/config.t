@@ -103,7 +103,7 @@ test_expect_success 'a mistyped or idle table draws a warning, and no other does
 '
 
 test_expect_success 'a table that would be silently wrong is refused' '
-	refuses "bootstrap: .*not supported" flux start --conf bootstrap.hosts=a true &&
+	refuses "bootstrap.hosts: it must be an array" flux start --conf bootstrap.hosts=a true &&
 	refuses "queues: it must be a table" flux start --conf queues=1 true
 '
 

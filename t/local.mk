@@ -10,11 +10,16 @@ check_PROGRAMS += t/pmi-lengths
 t_pmi_lengths_SOURCES = t/lib/pmi-lengths.c
 t_pmi_lengths_LDADD = $(BROKER_LIBS)
 
-EXTRA_DIST += t/run t/mpi-hello.c $(SYSTEM_TESTS)
+EXTRA_DIST += t/run t/ssh-large t/mpi-hello.c $(SYSTEM_TESTS)
 
 check-local: $(check_PROGRAMS) all
 	@EFFLUX_BUILD_DIR='$(abs_builddir)' $(srcdir)/t/run \
 		$(addprefix $(abs_srcdir)/,$(SYSTEM_TESTS)) $(UNIT_TESTS)
+
+.PHONY: check-large
+check-large: all
+	@EFFLUX_BUILD_DIR='$(abs_builddir)' TEST_TIMEOUT=1800 $(srcdir)/t/run \
+		$(abs_srcdir)/t/ssh-large
 
 clean-local:
 	rm -rf t/logs

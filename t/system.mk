@@ -60,6 +60,8 @@ SYSTEM_TESTS += \
 	t/resource.t \
 	t/why.t \
 	t/alloc.t \
-	t/batch.t
+	t/batch.t \
+	t/bootstrap.t \
+	t/ssh.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh

@@ -73,6 +73,8 @@ static int check_topo(const char *value, struct error *err)
 {
     const char *fanout = text_after(value, "kary:");
 
+    if (streq(value, "custom"))
+        return 0;
     if (!fanout || text_to_int(fanout, 0, INT32_MAX, &(int64_t){0}, NULL) < 0)
         return fail(err, "'%s' is not a tree shape (write it like kary:32)",
                     value);
@@ -259,9 +261,11 @@ double attrs_duration(const struct broker *broker, const char *name)
 int attrs_fanout(const struct broker *broker)
 {
     const char *shape = env_get(&broker->attrs, "tbon.topo");
-    int fanout = (int)strtol(text_after(shape, "kary:"), NULL, 10);
+    const char *digits = text_after(shape, "kary:");
+    int fanout = digits ? (int)strtol(digits, NULL, 10) : 0;
 
-    return fanout ? fanout : (int)broker->size; /* kary:0 is flat */
+    /* kary:0 is flat, and so is custom until [bootstrap] names parents. */
+    return fanout ? fanout : (int)broker->size;
 }
 
 static int refuse_unknown(const char *name, struct error *err)

@@ -15,7 +15,9 @@ struct broker {
     struct config config;
     struct strv config_updates; /* from --conf */
     char *const *command;       /* the initial program; empty for a shell */
+    bool on_its_own; /* no launcher started it: a person did, or systemd */
 
+    struct ssh *ssh; /* NULL unless `flux start --hosts` started it */
     struct rundir *rundir;
     struct router *router;
     struct host *host;

@@ -270,6 +270,14 @@ static void on_turn(struct ev_loop *loop, ev_prepare *each_turn, int events)
 static void on_deadline(struct ev_loop *loop, ev_timer *deadline, int events)
 {
     struct lifecycle *lifecycle = deadline->data;
+    struct broker *broker = lifecycle->broker;
+
+    /* Hosts that are started one by one may take any time to boot. */
+    if (lifecycle->phase == QUORUM && broker->on_its_own &&
+        !attrs_was_assigned(broker, "broker.phase-timeout")) {
+        log_printf(broker, LOG_ERR, "still waiting for %s", lifecycle->awaited);
+        return;
+    }
     AUTO(free) char *why =
         xasprintf("%s: gave up waiting for %s after %s (broker.phase-timeout)",
                   phases[lifecycle->phase].name, lifecycle->awaited,
@@ -324,7 +332,8 @@ static void on_signal(void *arg, int signum, bool from_terminal)
         return;
     if (lifecycle->broker->rank > 0) {
         /* What goes to the whole group is for rank 0 to act on. */
-        if (signum == SIGTERM)
+        if (signum == SIGTERM ||
+            (signum == SIGINT && lifecycle->broker->on_its_own))
             leave(lifecycle);
     } else if (lifecycle->program.pid == 0) {
         /* With no program, SIGTERM is the usual end, as under systemd. */

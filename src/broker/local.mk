@@ -5,11 +5,15 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/boot/aide.c src/broker/boot/aide.h \
 	src/broker/boot/alone.c \
 	src/broker/boot/boot.c src/broker/boot/boot.h \
+	src/broker/boot/config.c src/broker/boot/config.h \
+	src/broker/boot/config_hosts.c src/broker/boot/config_hosts.h \
 	src/broker/boot/launcher.c src/broker/boot/launcher.h \
 	src/broker/boot/pmi.c \
 	src/broker/boot/session.c src/broker/boot/session.h \
 	src/broker/boot/slurm_job.c src/broker/boot/slurm_job.h \
 	src/broker/boot/slurm_step.c src/broker/boot/slurm_step.h \
+	src/broker/boot/ssh.c src/broker/boot/ssh.h \
+	src/broker/boot/ssh_card.c src/broker/boot/ssh_card.h \
 	src/broker/broker.h \
 	src/broker/catalog.c src/broker/catalog.h \
 	src/broker/host.c src/broker/host.h \
@@ -23,6 +27,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/overlay/address.c src/broker/overlay/address.h \
 	src/broker/overlay/overlay.c src/broker/overlay/overlay.h \
 	src/broker/overlay/peer.h \
+	src/broker/overlay/shape.c src/broker/overlay/shape.h \
 	src/broker/overlay/survey.c \
 	src/broker/overlay/transport.c src/broker/overlay/transport.h \
 	src/broker/overlay/tree.c src/broker/overlay/tree.h \

@@ -5,7 +5,9 @@
 
 #include "broker/attrs.h"
 #include "broker/boot/boot.h"
+#include "broker/boot/config.h"
 #include "broker/boot/launcher.h"
+#include "broker/boot/ssh.h"
 #include "broker/host.h"
 #include "broker/lifecycle.h"
 #include "broker/overlay/overlay.h"
@@ -19,6 +21,9 @@
 
 enum { FLAG_CONF = 256 };
 
+/* `flux start --hosts` puts this first, and sends the other options there. */
+#define LAUNCH_OPTION "--launch-fd="
+
 static int parse_arguments(struct broker *broker, int argc, char **argv,
                            struct error *err)
 {
@@ -29,8 +34,8 @@ static int parse_arguments(struct broker *broker, int argc, char **argv,
         {"verbose", optional_argument, NULL, 'v'},
         {0}};
 
-    opterr = 0;
-    for (int at = optind, key;
+    opterr = optind = 0;
+    for (int at = 1, key;
          (key = getopt_long(argc, argv, "+:S:c:v", options, NULL)) != -1;
          at = optind) {
         if (key == ':')
@@ -51,22 +56,53 @@ static int parse_arguments(struct broker *broker, int argc, char **argv,
     return 0;
 }
 
+static int await_arguments(struct broker *broker, const char *fd_text,
+                           struct error *err)
+{
+    AUTO(strv) struct strv argv = {0};
+    char *const *command = broker->command;
+    int64_t fd;
+
+    strv_add(&argv, "flux-broker");
+    if (text_to_int(fd_text, 0, INT32_MAX, &fd, err) < 0 ||
+        ssh_open(broker, (int)fd, &argv, err) < 0 ||
+        parse_arguments(broker, (int)argv.count, argv.items, err) < 0)
+        return -1;
+    broker->command = command;
+    return 0;
+}
+
 /* The configuration may shape the tree, so it is read first.  But only rank 0
- * needs it to be good, and which that is shows only after the meeting. */
+ * needs it to be good, and under a launcher which that is shows only after the
+ * meeting. */
 static int join(struct broker *broker, struct error *err)
 {
     struct error unread;
-    bool configured = settings_read(broker, &unread) == 0;
 
-    if (boot_join(broker, err) < 0)
+    if (broker->ssh)
+        return ssh_rank(broker->ssh) == 0 && settings_read(broker, err) < 0
+                   ? -1
+                   : ssh_join(broker->ssh, err);
+
+    /* A job inherits FLUX_CONF_DIR, whose hosts are the enclosing instance's.
+     */
+    bool inherited = getenv("FLUX_JOB_ID") &&
+                     !env_get(&broker->attrs, "config.path") &&
+                     broker->config_updates.count == 0;
+    bool configured = settings_read(broker, &unread) == 0;
+    int joined = configured && !inherited ? config_join(broker, err) : 0;
+    if (joined < 0 || (!joined && boot_join(broker, err) < 0))
         return -1;
     return configured || broker->rank > 0 ? 0 : fail(err, "%s", unread.text);
 }
 
-static int set_up(struct broker *broker, struct error *err)
+static int set_up(struct broker *broker, const char *launch_fd,
+                  struct error *err)
 {
     if (!(broker->loop = ev_loop_new(EVBACKEND_EPOLL | EVFLAG_NOENV)))
         return fail(err, "cannot make an event loop: %m");
+    if (launch_fd && await_arguments(broker, launch_fd, err) < 0)
+        return -1;
     broker->router = router_create(broker);
     broker->host = host_create(broker);
     if (!(broker->children = children_create(broker->loop, err)) ||
@@ -83,6 +119,7 @@ static int set_up(struct broker *broker, struct error *err)
 
 static void tear_down(struct broker *broker)
 {
+    ssh_close(broker->ssh);
     host_destroy(broker->host);
     if (broker->children)
         children_end_strays(broker->children);
@@ -103,6 +140,8 @@ static void tear_down(struct broker *broker)
 int main(int argc, char **argv)
 {
     struct broker broker = {.userid = getuid(), .config = config_empty()};
+    const char *launch_fd =
+        argc > 1 ? text_after(argv[1], LAUNCH_OPTION) : NULL;
     struct error err;
     int exit_code = EXIT_FAILURE;
 
@@ -111,15 +150,18 @@ int main(int argc, char **argv)
     alloc_tune_for_streaming();
     lifecycle_block_signals();
     attrs_init(&broker);
-    if (parse_arguments(&broker, argc, argv, &err) < 0) {
+    int skipped = launch_fd != NULL;
+    if (parse_arguments(&broker, argc - skipped, argv + skipped, &err) < 0) {
         /* All have the same arguments, so one complaint will do. */
         if (launcher_is_first_task())
             lifecycle_say(&broker, err.text);
-    } else if (set_up(&broker, &err) == 0) {
+    } else if (set_up(&broker, launch_fd, &err) == 0) {
         exit_code = lifecycle_run(broker.lifecycle);
     } else {
         if (err.code != EINTR)
             lifecycle_say(&broker, err.text);
+        else if (broker.on_its_own) /* it was told to stop waiting */
+            exit_code = EXIT_SUCCESS;
         rundir_leave_to_others(broker.rundir);
     }
     tear_down(&broker);

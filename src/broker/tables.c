@@ -5,8 +5,8 @@
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static const char *const read_by_modules[] = {"job-manager", "policy", "queues",
-                                              "resource",    "tbon",   NULL};
+static const char *const read_by_modules[] = {
+    "bootstrap", "job-manager", "policy", "queues", "resource", "tbon", NULL};
 
 /* flux-core's other tables.  An instance is still right without the first
  * kind, but without the second it would not be the one that was asked for. */
@@ -21,7 +21,7 @@ static const char *const ignored[] = {"access",
                                       "sdexec",
                                       "systemd",
                                       NULL};
-static const char *const refused[] = {"bootstrap", "fake-resources", NULL};
+static const char *const refused[] = {"fake-resources", NULL};
 
 static bool is_among(const char *name, const char *const *names)
 {

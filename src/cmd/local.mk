@@ -39,6 +39,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/job/why_barrier.c \
 	src/cmd/job/why_pending.c \
 	src/cmd/jobs.c \
+	src/cmd/keygen.c \
 	src/cmd/kvs/change.c \
 	src/cmd/kvs/eventlog.c \
 	src/cmd/kvs/get.c \
@@ -87,10 +88,13 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/progress.c src/cmd/support/progress.h \
 	src/cmd/support/relay.c src/cmd/support/relay.h \
 	src/cmd/support/request.c src/cmd/support/request.h \
+	src/cmd/support/roll_call.c src/cmd/support/roll_call.h \
 	src/cmd/support/script.c src/cmd/support/script.h \
 	src/cmd/support/setting.c src/cmd/support/setting.h \
 	src/cmd/support/site.c src/cmd/support/site.h \
 	src/cmd/support/sizes.c src/cmd/support/sizes.h \
+	src/cmd/support/ssh_flags.c src/cmd/support/ssh_flags.h \
+	src/cmd/support/ssh_instance.c src/cmd/support/ssh_instance.h \
 	src/cmd/support/subinstance.c src/cmd/support/subinstance.h \
 	src/cmd/support/submitter.c src/cmd/support/submitter.h \
 	src/cmd/support/table.c src/cmd/support/table.h \

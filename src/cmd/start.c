@@ -1,6 +1,8 @@
-/* With no --test-size, this process becomes a broker: one alone, or one of
- * those that a launcher has started. */
+/* With neither --test-size nor hosts, this process becomes a broker: one alone,
+ * or one of those that a launcher has started or a configuration lists. */
 #include "cmd/command.h"
+#include "cmd/support/ssh_flags.h"
+#include "cmd/support/ssh_instance.h"
 #include "cmd/support/test_instance.h"
 #include "common/base/alloc.h"
 #include "common/base/install.h"
@@ -91,11 +93,16 @@ static void read_flag(struct cli *cli, int key, struct test_instance *plan)
 
 /* Returns the name of an option that only a test instance has, if one
  * is given. */
-static const char *read_flags(struct cli *cli, struct test_instance *plan)
+static const char *read_flags(struct cli *cli, struct test_instance *plan,
+                              struct ssh_request *ssh)
 {
     const char *test_only = NULL;
 
     for (int key; (key = cli_next(cli));) {
+        if (key == 'x' || key >= FLAG_SSH_FIRST) {
+            ssh_request_read(ssh, cli, key);
+            continue;
+        }
         if (key >= FLAG_HOSTS)
             test_only = cli->flag->name;
         (key >= FLAG_HOSTS ? read_test_flag : read_flag)(cli, key, plan);
@@ -103,11 +110,32 @@ static const char *read_flags(struct cli *cli, struct test_instance *plan)
     return test_only;
 }
 
+static int run_over_ssh(struct ssh_request *ssh,
+                        const struct test_instance *plan)
+{
+    if (plan->size)
+        die("give either --%s or --test-size, not both", ssh->named_by);
+    ssh_request_finish(ssh, &plan->program, &plan->arguments);
+
+    AUTO(free) char *program = strv_join(&ssh->plan.program, " ");
+    AUTO(free) char *arguments = strv_join(&plan->arguments, " ");
+    for (size_t i = 0; plan->verbose && i < ssh->plan.hosts.count; i++)
+        complain("%zu: %s: %s%s%s", i, ssh->plan.hosts.items[i], program,
+                 *arguments ? " " : "", arguments);
+    if (plan->no_exec)
+        return 0;
+    return ssh_instance_run(&ssh->plan, ssh->ssh, plan->command,
+                            ssh->timeout_s);
+}
+
 static int run(struct cli *cli)
 {
     AUTO(test_instance) struct test_instance plan = {.exit_timeout = 20};
-    const char *test_only = read_flags(cli, &plan);
+    AUTO(ssh_request) struct ssh_request ssh = {0};
+    const char *test_only = read_flags(cli, &plan, &ssh);
 
+    if (ssh.other && !ssh.named_by)
+        die("--%s needs --hostfile or --hosts", ssh.other);
     if (test_only && !plan.size)
         die("--%s needs --test-size", test_only);
     if (plan.hosts.count && plan.hosts.count != (size_t)plan.size)
@@ -115,6 +143,8 @@ static int run(struct cli *cli)
             plan.hosts.count, plural((int64_t)plan.hosts.count), plan.size);
     strv_take(&plan.program, install_path(INSTALL_BROKER));
     plan.command = cli->argv;
+    if (ssh.named_by)
+        return run_over_ssh(&ssh, &plan);
     if (plan.size)
         return test_instance_run(&plan);
 
@@ -166,6 +196,6 @@ const struct command start_command = {
     "start",
     "[COMMAND [ARGS...]]",
     "Start an instance, and run a command or shell in it",
-    {flags},
+    {flags, ssh_flags},
     .wraps = true,
     .run = run};

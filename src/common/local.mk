@@ -18,6 +18,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/base/text.c src/common/base/text.h \
 	src/common/format/apps.c src/common/format/apps.h \
 	src/common/format/braces.c src/common/format/braces.h \
+	src/common/format/cert.c src/common/format/cert.h \
 	src/common/format/config.c src/common/format/config.h \
 	src/common/format/constraint.c src/common/format/constraint.h \
 	src/common/format/constraint_parse.c \
@@ -47,6 +48,9 @@ src_common_libcommon_a_SOURCES = \
 	src/common/format/slice.c src/common/format/slice.h \
 	src/common/format/stdio.c src/common/format/stdio.h \
 	src/common/format/taskmap.c src/common/format/taskmap.h \
+	src/common/launch/line.c src/common/launch/line.h \
+	src/common/launch/plan.c src/common/launch/plan.h \
+	src/common/launch/starter.c src/common/launch/starter.h \
 	src/common/message/channel.c src/common/message/channel.h \
 	src/common/message/client.c src/common/message/client.h \
 	src/common/message/exec.c src/common/message/exec.h \

@@ -18,5 +18,17 @@ bench: all $(BENCH_TOOLS) $(BENCH_HELLOS)
 	@src/cmd/flux start sh -c \
 		'BENCH_CORES=$$(flux resource list -no {ncores}) t/bench/bench $(ROW)'; \
 	missed=$$?; \
+	case 'flux start --hostfile' in *'$(ROW)'*) \
+		$(MAKE) -s bench-launch || missed=1; esac; \
 	src/cmd/flux start sh -c \
 		'flux start t/bench/scale $$FLUX_URI $(ROW)' && exit $$missed
+
+check_PROGRAMS += t/bench/launch
+t_bench_launch_SOURCES = t/bench/launch.c t/bench/measure.c t/bench/measure.h
+t_bench_launch_LDADD = $(COMMON_LIBS)
+
+.PHONY: bench-launch
+bench-launch: all t/bench/launch
+	@if test "$$(id -u)" = 0; then \
+		$(srcdir)/t/testcluster run 64 --ssh -- t/bench/launch; \
+	else echo "flux start --hostfile: skipped, since it needs root"; fi

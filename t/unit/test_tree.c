@@ -188,18 +188,26 @@ static void in_any_shape_each_rank_has_one_parent(void **state)
 {
     for (int round = 0; round < ROUNDS; round++) {
         struct tree_shape shape = {.size = pick(1, 100)};
-        uint32_t next = 1, first;
+        uint32_t parents[100] = {0}, next = 1;
         shape.fanout = pick(0, 9) ? (uint32_t)pick(1, 33) : UINT32_MAX;
+        if (round % 2) { /* a parent may have a higher rank than its child */
+            shape = (struct tree_shape){shape.size, UINT32_MAX, parents};
+            for (int rank = 1; rank < (int)shape.size; rank++)
+                parents[rank] = pick(rank + 1, (int)shape.size) % shape.size;
+        }
         for (uint32_t rank = 0; rank < shape.size; rank++) {
-            uint32_t count = tree_shape_children(shape, rank, &first),
-                     below = count;
-            for (uint32_t child = first; child < first + count; child++) {
-                assert_int_equal(child, next++);
-                assert_int_equal(tree_shape_level(shape, child),
-                                 tree_shape_level(shape, rank) + 1);
-                below += tree_shape_descendants(shape, child);
+            uint32_t count = 0, below = 0,
+                     level = tree_shape_level(shape, rank);
+            for (uint32_t child = 0;
+                 (child = tree_shape_next_child(shape, rank, child));
+                 count++, next++) {
+                assert_true(shape.parents || child == next);
+                assert_int_equal(tree_shape_parent(shape, child), rank);
+                assert_int_equal(tree_shape_level(shape, child), level + 1);
+                below += 1 + tree_shape_descendants(shape, child);
             }
             assert_true(count <= shape.fanout);
+            assert_true(level <= tree_shape_depth(shape));
             assert_int_equal(tree_shape_descendants(shape, rank), below);
         }
         assert_int_equal(next, shape.size);

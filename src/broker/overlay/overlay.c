@@ -63,7 +63,14 @@ static void on_welcomed(void *arg, json_t *facts)
 static void on_dismissed(void *arg)
 {
     struct overlay *overlay = arg;
-    lifecycle_stop(overlay->broker->lifecycle);
+    struct broker *broker = overlay->broker;
+
+    if (broker->on_its_own && !overlay->joined)
+        lifecycle_fail(broker->lifecycle,
+                       "the parent turned this broker away: the instance is "
+                       "shutting down, or has had a broker of this rank");
+    else
+        lifecycle_stop(broker->lifecycle);
 }
 
 static void on_lost(void *arg, uint32_t rank, const char *why)
@@ -147,14 +154,21 @@ static void set_attrs(struct overlay *overlay)
         env_set_number(&broker->attrs, "broker.quorum", broker->size);
     env_set_number(&broker->attrs, "tbon.level",
                    tree_shape_level(shape, broker->rank));
-    env_set_number(&broker->attrs, "tbon.maxlevel",
-                   tree_shape_level(shape, broker->size - 1));
+    env_set_number(&broker->attrs, "tbon.maxlevel", tree_shape_depth(shape));
     env_set_number(&broker->attrs, "tbon.descendants",
                    tree_shape_descendants(shape, broker->rank));
 }
 
 int overlay_create(struct broker *broker, uint32_t rank, uint32_t size,
                    struct error *err)
+{
+    broker->size = size; /* which a flat tree's fanout is */
+    return overlay_create_shaped(
+        broker, rank, (struct tree_shape){size, attrs_fanout(broker)}, err);
+}
+
+int overlay_create_shaped(struct broker *broker, uint32_t rank,
+                          struct tree_shape shape, struct error *err)
 {
     static const struct tree_ops tree_ops = {send_to_peer, deliver, on_welcomed,
                                              on_dismissed, on_lost};
@@ -165,9 +179,9 @@ int overlay_create(struct broker *broker, uint32_t rank, uint32_t size,
 
     broker->overlay = overlay;
     broker->rank = rank;
-    broker->size = size;
+    broker->size = shape.size;
     overlay->broker = broker;
-    overlay->shape = (struct tree_shape){size, attrs_fanout(broker)};
+    overlay->shape = shape;
     overlay->tree = tree_create(overlay->shape, rank, &tree_ops, overlay);
     overlay->joined = rank == 0;
     ev_timer_init(&overlay->tick, on_tick, 0, timeout / TREE_SILENT_TICKS);
@@ -176,7 +190,7 @@ int overlay_create(struct broker *broker, uint32_t rank, uint32_t size,
     overlay->tick.data = overlay->probe.data = overlay->complaint.data =
         overlay;
     set_attrs(overlay);
-    if (size == 1)
+    if (shape.size == 1)
         return 0;
     overlay->transport =
         transport_create(broker->loop, &transport_ops, overlay, err);
@@ -199,6 +213,7 @@ void overlay_destroy(struct overlay *overlay)
         transport_wait_for_parent(overlay->transport);
     transport_destroy(overlay->transport);
     tree_destroy(overlay->tree);
+    free(overlay->shape.parents);
     free(overlay);
 }
 
@@ -215,6 +230,11 @@ struct tree *overlay_tree(struct overlay *overlay)
 struct tree_shape overlay_shape(const struct overlay *overlay)
 {
     return overlay->shape;
+}
+
+struct transport *overlay_transport(struct overlay *overlay)
+{
+    return overlay->transport;
 }
 
 bool overlay_has_joined(const struct overlay *overlay)
@@ -242,13 +262,19 @@ int overlay_listen(struct overlay *overlay, bool children_are_local,
         : attrs_number(broker, "tbon.prefertcp")
             ? xstrdup("tcp://127.0.0.1:*")
             : rundir_uri(broker->rundir, "ipc", "tbon", broker->rank);
-    if (!wanted)
+
+    return wanted ? overlay_listen_at(overlay, wanted, err) : -1;
+}
+
+int overlay_listen_at(struct overlay *overlay, const char *endpoint,
+                      struct error *err)
+{
+    AUTO(free) char *bound =
+        transport_listen(overlay->transport, endpoint, err);
+
+    if (!bound)
         return -1;
-    AUTO(free) char *endpoint =
-        transport_listen(overlay->transport, wanted, err);
-    if (!endpoint)
-        return -1;
-    env_set(&broker->attrs, "tbon.endpoint", endpoint);
+    env_set(&overlay->broker->attrs, "tbon.endpoint", bound);
     return 0;
 }
 

@@ -11,11 +11,17 @@ extern const struct module_type overlay_service, survey_service;
 int overlay_create(struct broker *broker, uint32_t rank, uint32_t size,
                    struct error *err);
 
+/* The same, for a tree that the attribute tbon.topo cannot describe.  It takes
+ * shape.parents. */
+int overlay_create_shaped(struct broker *broker, uint32_t rank,
+                          struct tree_shape shape, struct error *err);
+
 /* Says goodbye to the parent.  Accepts NULL. */
 void overlay_destroy(struct overlay *overlay);
 
 struct tree *overlay_tree(struct overlay *overlay);
 struct tree_shape overlay_shape(const struct overlay *overlay);
+struct transport *overlay_transport(struct overlay *overlay); /* or NULL */
 
 /* For a boot method.  Listening sets the attribute "tbon.endpoint". */
 const char *overlay_public_key(const struct overlay *overlay);
@@ -23,6 +29,8 @@ int overlay_authorize(struct overlay *overlay, uint32_t rank, const char *key,
                       struct error *err);
 int overlay_listen(struct overlay *overlay, bool children_are_local,
                    struct error *err);
+int overlay_listen_at(struct overlay *overlay, const char *endpoint,
+                      struct error *err);
 int overlay_connect(struct overlay *overlay, const char *endpoint,
                     const char *key, struct error *err);
 

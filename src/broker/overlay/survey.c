@@ -81,12 +81,16 @@ static int on_health(void *self, struct msg *request, struct error *err)
 static json_t *describe_subtree(struct tree_shape shape, uint32_t rank)
 {
     json_t *children = json_array();
-    uint32_t first, count = tree_shape_children(shape, rank, &first);
+    json_int_t size = 1;
 
-    for (uint32_t i = 0; i < count; i++)
-        json_array_append_new(children, describe_subtree(shape, first + i));
-    return xpack("{s:i s:i s:o}", "rank", rank, "size",
-                 tree_shape_descendants(shape, rank) + 1, "children", children);
+    for (uint32_t child = 0;
+         (child = tree_shape_next_child(shape, rank, child));) {
+        json_t *subtree = describe_subtree(shape, child);
+        size += json_integer_value(json_object_get(subtree, "size"));
+        json_array_append_new(children, subtree);
+    }
+    return xpack("{s:i s:I s:o}", "rank", rank, "size", size, "children",
+                 children);
 }
 
 static int on_topology(void *self, struct msg *request, struct error *err)

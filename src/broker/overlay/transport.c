@@ -11,6 +11,9 @@
 
 enum { KEY_BYTES = 32, KEY_HEX = 2 * KEY_BYTES + 1, KEY_Z85 = 41 };
 enum { MOST_FRAMES = 8, BATCH = 64, LINGER_MS = 2000 };
+enum { RETRY_MS = 50, RETRY_MAX_MS = 1000 };
+
+#define ANY_RANK "*"
 
 /* The monitors come last, so that a peer's last words precede its closing. */
 enum role { CHILDREN, PARENT, GATE, CHILDREN_MONITOR, PARENT_MONITOR, ROLES };
@@ -28,6 +31,7 @@ struct transport {
     ev_idle stay_awake;
     char public_z85[KEY_Z85], secret_z85[KEY_Z85], public_hex[KEY_HEX];
     struct env ranks; /* by key */
+    bool key_is_shared;
     uint32_t parent_rank;
     struct buffer frame;
 };
@@ -90,7 +94,8 @@ static void hear_child(struct transport *transport, struct frames *frames)
     memcpy(&address, zmq_msg_data(frames->parts), sizeof(address));
     struct peer from = {be32toh(address.rank), be32toh(address.epoch)};
     const char *proven = zmq_msg_gets(&frames->parts[1], "User-Id");
-    if (proven && strtoul(proven, NULL, 10) == from.rank)
+    if (proven &&
+        (streq(proven, ANY_RANK) || strtoul(proven, NULL, 10) == from.rank))
         deliver(transport, from, &frames->parts[1]);
 }
 
@@ -119,6 +124,15 @@ static void guard_gate(struct transport *transport, struct frames *request)
                                 "refused a peer whose key is unknown");
 }
 
+/* Of what a monitor has sent. */
+static bool is_handshake(struct frames *event)
+{
+    uint16_t kind;
+
+    memcpy(&kind, zmq_msg_data(event->parts), sizeof(kind));
+    return kind == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
+}
+
 static bool take_one(struct transport *transport, enum role role)
 {
     AUTO(frames) struct frames frames = {.count = 0};
@@ -134,7 +148,7 @@ static bool take_one(struct transport *transport, enum role role)
         guard_gate(transport, &frames);
     } else if (role == CHILDREN_MONITOR) {
         transport->ops->some_child_closed(transport->arg);
-    } else {
+    } else if (!is_handshake(&frames)) {
         while (take_one(transport, PARENT))
             continue;
         transport->ops->parent_closed(transport->arg);
@@ -206,9 +220,11 @@ static void *open_link(struct transport *transport, enum role role, int type,
     AUTO(free) char *name = xasprintf("inproc://monitor-%d", role);
     void *socket = open_port(transport, role, type), *monitor;
     int64_t most_bytes = 2LL * WIRE_MAX_BYTES;
+    int events = ZMQ_EVENT_DISCONNECTED;
 
-    if (!socket ||
-        zmq_socket_monitor(socket, name, ZMQ_EVENT_DISCONNECTED) < 0 ||
+    if (role == PARENT && transport->key_is_shared)
+        events |= ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
+    if (!socket || zmq_socket_monitor(socket, name, events) < 0 ||
         !(monitor = open_port(transport, monitor_role, ZMQ_PAIR)) ||
         zmq_connect(monitor, name) < 0 ||
         zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, transport->secret_z85,
@@ -281,11 +297,35 @@ int transport_connect(struct transport *transport, struct peer self,
         zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, transport->public_z85,
                        KEY_Z85) < 0)
         return fail(err, "cannot make a ZeroMQ socket: %s", reason());
-    /* A silent reconnection would hide the loss of messages. */
-    set_int(socket, ZMQ_RECONNECT_IVL, -1);
+    /* ZeroMQ tries again after a disconnection too.  That hides no loss of
+     * messages, since the monitor tells of it and we give the link up. */
+    set_int(socket, ZMQ_RECONNECT_IVL,
+            transport->key_is_shared ? RETRY_MS : -1);
+    set_int(socket, ZMQ_RECONNECT_IVL_MAX,
+            transport->key_is_shared ? RETRY_MAX_MS : 0);
     if (zmq_connect(socket, endpoint) < 0)
         return fail(err, "cannot connect to %s: %s", endpoint, reason());
     transport->parent_rank = parent_rank;
+    return 0;
+}
+
+int transport_await_parent(struct transport *transport, int cancel_fd,
+                           int timeout_ms, struct error *err)
+{
+    void *monitor = transport->ports[PARENT_MONITOR].socket;
+    zmq_pollitem_t items[] = {{monitor, -1, ZMQ_POLLIN},
+                              {NULL, cancel_fd, ZMQ_POLLIN}};
+    AUTO(frames) struct frames event = {.count = 0};
+
+    if (TEMP_FAILURE_RETRY(zmq_poll(items, ARRAY_SIZE(items), timeout_ms)) < 0)
+        return fail(err, "cannot wait for it: %s", reason());
+    if (items[1].revents)
+        return fail_code(err, EINTR, "interrupted");
+    if (!receive(monitor, &event))
+        return fail_code(err, ETIMEDOUT, "it does not answer");
+    if (!is_handshake(&event))
+        return fail(err, "it closed the connection (is its curve_cert the "
+                         "same as ours?)");
     return 0;
 }
 
@@ -319,19 +359,45 @@ const char *transport_public_key(const struct transport *transport)
     return transport->public_hex;
 }
 
+static void spell_public_key(struct transport *transport)
+{
+    uint8_t key[KEY_BYTES];
+
+    sodium_bin2hex(transport->public_hex, KEY_HEX,
+                   zmq_z85_decode(key, transport->public_z85), KEY_BYTES);
+}
+
+int transport_share_key(struct transport *transport, const struct cert *cert,
+                        struct error *err)
+{
+    if (zmq_curve_public(transport->public_z85, cert->secret_key) < 0 ||
+        !streq(transport->public_z85, cert->public_key))
+        return fail(
+            err,
+            "its two keys are no pair (make a new one with 'flux keygen')");
+    memcpy(transport->secret_z85, cert->secret_key, KEY_Z85);
+    spell_public_key(transport);
+    env_set(&transport->ranks, transport->public_hex, ANY_RANK);
+    transport->key_is_shared = true;
+    return 0;
+}
+
+void transport_enable_ipv6(struct transport *transport)
+{
+    zmq_ctx_set(transport->context, ZMQ_IPV6, 1);
+}
+
 struct transport *transport_create(struct ev_loop *loop,
                                    const struct transport_ops *ops, void *arg,
                                    struct error *err)
 {
     AUTO(free) struct transport *transport = xcalloc(1, sizeof(*transport));
-    uint8_t key[KEY_BYTES];
 
     *transport = (struct transport){.loop = loop, .ops = ops, .arg = arg};
     if (zmq_curve_keypair(transport->public_z85, transport->secret_z85) < 0 ||
         !(transport->context = zmq_ctx_new()))
         return fail_null(err, "cannot start ZeroMQ with CURVE: %s", reason());
-    sodium_bin2hex(transport->public_hex, KEY_HEX,
-                   zmq_z85_decode(key, transport->public_z85), KEY_BYTES);
+    spell_public_key(transport);
 
     ev_idle_init(&transport->stay_awake, on_awake);
     ev_prepare_init(&transport->before_sleep, on_before_sleep);

@@ -2,12 +2,16 @@
  *
  * A ROUTER socket faces the children and a DEALER the parent.  A peer gets in
  * only with a public key that was authorized, and its rank is the one that goes
- * with that key, whatever it claims.  The secret key never leaves this file. */
+ * with that key, whatever it claims.  The secret key never leaves this file.
+ *
+ * Brokers that start from a configuration all have one key, that of their
+ * certificate.  Whoever has it is believed about its rank. */
 #pragma once
 
 #include <ev.h>
 
 #include "broker/overlay/peer.h"
+#include "common/format/cert.h"
 #include "common/message/msg.h"
 
 struct transport;
@@ -32,12 +36,23 @@ const char *transport_public_key(const struct transport *transport);
 int transport_authorize(struct transport *transport, uint32_t rank,
                         const char *key, struct error *err);
 
+/* Each only before listening or connecting.  With a shared key, a parent that
+ * is not there yet is tried again until it is. */
+int transport_share_key(struct transport *transport, const struct cert *cert,
+                        struct error *err);
+void transport_enable_ipv6(struct transport *transport);
+
 /* Returns the endpoint with any "*" filled in, which the caller frees. */
 char *transport_listen(struct transport *transport, const char *endpoint,
                        struct error *err);
 int transport_connect(struct transport *transport, struct peer self,
                       uint32_t parent_rank, const char *endpoint,
                       const char *key, struct error *err);
+
+/* With a shared key: blocks until the parent has let us in.  The code is
+ * ETIMEDOUT, or EINTR once cancel_fd is readable.  -1 ms is no limit. */
+int transport_await_parent(struct transport *transport, int cancel_fd,
+                           int timeout_ms, struct error *err);
 
 /* Never blocks.  Returns false if that child is not connected. */
 bool transport_send(struct transport *transport, struct peer to,

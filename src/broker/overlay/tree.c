@@ -1,7 +1,6 @@
 #include "broker/overlay/tree.h"
 
 #include <assert.h>
-#include <sys/param.h>
 
 #include "broker/router.h"
 #include "common/base/alloc.h"
@@ -30,36 +29,11 @@ const char *health_name(enum health health)
     return names[health];
 }
 
-uint32_t tree_shape_children(struct tree_shape shape, uint32_t rank,
-                             uint32_t *first)
+static struct link *add_link(struct tree *tree, uint32_t rank)
 {
-    uint64_t start = MIN((uint64_t)rank * shape.fanout + 1, shape.size);
-
-    *first = start;
-    return MIN(shape.fanout, shape.size - start);
-}
-
-uint32_t tree_shape_level(struct tree_shape shape, uint32_t rank)
-{
-    uint32_t level = 0;
-
-    for (; rank > 0; rank = (rank - 1) / shape.fanout)
-        level++;
-    return level;
-}
-
-uint32_t tree_shape_descendants(struct tree_shape shape, uint32_t rank)
-{
-    uint32_t total = 0;
-
-    /* Each level of a subtree is one range of ranks. */
-    for (uint64_t first = rank, last = rank;;) {
-        first = first * shape.fanout + 1;
-        last = MIN((last + 1) * shape.fanout, shape.size - 1);
-        if (first > last)
-            return total;
-        total += last - first + 1;
-    }
+    tree->links = xgrow(tree->links, tree->nlinks, sizeof(*tree->links));
+    tree->links[tree->nlinks] = (struct link){.peer.rank = rank};
+    return &tree->links[tree->nlinks++];
 }
 
 struct tree *tree_create(struct tree_shape shape, uint32_t rank,
@@ -67,17 +41,14 @@ struct tree *tree_create(struct tree_shape shape, uint32_t rank,
 {
     assert(shape.fanout > 0);
     struct tree *tree = xmalloc(sizeof(*tree));
-    uint32_t first, count = tree_shape_children(shape, rank, &first);
 
     *tree = (struct tree){.rank = rank, .ops = ops, .arg = arg};
-    tree->links = xcalloc(count + 1, sizeof(*tree->links));
-    tree->nchildren = tree->nlinks = count;
-    for (uint32_t i = 0; i < count; i++)
-        tree->links[i].peer.rank = first + i;
-    if (rank > 0) {
-        tree->parent = &tree->links[tree->nlinks++];
-        tree->parent->peer.rank = (rank - 1) / shape.fanout;
-    }
+    for (uint32_t child = 0;
+         (child = tree_shape_next_child(shape, rank, child));)
+        add_link(tree, child);
+    tree->nchildren = tree->nlinks;
+    if (rank > 0)
+        tree->parent = add_link(tree, tree_shape_parent(shape, rank));
     return tree;
 }
 

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "broker/overlay/peer.h"
+#include "broker/overlay/shape.h"
 #include "broker/requests.h"
 
 /* A link is lost when it has been silent for this many whole ticks. */
@@ -48,16 +49,6 @@ struct tree_ops {
     /* why is NULL if it was a child that said goodbye. */
     void (*lost)(void *arg, uint32_t rank, const char *why);
 };
-
-struct tree_shape {
-    uint32_t size, fanout;
-};
-
-/* A rank's children are consecutive; returns how many, from *first. */
-uint32_t tree_shape_children(struct tree_shape shape, uint32_t rank,
-                             uint32_t *first);
-uint32_t tree_shape_level(struct tree_shape shape, uint32_t rank);
-uint32_t tree_shape_descendants(struct tree_shape shape, uint32_t rank);
 
 struct tree;
 
