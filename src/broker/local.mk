@@ -62,6 +62,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/output.c \
 	src/modules/jobs/perilog.c \
 	src/modules/jobs/policy.c src/modules/jobs/policy.h \
+	src/modules/jobs/preview.c \
 	src/modules/jobs/purge.c \
 	src/modules/jobs/queues.c src/modules/jobs/queues.h \
 	src/modules/jobs/reason.c src/modules/jobs/reason.h \

@@ -1,7 +1,8 @@
 #include "cmd/support/foreground.h"
 #include "cmd/support/mpir.h"
+#include "cmd/support/placing.h"
+#include "common/topology/mapper.h"
 
-/* With per-resource, only the shells will know how many tasks there are. */
 static void check_input_ranks(const struct request *request, json_t *json)
 {
     const char *input = request_value(request, FLAG_INPUT);
@@ -10,7 +11,7 @@ static void check_input_ranks(const struct request *request, json_t *json)
 
     if (input && idset_decode(&ranks, input, NULL) == 0 &&
         jobspec_decode(&jobspec, json, NULL) == 0 &&
-        !json_path_get(jobspec.system, "shell.options.per-resource") &&
+        !mapper_counts_late(&jobspec) &&
         idset_next(&ranks, jobspec.ntasks - 1) != IDSET_NONE)
         die("--input: the job has no task %d (write ./%s for a file)",
             idset_next(&ranks, jobspec.ntasks - 1), input);
@@ -25,6 +26,8 @@ static int run(struct cli *cli)
     request_read(&request, cli);
     cli_expect(cli, 1, -1);
     strv_extend(&request.argv, cli->argv);
+    if (placing_preview(&request, cli))
+        return 0;
     check(request_order(&request, JOBSPEC_NO_CC, &order, &err), &err);
     request_check_cwd(&request, JOBSPEC_NO_CC, cli);
     if (MPIR_being_debugged)
@@ -47,6 +50,6 @@ const struct command run_command = {
     "run",
     "COMMAND [ARGS...]",
     "Run a job, with its input, output and exit status",
-    {size_flags, draft_flags},
+    {size_flags, placing_flags, draft_flags},
     .wraps = true,
     .run = run};

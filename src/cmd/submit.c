@@ -1,3 +1,4 @@
+#include "cmd/support/placing.h"
 #include "cmd/support/submitter.h"
 
 static int run(struct cli *cli)
@@ -7,6 +8,8 @@ static int run(struct cli *cli)
     request_read(&request, cli);
     cli_expect(cli, 1, -1);
     strv_extend(&request.argv, cli->argv);
+    if (placing_preview(&request, cli))
+        return 0;
 
     struct submitter *submitter = submitter_create(cli, &request);
     submitter_check(submitter, &request, NULL);
@@ -18,6 +21,6 @@ const struct command submit_command = {
     "submit",
     "COMMAND [ARGS...]",
     "Queue a job, and print its id",
-    {size_flags, draft_flags, submitter_flags},
+    {size_flags, placing_flags, draft_flags, submitter_flags},
     .wraps = true,
     .run = run};

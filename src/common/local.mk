@@ -69,8 +69,19 @@ src_common_libcommon_a_SOURCES = \
 	src/common/pmi/slices.c src/common/pmi/slices.h \
 	src/common/pmi/spawn.c src/common/pmi/spawn.h \
 	src/common/pmi/store.c src/common/pmi/store.h \
+	src/common/topology/arrangement.c src/common/topology/arrangement.h \
+	src/common/topology/binder.c \
 	src/common/topology/describe.c \
 	src/common/topology/discover.c \
 	src/common/topology/division.c src/common/topology/division.h \
+	src/common/topology/drawing.c src/common/topology/drawing.h \
 	src/common/topology/graph.c src/common/topology/graph.h \
-	src/common/topology/mapper.c src/common/topology/mapper.h
+	src/common/topology/hardware.c src/common/topology/hardware.h \
+	src/common/topology/map_policy.c src/common/topology/map_policy.h \
+	src/common/topology/mapper.c src/common/topology/mapper.h \
+	src/common/topology/placement.c src/common/topology/placement.h \
+	src/common/topology/placer.h \
+	src/common/topology/rankfile.c src/common/topology/rankfile.h \
+	src/common/topology/ranking.c \
+	src/common/topology/shortage.c \
+	src/common/topology/strategy.c

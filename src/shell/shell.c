@@ -4,7 +4,6 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/format/jobid.h"
-#include "common/topology/mapper.h"
 
 char *node_job_dir(const struct node *node, struct exec_key key)
 {
@@ -34,17 +33,11 @@ struct msg *node_news(const struct node *node, struct exec_key key,
 
 static int place_tasks(struct shell *shell, struct error *err)
 {
-    AUTO(mapping) struct mapping mapping = {0};
     AUTO(idset) struct idset ranks = {0};
-    json_t *option = json_object_get(shell->options, "taskmap");
-    const char *scheme = "block", *value = "";
 
-    if ((option && json_take_apart(option, "option", err, "{s:s s?s}", "scheme",
-                                   &scheme, "value", &value) < 0) ||
-        mapping_decode(&mapping, scheme, value, err) < 0)
-        return fail(err, "taskmap: %s", err->text);
-    if (mapper_place(&shell->taskmap, &mapping, &shell->program->jobspec,
-                     &shell->rset, err) < 0)
+    if (arrangement_make(&shell->arrangement, &shell->taskmap,
+                         &shell->program->jobspec, &shell->rset, shell->R,
+                         err) < 0)
         return -1;
 
     taskmap_get_tasks(&shell->taskmap, shell->index, &ranks);
@@ -107,6 +100,7 @@ void shell_clear(struct shell *shell)
     json_decref(shell->R);
     rset_clear(&shell->rset);
     taskmap_clear(&shell->taskmap);
+    arrangement_clear(&shell->arrangement);
     for (int i = 0; i < shell->ntasks; i++)
         strv_clear(&shell->tasks[i].own_argv);
     free(shell->tasks);

@@ -11,7 +11,7 @@
 #include "common/format/taskmap.h"
 #include "common/message/channel.h"
 #include "common/message/exec.h"
-#include "common/topology/graph.h"
+#include "common/topology/arrangement.h"
 #include "shell/program.h"
 
 /* What the warm shell knows of its node. */
@@ -70,6 +70,7 @@ struct shell {
     const struct rset_node *here;
     int index; /* of here, in rset */
     struct taskmap taskmap;
+    struct arrangement arrangement; /* empty unless the job asks for one */
     struct task *tasks;
     int ntasks;
     struct plugins *plugins;

@@ -42,6 +42,7 @@ UNIT_TESTS += \
 	t/unit/test_pmi_slices \
 	t/unit/test_pool \
 	t/unit/test_process \
+	t/unit/test_prrte \
 	t/unit/test_rset \
 	t/unit/test_sbatch \
 	t/unit/test_scheduler \
@@ -59,5 +60,5 @@ t_unit_test_tap_SOURCES = t/unit/test_tap.c src/shell/plugins/pmix/tap.c
 check_PROGRAMS += $(UNIT_TESTS)
 
 EXTRA_DIST += \
-	t/unit/pmi_job.h \
+	t/unit/placements.tsv t/unit/placing.h t/unit/pmi_job.h \
 	t/unit/check.h t/unit/scratch.h t/unit/seeded.h t/unit/two-gpus.xml

@@ -1,7 +1,7 @@
 #include "cmd/job/job.h"
 #include "cmd/support/await.h"
 #include "common/format/jobid.h"
-#include "common/topology/mapper.h"
+#include "common/topology/arrangement.h"
 
 enum {
     FLAG_TASKIDS = FLAG_LONG_ONLY,
@@ -21,8 +21,7 @@ static json_t *look_up(struct cli *cli, json_int_t id, const char *key)
 static void map_job(struct cli *cli, json_int_t id, struct taskmap *map,
                     struct rset *rset)
 {
-    AUTO(mapping) struct mapping mapping = {0};
-    const char *scheme = "block", *value = "";
+    AUTO(arrangement) struct arrangement arrangement = {0};
     struct jobspec jobspec;
     struct error err;
     AUTO(msg) struct msg *started =
@@ -35,11 +34,8 @@ static void map_job(struct cli *cli, json_int_t id, struct taskmap *map,
     AUTO(json) json_t *spec = look_up(cli, id, "jobspec"),
                       *R = look_up(cli, id, "R");
     check(jobspec_decode(&jobspec, spec, &err), &err);
-    json_unpack(json_path_get(jobspec.system, "shell.options.taskmap"),
-                "{s:s s?s}", "scheme", &scheme, "value", &value);
     if (rset_decode(rset, R, &err) < 0 ||
-        mapping_decode(&mapping, scheme, value, &err) < 0 ||
-        mapper_place(map, &mapping, &jobspec, rset, &err) < 0)
+        arrangement_make(&arrangement, map, &jobspec, rset, R, &err) < 0)
         die("%s", err.text);
 }
 

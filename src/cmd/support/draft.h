@@ -31,7 +31,8 @@ enum {
     FLAG_WAIT_EVENT,
     /* Where the keys of the lists that go with this one start. */
     FLAG_SIZES,
-    FLAG_SUBMITTER = FLAG_SIZES + 32,
+    FLAG_PLACING = FLAG_SIZES + 32,
+    FLAG_SUBMITTER = FLAG_PLACING + 32,
     FLAG_OWN = FLAG_SUBMITTER + 32,
 };
 

@@ -1,5 +1,6 @@
 #include "cmd/support/request.h"
 
+#include "cmd/support/placing.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/format/taskmap.h"
@@ -130,7 +131,9 @@ int request_order(const struct request *request, int cc, struct order *order,
     *order = (struct order){
         draft_finish(&draft, demand, ntasks, &request->argv, err),
         draft.urgency, draft.flags};
-    return order->jobspec ? 0 : -1;
+    return order->jobspec
+               ? placing_attach(request, cc, &sizes, order->jobspec, err)
+               : -1;
 }
 
 /* One that is missing here may be on the job's nodes, if there are other hosts,

@@ -1,5 +1,5 @@
-/* mapper.h - decides which of a job's nodes each of its tasks runs on.
- * It is a pure function, so every shell of a job comes to the same answer. */
+/* mapper.h - Flux's own ways to share a job's tasks among its nodes.
+ * arrangement.h joins them with those of --map-by. */
 #pragma once
 
 #include "common/base/strv.h"
@@ -33,3 +33,10 @@ int64_t mapper_count_tasks(const struct jobspec *jobspec,
 int mapper_place(struct taskmap *map, const struct mapping *mapping,
                  const struct jobspec *jobspec, const struct rset *rset,
                  struct error *err);
+
+/* Whether only its allocation will tell how many tasks the job has. */
+static inline bool mapper_counts_late(const struct jobspec *jobspec)
+{
+    return json_path_get(jobspec->system, "shell.options.per-resource") ||
+           json_path_get(jobspec->system, "placement.counts");
+}

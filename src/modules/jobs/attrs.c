@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 #include "common/format/ensemble.h"
 #include "common/format/rset.h"
-#include "common/topology/mapper.h"
+#include "common/topology/arrangement.h"
 #include "modules/jobs/jobs.h"
 #include "modules/jobs/reason.h"
 
@@ -126,8 +126,8 @@ static json_t *get_duration(struct subject *subject, const struct attr *attr)
 
 static json_t *get_ntasks(struct subject *subject, const struct attr *attr)
 {
-    return json_integer(
-        mapper_count_tasks(&subject->job->spec->parsed, resources(subject)));
+    return json_integer(arrangement_count_tasks(
+        &subject->job->spec->parsed, resources(subject), subject->job->R));
 }
 
 static json_t *get_ncores(struct subject *subject, const struct attr *attr)

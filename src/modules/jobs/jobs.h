@@ -106,6 +106,9 @@ struct errand {
 void errand_send(struct jobs *jobs, struct errand *errand, struct msg *request);
 void errand_destroy(struct errand *errand);
 
+/* preview.c */
+int on_job_preview(void *self, struct msg *request, struct error *err);
+
 /* Takes args, which may be NULL. */
 struct msg *store_query(const char *statement, json_t *args);
 

@@ -323,6 +323,7 @@ static int on_submit(void *self, struct msg *request, struct error *err)
 
 const struct handler submit_handlers[] = {
     {"job-ingest.submit", on_submit},
+    {"job-ingest.preview", on_job_preview},
     {"job-ingest.ensemble", on_submit_ensemble},
     {0},
 };

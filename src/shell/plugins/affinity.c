@@ -1,10 +1,18 @@
-/* affinity.c - keeps tasks on the job's cores, as -o cpu-affinity says.
+/* affinity.c - keeps tasks on the job's cores, as -o cpu-affinity or the job's
+ * placement says.
  *
  * The shell binds itself, and each task inherits that, so that even its first
  * page is local. */
+#include <sys/param.h>
+
 #include "common/base/alloc.h"
+#include "common/base/text.h"
 #include "common/topology/division.h"
+#include "common/topology/drawing.h"
 #include "shell/plugin.h"
+#include "shell/plugins/outfile.h"
+
+enum { REPORT_CHUNK_BYTES = 64 << 10 };
 
 struct affinity {
     struct division division;
@@ -48,22 +56,50 @@ static int init(const struct hook_call *call, struct error *err)
     return bind_to(call, &affinity->cpus, err);
 }
 
+static bool binds_each_task(const struct hook_call *call)
+{
+    const struct affinity *affinity = call->state;
+
+    return division_is_by_task(&affinity->division) ||
+           (affinity->division.mode == DIVIDE_ON &&
+            call->shell->arrangement.placement.nranges > 0);
+}
+
 /* A map names CPUs, while a share is of whole cores. */
+static void find_tasks_cpus(const struct hook_call *call, struct idset *cpus)
+{
+    const struct division *division =
+        &((struct affinity *)call->state)->division;
+    const struct shell *shell = call->shell;
+    const struct placement *placement = &shell->arrangement.placement;
+    AUTO(idset) struct idset share = {0};
+    int rank = call->task->rank;
+
+    if (division->mode == DIVIDE_ON) {
+        const struct idset threads = placement_threads(placement, rank);
+        hardware_to_kernel(
+            placement_hardware(placement, placement->tasks[rank].host),
+            &threads, cpus);
+        return;
+    }
+    division_share(division, &shell->here->cores, call->task->local_id,
+                   shell->ntasks, &share);
+    if (division->mode == DIVIDE_MAP)
+        idset_assign(cpus, &share);
+    else
+        graph_find_cpus(shell->node->graph, &share, cpus);
+}
+
 static int bind_to_task(const struct hook_call *call, struct error *err)
 {
     const struct affinity *affinity = call->state;
     const struct division *division = &affinity->division;
     struct shell *shell = call->shell;
-    AUTO(idset) struct idset share = {0}, cpus = {0};
+    AUTO(idset) struct idset cpus = {0};
 
-    if (!division_is_by_task(division))
+    if (!binds_each_task(call))
         return 0;
-    division_share(division, &shell->here->cores, call->task->local_id,
-                   shell->ntasks, &share);
-    if (division->mode == DIVIDE_MAP)
-        idset_assign(&cpus, &share);
-    else
-        graph_find_cpus(shell->node->graph, &share, &cpus);
+    find_tasks_cpus(call, &cpus);
 
     AUTO(free) char *list = idset_encode(&cpus);
     if (division->verbose)
@@ -78,13 +114,37 @@ static int bind_to_task(const struct hook_call *call, struct error *err)
                 name, list);
 }
 
+/* For --report-bindings.  It goes where the first task's standard error does,
+ * and ahead of that. */
+static int report(const struct hook_call *call, struct error *err)
+{
+    struct shell *shell = call->shell;
+    const struct placement *placement = &shell->arrangement.placement;
+
+    if (placement->ntasks == 0 || call->task->rank != 0)
+        return 0;
+    const char *form = json_string_value(
+        json_path_get(shell->program->jobspec.system, "placement.report"));
+    if (!form)
+        return 0;
+    AUTO(free) char *text =
+        streq(form, "json") ? drawing_json(placement) : drawing_text(placement);
+    struct output_record record = {.stream = OUTPUT_STDERR, .data = text};
+    for (size_t left = strlen(text); left > 0; left -= record.size) {
+        record.data += record.size;
+        record.size = MIN(left, REPORT_CHUNK_BYTES);
+        if (!shell->outfiles ||
+            !outfiles_write(shell->outfiles, call->task, record))
+            shell_emit(shell, record);
+    }
+    return 0;
+}
+
 static int start(const struct hook_call *call, struct error *err)
 {
     const struct affinity *affinity = call->state;
 
-    return division_is_by_task(&affinity->division)
-               ? bind_to(call, &affinity->cpus, err)
-               : 0;
+    return binds_each_task(call) ? bind_to(call, &affinity->cpus, err) : 0;
 }
 
 static int clear(const struct hook_call *call, struct error *err)
@@ -112,6 +172,7 @@ const struct plugin affinity_plugin = {
     .warm_up = warm_up,
     .hooks = {[STAGE_INIT] = init,
               [STAGE_TASK_INIT] = bind_to_task,
+              [STAGE_TASK_EXEC] = report,
               [STAGE_START] = start,
               [STAGE_EXIT] = clear},
     .receives = {{"exec.credit", step_aside}},

@@ -1,0 +1,116 @@
+#!/usr/bin/env python3
+"""Asks PRRTE for seeded placements, and prints rows for t/unit/placements.tsv.
+
+usage: ask-prterun.py PRTERUN SEED COUNT
+
+Nothing is launched: the hosts and their topology are simulated.
+"""
+
+import random
+import re
+import subprocess
+import sys
+import tempfile
+
+TOPOLOGIES = [
+    "pack:2 numa:2 l3:1 l2:2 l1:1 core:1 pu:2",
+    "pack:2 numa:1 l3:2 l2:1 l1:3 core:1 pu:1",
+    "pack:1 numa:2 l3:2 l2:1 l1:1 core:2 pu:2",
+    "pack:3 numa:1 l3:1 l2:2 l1:1 core:2 pu:1",
+    "pack:2 numa:1 l3:1 l2:3 l1:1 core:1 pu:4",
+]
+LEVELS = ["hwthread", "core", "l1cache", "l2cache", "l3cache", "numa", "package"]
+
+
+def invent(rng):
+    """Returns a topology, slots, --map-by, --bind-to, --rank-by and counts."""
+    slots = [rng.choice([1, 2, 3, 4, 6, 8, 14]) for _ in range(rng.randint(1, 3))]
+    level = rng.choice(LEVELS + LEVELS[-2:])
+    ppr = f"ppr:{rng.randint(1, 3)}:{rng.choice([level, level, 'node'])}"
+    map_by = rng.choice(["", "slot", "node", level, level, level, ppr, ppr])
+    if map_by.startswith("ppr") and rng.random() < 0.7:
+        slots = [rng.choice([8, 14]) for _ in slots]
+    below = LEVELS[: LEVELS.index(level) + 1] if level in map_by else LEVELS
+    bind_to = rng.choice(["", "", "none", "core", rng.choice(below)])
+    rank_by = rng.choice(["", "", "", "slot", "node"])
+    if level in map_by:
+        rank_by = rng.choice([rank_by, rank_by, "fill", "span"])
+    if map_by == level and rng.random() < 0.25:
+        map_by += ":span"
+    if bind_to in ("", "core") and rng.random() < 0.3:
+        map_by += f":pe={rng.randint(2, 3)}"
+    if rng.random() < 0.15:
+        map_by += ":oversubscribe"
+    if bind_to == "hwthread" or rng.random() < 0.1:
+        map_by += ":hwtcpus"
+    if bind_to not in ("", "none") and rng.random() < 0.1:
+        bind_to += ":overload-allowed"
+    most = sum(slots) + (4 if "oversubscribe" in map_by else 1)
+    counts = [rng.randint(1, min(most, 14))]
+    if rng.random() < 0.15:
+        counts = [rng.randint(1, (counts[0] + 1) // 2) for _ in range(2)]
+    elif rng.random() < (0.6 if map_by.startswith("ppr") else 0.1):
+        counts = [0]
+    return rng.choice(TOPOLOGIES), slots, map_by, bind_to, rank_by, counts
+
+
+def describe(binding, width):
+    """ "2-3" for whole cores, "t5" for hardware threads, and "-" for neither."""
+    ids = set()
+    for unit, ranges in re.findall(r"\[(core|hwt):L([^\]]*)\]", binding):
+        size = width if unit == "core" else 1
+        for part in ranges.split(","):
+            ends = [int(end) for end in part.split("-")]
+            ids.update(range(ends[0] * size, (ends[-1] + 1) * size))
+    cores = {thread // width for thread in ids}
+    prefix, ids = ("", cores) if len(cores) * width == len(ids) else ("t", ids)
+    firsts = sorted(i for i in ids if i - 1 not in ids)
+    lasts = sorted(i for i in ids if i + 1 not in ids)
+    text = ",".join(f"{a}-{b}" if a < b else f"{a}" for a, b in zip(firsts, lasts))
+    return prefix + text if ids else "-"
+
+
+def ask(prterun, xml, case):
+    topology, slots, map_by, bind_to, rank_by, counts = case
+    hosts = ",".join(f"n{i}:{count}" for i, count in enumerate(slots))
+    argv = [prterun, "--allow-run-as-root", "--host", hosts, "--display", "map"]
+    argv += ["--prtemca", "hwloc_use_topo_file", xml]
+    argv += ["--runtime-options", "donotlaunch"]
+    options = {"--map-by": map_by, "--bind-to": bind_to, "--rank-by": rank_by}
+    for option, value in options.items():
+        argv += [option, value] if value else []
+    for count in counts:
+        argv += (["-n", str(count)] if count else []) + ["true", ":"]
+    try:
+        text = subprocess.run(
+            argv[:-1], capture_output=True, text=True, input="", timeout=3
+        ).stdout
+    except subprocess.TimeoutExpired:
+        return None
+    tasks, host = {}, None
+    for line in text.splitlines():
+        if match := re.match(r"Data for node: n(\d+)", line):
+            host = match[1]
+        elif match := re.search(r"rank: (\d+) Bound: (.*)", line):
+            tasks[int(match[1])] = f"{host}:{describe(match[2], int(topology[-1]))}"
+    return " ".join(tasks[rank] for rank in sorted(tasks)) or "refused"
+
+
+def main(prterun, seed, count):
+    rng = random.Random(int(seed))
+    with tempfile.TemporaryDirectory() as folder:
+        files = {name: f"{folder}/{i}.xml" for i, name in enumerate(TOPOLOGIES)}
+        for name, path in files.items():
+            subprocess.run(["lstopo-no-graphics", "-i", name, path], check=True)
+        for _ in range(int(count)):
+            case = invent(rng)
+            if answer := ask(prterun, files[case[0]], case):
+                fields = [
+                    ",".join(map(str, field)) if isinstance(field, list) else field
+                    for field in case
+                ]
+                print(*fields, answer, sep="\t", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
