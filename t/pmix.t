@@ -121,12 +121,28 @@ test_expect_success 'leaving without finalizing starts the exit timeout' '
 '
 
 test_expect_success 'bytes that are not PMIx do the job no harm' '
-	flux run python3 -c "
-import os, socket
-port = int(os.environ[\"PMIX_SERVER_URI4\"].split(\":\")[-1])
-for junk in b\"\", b\"GET /\", bytes(16), bytes(range(256)) * 9:
-    socket.create_connection((\"127.0.0.1\", port)).sendall(junk)
-os.execvp(\"pmix-client\", [\"pmix-client\", \"fences\", \"1\"])"
+	flux run pmix-junk.py garbage pmix-client fences 1
+'
+
+test "$(prlimit --nofile --noheadings --output=HARD)" -lt 4096 || test_set_prereq MANY_FILES
+
+test_expect_success MANY_FILES 'nor does a flood of connections' '
+	flux run pmix-junk.py idle pmix-client fences 1
+'
+
+test_expect_success MANY_FILES 'a shell serves more tasks than select() could' '
+	flux run -N1 --tasks-per-node=350 pmix-client fences 1
+'
+
+test_expect_success 'with too few open files for its tasks, it says so' '
+	test_expect_code 1 timeout 60 prlimit --nofile=256 \
+		flux start flux run -N1 --tasks-per-node=40 pmix-client fences 1 2>err &&
+	grep "for 40 tasks it needs .* open files, and the limit is 256" err
+'
+
+test_expect_success ROOT 'another user is turned away unheard' '
+	flux run -o verbose pmix-junk.py stranger pmix-client fences 1 2>err &&
+	grep "refused a PMIx client" err
 '
 
 test_expect_success 'a name is seen by other jobs, for as long as its own runs' '

@@ -25,6 +25,7 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/pmi/simple.c \
 	src/shell/plugins/pmi/spawn.c \
 	src/shell/plugins/pmi/world.c src/shell/plugins/pmi/world.h \
+	src/shell/plugins/pmix/caller.c src/shell/plugins/pmix/caller.h \
 	src/shell/plugins/pmix/collective.c \
 	src/shell/plugins/pmix/layout.c \
 	src/shell/plugins/pmix/library.c src/shell/plugins/pmix/library.h \

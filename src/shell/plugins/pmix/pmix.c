@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "common/base/alloc.h"
+#include "shell/plugins/pmix/caller.h"
 #include "shell/plugins/pmix/relay.h"
 #include "shell/plugins/pmix/server.h"
 
@@ -22,6 +23,10 @@ static void on_knock(struct ev_loop *loop, ev_io *listener, int events)
 
     if (!server.world) {
         auto_fd(&client);
+    } else if (client >= 0 && caller_is_stranger(listener->fd, client)) {
+        shell_log(server.world->shell, LOG_DEBUG,
+                  "refused a PMIx client that is not a process of this user");
+        close(client);
     } else if (client >= 0) {
         relay_add(&door.relays, server.world, client);
     } else if (errno != EAGAIN && errno != ECONNABORTED) {
@@ -36,6 +41,7 @@ static int open_door(struct ev_loop *loop, struct error *err)
 
     if (fd < 0)
         return -1;
+    server_reserve_descriptors(fd);
     ev_io_init(&door.listener, on_knock, fd, EV_READ);
     ev_io_start(loop, &door.listener);
     return 0;

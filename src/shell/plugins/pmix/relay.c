@@ -71,12 +71,25 @@ static void listen_in(struct relay *relay, const char *data, size_t size)
         barrier_enter(relay->world, task->local_id, PROTOCOL_PMIX);
 }
 
+/* libpmix can crash on a malformed greeting, so it gets only our tasks'. */
+static bool admit(struct relay *relay)
+{
+    struct shell *shell = relay->world->shell;
+    struct error err;
+
+    if (!shell_find_task(shell, relay->tap.rank))
+        return false;
+    if (connect_server(relay, &err) == 0)
+        return true;
+    shell_fail(shell, 1, "%s", err.text);
+    return false;
+}
+
 /* Returns whether there may be more. */
 static bool read_some(struct flow *flow)
 {
     struct relay *relay = flow->relay;
     ssize_t count = buffer_read(&flow->unsent, flow->reader.fd, CHUNK_BYTES);
-    struct error err;
 
     if (count == 0 || (count < 0 && errno != EAGAIN)) {
         flow->ended = true;
@@ -86,9 +99,7 @@ static bool read_some(struct flow *flow)
         return false;
     if (flow == &relay->up)
         listen_in(relay, flow->unsent.data + flow->unsent.size - count, count);
-    if (relay->server < 0 && relay->tap.greeted &&
-        connect_server(relay, &err) < 0) {
-        shell_fail(relay->world->shell, 1, "%s", err.text);
+    if (relay->server < 0 && relay->tap.greeted && !admit(relay)) {
         relay->down.ended = true;
         return false;
     }
@@ -161,7 +172,12 @@ static struct sockaddr_in loopback(int port)
 
 static int connect_server(struct relay *relay, struct error *err)
 {
-    int port = server_start(relay->tap.dialect, err);
+    const struct relay *each;
+    int clients = 0;
+
+    if (server.port == 0)
+        DL_COUNT(*relay->list, each, clients);
+    int port = server_start(relay->tap.dialect, clients, err);
     if (port < 0)
         return -1;
     struct sockaddr_in address = loopback(port);

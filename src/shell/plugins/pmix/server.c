@@ -2,10 +2,18 @@
  * a task: init, finalize, abort and spawn. */
 #include "shell/plugins/pmix/server.h"
 
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/param.h>
+
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
 struct server server;
+
+/* They start above the lowest, which a script may need for PMI_FD. */
+enum { FIRST_RESERVED_FD = 40 };
+static int reserved_fds[24];
 
 static pmix_status_t upcall_connected(const pmix_proc_t *proc, void *object,
                                       pmix_op_cbfunc_t callback, void *arg)
@@ -187,7 +195,45 @@ static int find_port(const struct shell *shell, struct error *err)
     return (int)port;
 }
 
-int server_start(const char *dialect, struct error *err)
+void server_reserve_descriptors(int fd)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(reserved_fds); i++)
+        reserved_fds[i] = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_RESERVED_FD);
+}
+
+static long count_open_files(void)
+{
+    DIR *dir = opendir("/proc/self/fd");
+    long count = 0;
+
+    if (!dir)
+        return 0;
+    while (readdir(dir))
+        count++;
+    closedir(dir);
+    return count;
+}
+
+/* Once libpmix has failed to accept a client it stops listening, and tells
+ * nobody.  So see first that there is room: each task takes two descriptors in
+ * the relay, and one in libpmix. */
+static int make_room(const struct shell *shell, int clients, struct error *err)
+{
+    long limit = sysconf(_SC_OPEN_MAX);
+
+    for (size_t i = 0; i < ARRAY_SIZE(reserved_fds); i++)
+        auto_fd(&reserved_fds[i]);
+    long needed = count_open_files() + (long)ARRAY_SIZE(reserved_fds) +
+                  3L * shell->ntasks - MIN(clients, shell->ntasks);
+    if (needed > limit)
+        return fail(err,
+                    "for %d task%s it needs %ld open files, and the limit is "
+                    "%ld (raise ulimit -Hn for the broker)",
+                    shell->ntasks, plural(shell->ntasks), needed, limit);
+    return 0;
+}
+
+int server_start(const char *dialect, int clients, struct error *err)
 {
     struct shell *shell = server.world->shell;
 
@@ -197,7 +243,8 @@ int server_start(const char *dialect, struct error *err)
     AUTO(json) json_t *layout = layout_describe(server.world);
     shell->tainted = true;
     server.port = -1;
-    if (library_load(shell->loop, err) < 0 ||
+    if (make_room(shell, clients, err) < 0 ||
+        library_load(shell->loop, err) < 0 ||
         init_library(shell, dialect, err) < 0 ||
         layout_register(layout, err) < 0 || register_tasks(shell, err) < 0 ||
         (server.port = find_port(shell, err)) < 0)

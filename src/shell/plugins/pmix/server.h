@@ -21,9 +21,13 @@ extern struct server {
 
 /* server.c */
 
-/* Does nothing after the first time.  dialect is that of the first client.
- * Returns the port that it listens on. */
-int server_start(const char *dialect, struct error *err);
+/* libpmix waits on its listener with select(), which cannot take a descriptor
+ * above 1023.  This keeps some low ones for it, as copies of fd. */
+void server_reserve_descriptors(int fd);
+
+/* Does nothing after the first time.  dialect is that of the first client, and
+ * `clients` have been accepted.  Returns the port that it listens on. */
+int server_start(const char *dialect, int clients, struct error *err);
 
 /* layout.c: where the tasks of a world are. */
 
