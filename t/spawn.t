@@ -107,6 +107,19 @@ for size in "-N1 -x" -n1; do
 	'
 done
 
+cat >late.lua <<END
+-- A second shell starts only when a task has exited.
+if shell.info.rank == 1 then os.execute("await-file exited") end
+plugin.register({ handlers = {
+    { topic = "task.exit", fn = function() os.execute("touch exited") end } } })
+END
+
+test_expect_success 'a child that fails before all have started ends its parent too' '
+	test_expect_code 7 flux run -t40s -o userrc=late.lua -o exit-timeout=1s \
+		sh -c "pmix-client spawn 6 \"exit 7\" && exec sleep 300; exit 7" &&
+	eventually no_jobs
+'
+
 test_expect_success 'the job lasts until its children on unused cores have ended' '
 	id=$(flux submit -N1 -x sh -c "echo \$\$ >parent; exec pmix-client spawn 1 \"pmix-client; await-file go9; exit 9\"") &&
 	eventually gone parent &&
@@ -118,6 +131,60 @@ test_expect_success 'the job lasts until its children on unused cores have ended
 test_expect_success 'a child that never uses PMI draws a warning' '
 	flux run -N1 -x pmix-client spawn 1 true 2>err &&
 	grep "ended without using PMI" err
+'
+
+test_expect_success 'if it is a new job, its parent is warned too' '
+	test_when_finished cancel_all &&
+	id=$(flux submit pmix-client spawn 1 true + sh "sleep 300") &&
+	flux job wait-event -t 40 $id exception >event &&
+	grep "severity=1.*ended without using PMI" event &&
+	prints RUN field {state} $id
+'
+
+test_expect_success "children have the parent's added files" '
+	echo carried >cargo &&
+	show="pmix-client; cat \$FLUX_JOB_TMPDIR/cargo" &&
+	prints carried flux run -N1 -x --add-file=cargo pmix-client spawn 1 "$show" &&
+	flux run --add-file=cargo pmix-client spawn 1 "$show" &&
+	prints carried flux job attach $(newest)
+'
+
+test_expect_success 'a new job says which file has its output' '
+	flux run --output="log-{{id}}" pmix-client spawn 1 "pmix-client; echo kid" &&
+	child=$(newest) && flux job attach $child >said 2>&1 &&
+	grep "redirected to log-$child" said && prints kid cat log-$child
+'
+
+test_expect_success 'the children of a failed attempt end, and spare the next' '
+	prints survived flux run -t40s --retry=1 -o exit-timeout=none sh -c "
+		if test \$FLUX_JOB_ATTEMPT = 0; then
+			pmix-client spawn 1 \"pmix-client; exec sleep 300\"; exit 3
+		fi
+		flux job wait-event -q \$(flux job last) clean && echo survived"
+'
+
+cat >queues.toml <<END
+[policy]
+jobspec.defaults.system.queue = "usual"
+[queues.usual]
+[queues.small.policy.limits.job-size]
+max.ncores = 2
+END
+
+test_expect_success "a new job is in its parent's queue, and under its limits" '
+	start_instance --config-path=queues.toml && flux queue start --all &&
+	flux run -q small pmix-client spawn 2 pmix-client &&
+	prints "small small" flux jobs -a -no "{queue}" &&
+	eventually no_jobs &&
+	test_expect_code 2 flux run -q small pmix-client spawn 3 pmix-client 2>err &&
+	grep "cannot spawn 3 tasks: they need a new job, but .*small" err
+'
+
+test_expect_success 'a prolog that fails for the new job fails the call' '
+	printf "[job-manager.prolog]\nper-rank = true\ncommand = [\"mkdir\", \"$PWD/once\"]\n" >prolog.toml &&
+	start_instance --config-path=prolog.toml &&
+	test_expect_code 2 flux run pmix-client spawn 1 pmix-client 2>err &&
+	grep "cannot spawn 1 task: .*prolog" err
 '
 
 test_done

@@ -93,11 +93,16 @@ static int on_shell_exception(void *self, struct msg *msg, struct error *err)
 
     if (steps_find(self, msg, &step, err) < 0 ||
         unpack_exception(msg, &exception, err) < 0 ||
-        msg_unpack(msg, err, "{s?F}", "delay", &delay) < 0)
+        msg_unpack(msg, err, "{s?F s?i}", "delay", &delay, "severity",
+                   &exception.severity) < 0)
         return -1;
     if (!step || step->failed_to_start)
         return 0;
     struct run *run = step->run;
+    if (exception.severity > 0) {
+        job_raise(run->jobs, run->job, exception);
+        return 0;
+    }
     if (run->sentence && exception.code) /* the first failure is the cause */
         msg_unpack(run->sentence, NULL, "{s:i}", "code", &exception.code);
     if (delay <= 0 && step->key.step > 0 && spawn_fail(step, exception.note)) {

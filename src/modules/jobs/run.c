@@ -202,7 +202,9 @@ void run_conclude(struct run *run)
     if (code != 0 && has_attempts_left(run->job)) {
         AUTO(free) char *note =
             xasprintf("task(s) exited with exit code %d", code);
-        post_setback(run, (struct exception){"exec", note, .code = code});
+        struct exception exception = {"exec", note, .code = code};
+        post_setback(run, exception);
+        family_share_fate(run, &exception, 0); /* it will spawn anew */
     }
     if (!will_retry(run->job))
         job_post(run->jobs, run->job, EVENT_FINISH, describe_finish(run));

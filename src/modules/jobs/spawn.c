@@ -8,7 +8,8 @@
  * tasks leave unused, if any.  The answer comes once they have all started.
  *
  * Parent and children block on each other's messages, so a job that fails takes
- * the jobs of its family with it. */
+ * the jobs of its family with it.  It is attempts that are related: a retry
+ * starts with no family. */
 #include <signal.h>
 #include <sys/param.h>
 #include <utlist.h>
@@ -18,11 +19,12 @@
 #include "common/base/text.h"
 #include "common/format/jobid.h"
 #include "modules/jobs/jobs.h"
+#include "modules/jobs/queues.h"
 
 /* A step that has yet to start, and who waits for it. */
 struct birth {
     struct step *step;
-    json_int_t parent;
+    struct exec_key parent;
     struct held *held; /* NULL if the spawner has gone */
     struct birth *prev, *next;
 };
@@ -31,7 +33,7 @@ struct family {
     struct rset spare; /* empty until the job's own tasks first spawn */
     json_int_t last_step;
     struct birth *births;
-    json_int_t *relatives; /* its parent and its children; some have ended */
+    struct exec_key *relatives; /* its parent and children; some have ended */
     size_t nrelatives;
 };
 
@@ -52,24 +54,26 @@ void family_destroy(struct family *family)
 }
 
 /* NULL unless it has shells, and has not been told to stop. */
-static struct run *find_healthy(struct jobs *jobs, json_int_t id)
+static struct run *find_healthy(struct jobs *jobs, struct exec_key key)
 {
-    const struct job *job = jobs_find(jobs, id);
+    const struct job *job = jobs_find(jobs, key.id);
 
-    return job && job->history.state == JOB_RUN && job->run->launched ? job->run
-                                                                      : NULL;
+    return job && job->history.state == JOB_RUN &&
+                   job->history.attempt == key.attempt && job->run->launched
+               ? job->run
+               : NULL;
 }
 
-static void add_relative(struct run *run, json_int_t id)
+static void add_relative(struct run *run, struct exec_key key)
 {
     struct family *family = get_family(run);
     size_t kept = 0;
 
     for (size_t i = 0; i < family->nrelatives; i++)
-        if (jobs_find(run->jobs, family->relatives[i]))
+        if (find_healthy(run->jobs, family->relatives[i]))
             family->relatives[kept++] = family->relatives[i];
-    family->relatives = xrealloc(family->relatives, kept + 1, sizeof(id));
-    family->relatives[kept] = id;
+    family->relatives = xrealloc(family->relatives, kept + 1, sizeof(key));
+    family->relatives[kept] = key;
     family->nrelatives = kept + 1;
 }
 
@@ -100,7 +104,7 @@ static void drop_spawner(void *arg)
     held_release(STEAL(((struct birth *)arg)->held));
 }
 
-static void await_start(struct step *step, json_int_t parent,
+static void await_start(struct step *step, struct exec_key parent,
                         struct msg *request)
 {
     struct birth *birth = xmalloc(sizeof(*birth));
@@ -138,6 +142,19 @@ bool spawn_fail(struct step *step, const char *why)
     return true;
 }
 
+/* A task may have failed before its job had this relative. */
+static void share_sentence(struct run *run)
+{
+    struct exception exception = {"exec"};
+
+    if (run->sentence &&
+        msg_unpack(run->sentence, NULL, "{s:s s:i}", "note", &exception.note,
+                   "code", &exception.code) == 0)
+        family_share_fate(
+            run, &exception,
+            ev_timer_remaining(module_loop(run->jobs->module), &run->doom));
+}
+
 void spawn_succeed(struct step *step)
 {
     AUTO(free) struct birth *birth = take_birth(step);
@@ -156,8 +173,10 @@ void spawn_succeed(struct step *step)
                     exec_exception(step->key, "cancel", 0,
                                    "the job that spawned it has ended"));
     } else if (parent != step->run) {
-        add_relative(parent, step->key.id);
+        add_relative(parent, step->key);
         add_relative(step->run, birth->parent);
+        share_sentence(parent);
+        share_sentence(step->run);
     }
 }
 
@@ -215,7 +234,7 @@ static bool start_as_step(struct run *run, struct spec *spec,
         return false;
     AUTO(json) json_t *R = rset_encode(&rset);
     struct step *step = step_create(run, ++family->last_step, rset);
-    await_start(step, run->job->id, request);
+    await_start(step, job_key(run->job), request);
     step_launch(step, R, spec, JOBSPEC_NO_CC);
     return true;
 }
@@ -226,7 +245,8 @@ struct reservation {
     struct errand errand;
     struct msg *request;
     struct spec *spec;
-    json_int_t id, parent;
+    json_int_t id;
+    struct exec_key parent;
     int urgency, spare_cores;
 };
 
@@ -261,9 +281,16 @@ static void on_reserved(struct errand *errand, struct msg *response)
                 wish->request);
 }
 
-static void start_as_job(struct run *run, struct spec *spec,
-                         struct msg *request)
+/* It is in its parent's queue, and under that queue's limits. */
+static int start_as_job(struct run *run, const json_t *asked,
+                        struct msg *request, struct error *err)
 {
+    AUTO(json) json_t *jobspec = json_deep_copy(asked);
+    AUTO(spec) struct spec *spec = NULL;
+
+    if (queues_admit(run->jobs, jobspec, err) < 0 ||
+        !(spec = spec_create(run->jobs, jobspec, err)))
+        return fail(err, "they need a new job, but %s", err->text);
     struct reservation *wish = xmalloc(sizeof(*wish));
 
     *wish = (struct reservation){
@@ -271,15 +298,25 @@ static void start_as_job(struct run *run, struct spec *spec,
         .request = msg_ref(request),
         .spec = spec_ref(spec),
         .id = jobs_next_id(run->jobs),
-        .parent = run->job->id,
+        .parent = job_key(run->job),
         .urgency = job_urgency(run->job),
         .spare_cores = rset_count_cores(&run->family->spare),
     };
     errand_send(run->jobs, &wish->errand,
                 msg_request(0, "sched.reserve",
                             xpack("{s:I s:I s:o}", "id", wish->id, "parent",
-                                  wish->parent, "demand",
+                                  wish->parent.id, "demand",
                                   demand_encode(&spec->parsed.demand))));
+    return 0;
+}
+
+static void inherit(json_t *jobspec, const struct job *parent)
+{
+    static const char *const keys[] = {"queue", "constraints", "files"};
+
+    for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+        json_object_set(json_path_get(jobspec, "attributes.system"), keys[i],
+                        json_object_get(parent->spec->parsed.system, keys[i]));
 }
 
 int on_spawn(void *self, struct msg *request, struct error *err)
@@ -291,8 +328,9 @@ int on_spawn(void *self, struct msg *request, struct error *err)
         msg_unpack(request, err, "{s:o s?o}", "jobspec", &jobspec, "spare",
                    &spare) < 0)
         return -1;
-    if (!asker || !find_healthy(self, asker->key.id))
+    if (!asker || !find_healthy(self, asker->key))
         return fail_code(err, ESRCH, "the job is ending");
+    inherit(jobspec, asker->run->job);
     AUTO(spec) struct spec *spec = spec_create(self, jobspec, err);
     struct family *family = get_family(asker->run);
     if (!spec)
@@ -302,7 +340,7 @@ int on_spawn(void *self, struct msg *request, struct error *err)
         rset_clear(&family->spare);
         return -1;
     }
-    if (!start_as_step(asker->run, spec, request))
-        start_as_job(asker->run, spec, request);
-    return 0;
+    return start_as_step(asker->run, spec, request)
+               ? 0
+               : start_as_job(asker->run, jobspec, request, err);
 }

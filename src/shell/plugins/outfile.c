@@ -300,7 +300,7 @@ static int init(const struct hook_call *call, struct error *err)
     files->window = exec_output_window((int)shell->rset.count);
     shell->outfiles = files;
     shell->overhear = overhear;
-    if (shell->index == 0 && !again)
+    if (shell->index == 0 && shell->key.step == 0 && shell->key.attempt == 0)
         announce(shell, &plan);
     if (shell->index == 0 && shared && shell->rset.count > 1)
         await_others(files);

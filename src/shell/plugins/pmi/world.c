@@ -184,6 +184,21 @@ static int init(const struct hook_call *call, struct error *err)
     return read_options(world, err);
 }
 
+/* Whoever watches the parent does not see the output of a new job. */
+static void warn_parent(const struct world *world, const char *note)
+{
+    struct shell *shell = world->shell;
+    struct exec_key parent;
+
+    shell_log(shell, LOG_WARNING, "%s", note);
+    if (exec_name_decode(world->parent, &parent, &(int){0}, NULL) < 0 ||
+        parent.id == shell->key.id)
+        return;
+    struct msg *warning = exec_exception(parent, "spawn", 0, note);
+    json_object_set_new(warning->json, "severity", json_integer(1));
+    shell_send(shell, warning);
+}
+
 static int finish(const struct hook_call *call, struct error *err)
 {
     const struct world *world = call->state;
@@ -191,11 +206,13 @@ static int finish(const struct hook_call *call, struct error *err)
 
     if (world->parent && !world->begun && shell->index == 0 &&
         shell->ntasks > 0 && shell->tasks[0].exited &&
-        sigisemptyset(&shell->signals_sent))
-        shell_log(call->shell, LOG_WARNING,
-                  "the spawned program %s ended without using PMI; a parent "
-                  "that expects an MPI program will wait for it for ever",
-                  shell->tasks[0].argv[0]);
+        sigisemptyset(&shell->signals_sent)) {
+        AUTO(free) char *note = xasprintf(
+            "the spawned program %s ended without using PMI; a parent that "
+            "expects an MPI program waits in vain",
+            shell->tasks[0].argv[0]);
+        warn_parent(world, note);
+    }
     return 0;
 }
 
