@@ -49,12 +49,12 @@ if test "$(id -u)" = 0; then
 fi
 
 # rerun_inside [OPTION...]: runs the script again, as the initial program of
-# `flux start OPTION...`.  Call it before the first test.
+# `$launcher flux start OPTION...`.  Call it before the first test.
 rerun_inside() {
 	test -z "${EFFLUX_TEST_INSIDE-}" || return 0
 	export EXIT_OK=t
 	# shellcheck disable=SC2016,SC2086
-	flux start "$@" sh -c 'EFFLUX_TEST_INSIDE=$FLUX_URI exec "$@"' - \
+	${launcher-} flux start "$@" sh -c 'EFFLUX_TEST_INSIDE=$FLUX_URI exec "$@"' - \
 		"$test_script" $test_flags
 	exit
 }

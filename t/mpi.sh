@@ -1,18 +1,26 @@
 # shellcheck shell=sh source-path=SCRIPTDIR
 # mpi.sh - lib.sh for tests with real MPIs.  The script runs on a private host
-# where it may, in an instance of two brokers.
+# where it may, in an instance of two brokers.  If it sets $cluster (see
+# cluster.sh), they are on two hosts.
 #
 # Debian has two flavours, and t/install-mpis puts the others in MPI_ROOT, by
 # default mpis/.  One that is missing is skipped, or fails if MPI_REQUIRED is
 # set.  MPI_FLAVOURS="ompi5 impi" runs only those.
 
-private_host=$(dirname "$0")/lib/private-host
-if test -z "${EFFLUX_TEST_PRIVATE-}" && "$private_host" true 2>/dev/null; then
-	EFFLUX_TEST_PRIVATE=t exec "$private_host" "$0" "$@"
-fi
 test -z "${MPI_ROOT-}" || MPI_ROOT=$(realpath -m "$MPI_ROOT")
-. "$(dirname "$0")/lib.sh"
-rerun_inside -s2
+private_host=$(dirname "$0")/lib/private-host
+if test -n "${cluster-}"; then
+	. "$(dirname "$0")/cluster.sh"
+elif test -z "${EFFLUX_TEST_PRIVATE-}" && "$private_host" true 2>/dev/null; then
+	EFFLUX_TEST_PRIVATE=t exec "$private_host" "$0" "$@"
+else
+	. "$(dirname "$0")/lib.sh"
+fi
+if test_have_prereq CLUSTER; then
+	launcher="mpiexec.mpich -launcher ssh -f $hostfile -n 2" rerun_inside
+else
+	rerun_inside -s2
+fi
 test -z "${EFFLUX_TEST_PRIVATE-}" || test_set_prereq PRIVATE_HOST
 
 # The brokers have their made-up cores; an MPI should see the real ones, and no

@@ -62,6 +62,7 @@ SYSTEM_TESTS += \
 	t/alloc.t \
 	t/batch.t \
 	t/bootstrap.t \
-	t/ssh.t
+	t/ssh.t \
+	t/mpi-hosts.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh
