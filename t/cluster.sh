@@ -3,10 +3,12 @@
 # the arguments of t/testcluster, such as '4 --slurm --ssh', and then runs on
 # node0 of a cluster of its own, with `testcluster` on PATH.
 #
-# That needs root and the right to make namespaces.  Each test names the
-# prerequisite CLUSTER, so that it is skipped without them.
+# That needs root, the right to make namespaces, and `scripts/install-packages
+# cluster`.  Each test names the prerequisite CLUSTER, so that it is skipped
+# without them.
 
 if test -z "${EFFLUX_TEST_CLUSTER-}" && test "$(id -u)" = 0 &&
+	test -x /usr/sbin/slurmctld && test -x /usr/sbin/sshd &&
 	unshare --pid --fork --mount --net true 2>/dev/null; then
 	unset TESTCLUSTER_DIR
 	# shellcheck disable=SC2086
