@@ -59,6 +59,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/journal.c src/modules/jobs/journal.h \
 	src/modules/jobs/lifetime.c \
 	src/modules/jobs/list.c src/modules/jobs/list.h \
+	src/modules/jobs/mock.c src/modules/jobs/mock.h \
 	src/modules/jobs/output.c \
 	src/modules/jobs/perilog.c \
 	src/modules/jobs/policy.c src/modules/jobs/policy.h \
@@ -97,14 +98,23 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/rendezvous/names.c \
 	src/modules/rendezvous/rendezvous.c src/modules/rendezvous/rendezvous.h \
 	src/modules/resource/drains.c src/modules/resource/drains.h \
+	src/modules/resource/fake.c src/modules/resource/fake.h \
 	src/modules/resource/inventory.c \
 	src/modules/resource/layout.c src/modules/resource/layout.h \
 	src/modules/resource/resource.c \
 	src/modules/rexec/rexec.c \
+	src/modules/sched/explain.c \
 	src/modules/sched/line.c src/modules/sched/line.h \
+	src/modules/sched/locality.c src/modules/sched/locality.h \
+	src/modules/sched/plan.c src/modules/sched/plan.h \
 	src/modules/sched/pool.c src/modules/sched/pool.h \
+	src/modules/sched/room.c src/modules/sched/room.h \
 	src/modules/sched/sched.c \
 	src/modules/sched/scheduler.c src/modules/sched/scheduler.h \
+	src/modules/sched/search.c src/modules/sched/search.h \
+	src/modules/sched/state.h \
+	src/modules/sched/timeline.c src/modules/sched/timeline.h \
+	src/modules/sched/turns.c \
 	src/modules/store/database.c src/modules/store/database.h \
 	src/modules/store/schema.c src/modules/store/schema.h \
 	src/modules/store/store.c \

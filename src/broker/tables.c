@@ -6,10 +6,10 @@
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const char *const read_by_modules[] = {
-    "bootstrap", "job-manager", "policy", "queues", "resource", "tbon", NULL};
+    "bootstrap", "fake-resources", "job-manager", "policy", "queues",
+    "resource",  "sched",          "tbon",        NULL};
 
-/* flux-core's other tables.  An instance is still right without the first
- * kind, but without the second it would not be the one that was asked for. */
+/* flux-core's other tables.  An instance is still right without them. */
 static const char *const ignored[] = {"access",
                                       "exec",
                                       "heartbeat",
@@ -21,7 +21,6 @@ static const char *const ignored[] = {"access",
                                       "sdexec",
                                       "systemd",
                                       NULL};
-static const char *const refused[] = {"fake-resources", NULL};
 
 static bool is_among(const char *name, const char *const *names)
 {
@@ -90,7 +89,7 @@ static void warn_of_table(const struct config *config, const char *name,
 
     if (is_among(name, ignored)) {
         warn(config, name, "flux-core's table has no effect here", warnings);
-    } else if (meant || (meant = text_closest(name, refused))) {
+    } else if (meant) {
         AUTO(free) char *text =
             xasprintf("unknown table: did you mean '%s'?", meant);
         warn(config, name, text, warnings);
@@ -106,9 +105,6 @@ int tables_check(const struct config *config, json_t *before, json_t *warnings,
     json_object_foreach (config->values, name, table) {
         if (json_equal(table, json_object_get(before, name)))
             continue;
-        if (is_among(name, refused))
-            return config_fail(config, err, name,
-                               "flux-core's table is not supported");
         if (!is_among(name, read_by_modules))
             warn_of_table(config, name, warnings);
         else if (!json_is_object(table))

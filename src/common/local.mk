@@ -37,6 +37,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/format/jobspec.c src/common/format/jobspec.h \
 	src/common/format/jobstate.c src/common/format/jobstate.h \
 	src/common/format/logline.c src/common/format/logline.h \
+	src/common/format/memory.c src/common/format/memory.h \
 	src/common/format/moment.c src/common/format/moment.h \
 	src/common/format/mustache.c src/common/format/mustache.h \
 	src/common/format/output.c src/common/format/output.h \

@@ -118,27 +118,6 @@ static void cuda_visible_devices_is_read_as_cuda_reads_it(void **state)
     assert_not_made(usable_gpus(graph, "GPU-8932f937"), "by UUID");
 }
 
-static void cores_come_from_the_smallest_domain_that_has_enough(void **state)
-{
-    static const struct {
-        const char *available;
-        int count;
-        const char *chosen, *left;
-    } cases[] = {
-        {"1-7", 1, "1", "2-7"},   {"1-7", 2, "2-3", "1,4-7"},
-        {"1-7", 4, "4-7", "1-3"}, {"1-7", 5, "1-5", "6-7"},
-        {"0,4,6", 2, "4,6", "0"},
-    };
-    AUTO(graph) struct graph *graph = discover(SYNTHETIC);
-
-    FOREACH (each, cases) {
-        AUTO(idset) struct idset available = ids(each->available), chosen = {0};
-        graph_choose_cores(graph, each->count, &available, &chosen);
-        assert_ids(&chosen, each->chosen);
-        assert_ids(&available, each->left);
-    }
-}
-
 static int bind_to(const struct graph *graph, const struct idset *cores)
 {
     AUTO(idset) struct idset cpus = {0};
@@ -191,7 +170,6 @@ int main(void)
             finds_each_gpu_once_in_pci_order_with_its_nearest_cores),
         cmocka_unit_test(memory_is_in_whole_gibibytes),
         cmocka_unit_test(cuda_visible_devices_is_read_as_cuda_reads_it),
-        cmocka_unit_test(cores_come_from_the_smallest_domain_that_has_enough),
         cmocka_unit_test(a_bound_process_may_use_only_its_cores),
         cmocka_unit_test(refuses_a_malformed_graph),
     };

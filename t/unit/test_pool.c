@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "common/base/buffer.h"
-#include "modules/sched/pool.h"
+#include "modules/sched/search.h"
 
 enum { NODES = 4, CORES = 4, GPUS = 2 };
 
@@ -68,7 +68,7 @@ static char *show(const struct rset *rset)
 static char *take(struct demand demand)
 {
     AUTO(rset) struct rset taken = {0};
-    return pool_take(pool, &(struct want){demand}, &taken) ? show(&taken) : xstrdup("no room");
+    return search_take(pool, &(struct want){demand}, (struct terms){0}, &taken) ? show(&taken) : xstrdup("no room");
 }
 
 static void assert_described(const char *down_text, const char *allocated_text)
@@ -92,10 +92,10 @@ static void fills_the_lowest_ranks_with_cores_that_are_near(void **state)
 static void gpus_come_with_cores_on_their_node(void **state)
 {
     assert_text(take((struct demand){.slots = 3, .cores = 1, .gpus = 1}),
-                "2:0-1+0-1 3:0+0");
+                "2:0,2+0-1 3:0+0");
     assert_text(take((struct demand){.slots = 2, .cores = 1, .gpus = 1}),
                 "no room");
-    assert_described("", "2:0-1+0-1 3:0+0");
+    assert_described("", "2:0,2+0-1 3:0+0");
 }
 
 static void an_exclusive_job_gets_the_whole_of_idle_nodes(void **state)
@@ -202,7 +202,7 @@ static void start_job(struct rset *job)
     demand.cores = pick(1, 2);
     demand.gpus = pick(0, 3) == 0;
     demand.exclusive = demand.nodes && pick(0, 3) == 0;
-    bool took = pool_take(pool, &(struct want){demand}, job);
+    bool took = search_take(pool, &(struct want){demand}, (struct terms){0}, job);
     assert_int_equal(took, model_has_room(&demand));
     for (size_t i = 0; i < job->count; i++) {
         const struct rset_node *share = &job->nodes[i];

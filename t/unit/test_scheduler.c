@@ -1,4 +1,4 @@
-/* Four nodes of two cores, against a model that searches by brute force. */
+/* Four nodes of two cores and no backfill, against a model that searches by brute force. */
 #include "check.h"
 #include "seeded.h"
 
@@ -134,6 +134,7 @@ static int set_up(void **state)
                                 graph, &err));
     scheduler = scheduler_create(
         pool, (struct scheduler_hooks){on_start, on_deny, on_stall});
+    scheduler_set_depth(scheduler, 0);
     set_nodes(0xf, 0);
     return 0;
 }

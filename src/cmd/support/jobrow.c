@@ -10,6 +10,7 @@
 #include "common/base/process.h"
 #include "common/base/strv.h"
 #include "common/base/text.h"
+#include "common/format/duration.h"
 #include "common/format/jobid.h"
 #include "common/format/jobstate.h"
 
@@ -171,7 +172,12 @@ static json_t *get_contextual_info(json_t *attrs, const char *name)
         return json_incref(json_object_get(attrs, "nodelist"));
     if (integer(attrs, "urgency") == URGENCY_HOLD)
         return json_string("held");
-    return get_annotation(attrs, "sched.reason_pending");
+    json_t *estimate = json_path_get(attrs, "annotations.sched.t_estimate");
+    if (!json_is_number(estimate))
+        return get_annotation(attrs, "sched.reason_pending");
+    double left = json_number_value(estimate) - clock_wall();
+    AUTO(free) char *delay = duration_encode((double)(long long)MAX(left, 0));
+    return json_sprintf("eta:%s", left < 1 ? "now" : delay);
 }
 
 static json_t *describe_exit(int code)

@@ -159,6 +159,38 @@ int idset_next(const struct idset *set, int id)
                              : IDSET_NONE;
 }
 
+/* The two sets leap over each other's gaps. */
+int idset_next_common(const struct idset *a, const struct idset *b, int id)
+{
+    while ((id = idset_next(a, id)) != IDSET_NONE && !idset_has(b, id))
+        id = idset_last_alike(b, id);
+    return id;
+}
+
+int idset_count_common(const struct idset *a, const struct idset *b)
+{
+    int count = 0;
+
+    for (size_t i = 0; i < a->size; i++) {
+        struct idset_range mine = a->ranges[i];
+        for (size_t j = search(b, mine.first);
+             j < b->size && b->ranges[j].first <= mine.last; j++)
+            count += MIN(mine.last, b->ranges[j].last) -
+                     MAX(mine.first, b->ranges[j].first) + 1;
+    }
+    return count;
+}
+
+int idset_last_alike(const struct idset *set, int id)
+{
+    size_t index = search(set, id);
+
+    if (index == set->size)
+        return IDSET_MAX;
+    struct idset_range range = set->ranges[index];
+    return range.first <= id ? range.last : range.first - 1;
+}
+
 /* These two return NULL, or what is wrong with the text. */
 
 static const char *read_id(const char **text, int *id)

@@ -52,6 +52,13 @@ int idset_index(const struct idset *set, int id);
 /* The least member above id, or IDSET_NONE; from IDSET_NONE, the first. */
 int idset_next(const struct idset *set, int id);
 
+/* The same, and idset_count, for the members that two sets share. */
+int idset_next_common(const struct idset *a, const struct idset *b, int id);
+int idset_count_common(const struct idset *a, const struct idset *b);
+
+/* The end of the range, or of the gap between two, that id is in. */
+int idset_last_alike(const struct idset *set, int id);
+
 /* The body may change the set. */
 #define IDSET_FOREACH(id, set)                                                 \
     for (int id = IDSET_NONE; (id = idset_next(set, id)) != IDSET_NONE;)

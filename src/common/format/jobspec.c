@@ -4,22 +4,37 @@
 #include "common/base/text.h"
 #include "common/format/braces.h"
 #include "common/format/ensemble.h"
+#include "common/format/memory.h"
+
+bool demand_equal(const struct demand *a, const struct demand *b)
+{
+    return a->nodes == b->nodes && a->slots == b->slots &&
+           a->cores == b->cores && a->gpus == b->gpus &&
+           a->exclusive == b->exclusive && a->duration == b->duration &&
+           a->node_memory == b->node_memory && a->core_memory == b->core_memory &&
+           a->graphs == b->graphs;
+}
 
 json_t *demand_encode(const struct demand *demand)
 {
-    return xpack("[i i i i b f]", demand->nodes, demand->slots, demand->cores,
-                 demand->gpus, demand->exclusive, demand->duration);
+    return xpack("[i i i i b f I I b]", demand->nodes, demand->slots, demand->cores,
+                 demand->gpus, demand->exclusive, demand->duration, demand->node_memory, demand->core_memory, demand->graphs);
 }
 
 int demand_decode(struct demand *demand, json_t *json, struct error *err)
 {
-    int exclusive;
+    int exclusive, graphs;
 
-    if (json_take_apart(json, "demand", err, "[i i i i b F]", &demand->nodes,
+    if (json_take_apart(json, "demand", err, "[i i i i b F I I b]", &demand->nodes,
                         &demand->slots, &demand->cores, &demand->gpus,
-                        &exclusive, &demand->duration) < 0)
+                        &exclusive, &demand->duration, &demand->node_memory, &demand->core_memory, &graphs) < 0)
         return -1;
+    if (demand->nodes < 0 || demand->slots < 1 || demand->cores < 1 || demand->gpus < 0 ||
+        (int64_t)demand->slots * demand->nodes > JOBSPEC_MAX_COUNT ||
+        demand->node_memory < 0 || demand->core_memory < 0)
+        return fail(err, "malformed demand: a count is out of range");
     demand->exclusive = exclusive;
+    demand->graphs = graphs;
     return 0;
 }
 
@@ -137,6 +152,19 @@ static int decode_tasks(struct jobspec *jobspec, const char *label,
     return 0;
 }
 
+static int decode_memory(struct demand *demand, json_t *memory, struct error *err)
+{
+    if (!memory)
+        return 0;
+    if (json_take_apart(memory, "jobspec attributes.system.memory", err, "{s?I s?I !}",
+                        "per-node", &demand->node_memory, "per-core", &demand->core_memory) < 0)
+        return -1;
+    json_int_t bytes = demand->node_memory ? demand->node_memory : demand->core_memory;
+    if (json_object_size(memory) != 1 || bytes < 0 || bytes > MEMORY_MAX)
+        return fail(err, "attributes.system.memory needs a number of bytes, either per-node or per-core");
+    return 0;
+}
+
 static int decode_attributes(struct jobspec *jobspec, json_t *attributes,
                              struct error *err)
 {
@@ -157,7 +185,8 @@ static int decode_attributes(struct jobspec *jobspec, json_t *attributes,
         return fail(err, "the duration must not be negative");
     if (options && !json_is_object(options))
         return fail(err, "attributes.system.shell.options must be an object");
-    return 0;
+    jobspec->demand.graphs = json_object_get(jobspec->system, "placement");
+    return decode_memory(&jobspec->demand, json_object_get(jobspec->system, "memory"), err);
 }
 
 int jobspec_decode(struct jobspec *jobspec, json_t *json, struct error *err)

@@ -20,7 +20,13 @@ struct demand {
     int cores, gpus; /* in each slot */
     bool exclusive;  /* whole nodes */
     double duration; /* in seconds; 0: no limit */
+    /* In bytes, for each node or each core that it gets; one at most is not 0.
+     * They are "per-node" and "per-core" in attributes.system.memory. */
+    json_int_t node_memory, core_memory;
+    bool graphs; /* it has attributes.system.placement, so R must have them */
 };
+
+bool demand_equal(const struct demand *a, const struct demand *b);
 
 json_t *demand_encode(const struct demand *demand);
 int demand_decode(struct demand *demand, json_t *json, struct error *err);

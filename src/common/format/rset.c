@@ -3,6 +3,16 @@
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 #include "common/format/hostlist.h"
+#include "common/format/memory.h"
+
+#define WRITER "efflux"
+
+void rset_node_assign(struct rset_node *node, const struct rset_node *other)
+{
+    idset_assign(&node->cores, &other->cores);
+    idset_assign(&node->gpus, &other->gpus);
+    node->memory = other->memory;
+}
 
 static void clear_node(struct rset_node *node)
 {
@@ -21,6 +31,7 @@ void rset_clear(struct rset *rset)
         idset_clear(&rset->properties[i].ranks);
     }
     free(rset->properties);
+    json_decref(rset->graphs);
     *rset = (struct rset){0};
 }
 
@@ -123,11 +134,8 @@ void rset_select(struct rset *part, const struct rset *whole,
 {
     IDSET_FOREACH (rank, ranks) {
         const struct rset_node *node = rset_find(whole, rank);
-        if (!node)
-            continue;
-        struct rset_node *copy = rset_add(part, rank, node->host);
-        idset_assign(&copy->cores, &node->cores);
-        idset_assign(&copy->gpus, &node->gpus);
+        if (node)
+            rset_node_assign(rset_add(part, rank, node->host), node);
     }
     rset_inherit_properties(part, whole);
 }
@@ -243,15 +251,43 @@ static json_t *encode_properties(const struct rset *rset)
     return json;
 }
 
+/* One entry for all the ranks that have as much; NULL if none has any. */
+static json_t *encode_memory(const struct rset *rset)
+{
+    AUTO(idset) struct idset done = {0};
+    json_t *entries = NULL;
+
+    for (size_t i = 0; i < rset->count; i++) {
+        AUTO(idset) struct idset ranks = {0};
+        json_int_t bytes = rset->nodes[i].memory;
+        if (bytes == 0 || idset_has(&done, rset->nodes[i].rank))
+            continue;
+        for (size_t n = i; n < rset->count; n++)
+            if (rset->nodes[n].memory == bytes)
+                idset_add(&ranks, rset->nodes[n].rank);
+        idset_unite(&done, &ranks);
+        entries = entries ? entries : json_array();
+        json_array_append_new(entries, xpack("{s:o s:I}", "ranks", idset_to_json(&ranks), "bytes", bytes));
+    }
+    return entries;
+}
+
+static json_t *encode_scheduling(const struct rset *rset)
+{
+    json_t *memory = encode_memory(rset);
+
+    return memory || rset->graphs ? xpack("{s:s s:o* s:O*}", "writer", WRITER, "memory", memory, "graphs", rset->graphs) : NULL;
+}
+
 json_t *rset_encode(const struct rset *rset)
 {
     AUTO(free) char *hosts = rset_hostlist(rset);
 
-    return xpack("{s:i s:{s:o s:[s] s:o* s:f s:f s:o*}}", "version", 1,
+    return xpack("{s:i s:{s:o s:[s] s:o* s:f s:f s:o*} s:o*}", "version", 1,
                  "execution", "R_lite", encode_r_lite(rset), "nodelist", hosts,
                  "nslots", rset->nslots ? json_integer(rset->nslots) : NULL,
                  "starttime", rset->starttime, "expiration", rset->expiration,
-                 "properties", encode_properties(rset));
+                 "properties", encode_properties(rset), "scheduling", encode_scheduling(rset));
 }
 
 /* Adds the entry's nodes with no names, up to `most` nodes in all. */
@@ -329,6 +365,32 @@ static int decode_properties(struct rset *rset, json_t *properties,
     return 0;
 }
 
+/* Another scheduler's key means nothing here. */
+static int decode_scheduling(struct rset *rset, json_t *scheduling, struct error *err)
+{
+    const char *writer = json_string_value(json_object_get(scheduling, "writer"));
+    size_t index;
+    json_t *entry;
+
+    if (!writer || !streq(writer, WRITER))
+        return 0;
+    rset->graphs = json_incref(json_object_get(scheduling, "graphs"));
+    json_array_foreach (json_object_get(scheduling, "memory"), index, entry) {
+        AUTO(idset) struct idset ranks = {0};
+        const char *text;
+        json_int_t bytes;
+        if (json_take_apart(entry, "R", err, "{s:s s:I}", "ranks", &text, "bytes", &bytes) < 0 ||
+            idset_decode(&ranks, text, err) < 0)
+            return -1;
+        if (bytes < 0 || bytes > MEMORY_MAX)
+            return fail(err, "malformed R: no node has %lld bytes of memory", bytes);
+        for (size_t i = 0; i < rset->count; i++)
+            if (idset_has(&ranks, rset->nodes[i].rank))
+                rset->nodes[i].memory = bytes;
+    }
+    return 0;
+}
+
 int rset_decode(struct rset *rset, json_t *json, struct error *err)
 {
     json_t *entries, *nodelist;
@@ -346,7 +408,8 @@ int rset_decode(struct rset *rset, json_t *json, struct error *err)
         return fail(err, "malformed R: R_lite and nodelist must be arrays");
     if (rset->expiration > 0 && rset->expiration < rset->starttime)
         return fail(err, "malformed R: it expires before it starts");
-    if (decode_nodes(rset, entries, nodelist, err) < 0)
+    if (decode_nodes(rset, entries, nodelist, err) < 0 ||
+        decode_scheduling(rset, json_object_get(json, "scheduling"), err) < 0)
         return -1;
     return decode_properties(rset, json_path_get(json, "execution.properties"),
                              err);

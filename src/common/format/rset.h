@@ -1,5 +1,9 @@
 /* rset.h - a set of particular cores and GPUs on particular nodes: R
- * (RFC 20). */
+ * (RFC 20).  What the RFC has no place for is in its "scheduling" key:
+ *
+ *     "writer": "efflux"
+ *     "memory": [{"ranks": IDSET, "bytes": on each of them}, ...]
+ *     "graphs": [{"ranks": IDSET, "graph": as in graph.h}, ...] */
 #pragma once
 
 #include "common/base/strv.h"
@@ -9,7 +13,11 @@ struct rset_node {
     int rank;
     char *host;
     struct idset cores, gpus;
+    int64_t memory; /* in bytes; 0 if it is not counted */
 };
+
+/* Gives a node the other's cores, GPUs and memory. */
+void rset_node_assign(struct rset_node *node, const struct rset_node *other);
 
 struct rset_property {
     char *name;
@@ -24,6 +32,7 @@ struct rset {
     double starttime, expiration; /* 0: not set */
     struct rset_property *properties;
     size_t nproperties;
+    json_t *graphs; /* owned; NULL if it has none */
 };
 
 void rset_clear(struct rset *rset);

@@ -178,24 +178,14 @@ int graph_find_usable(const struct graph *graph, struct idset *cores,
     return find_usable_gpus(graph, gpus, err);
 }
 
-void graph_choose_cores(const struct graph *graph, int count,
-                        struct idset *available, struct idset *chosen)
+int64_t graph_memory(const struct graph *graph)
 {
-    AUTO(idset) struct idset near = {0};
+    int64_t bytes = 0;
 
-    for (size_t i = 0; i <= graph->ndomains; i++) {
-        idset_assign(&near, available);
-        if (i < graph->ndomains)
-            idset_intersect(&near, &graph->domains[i].cores);
-        if (idset_count(&near) >= count)
-            break;
-    }
-    IDSET_FOREACH (core, &near) {
-        if (count-- == 0)
-            break;
-        idset_remove(available, core);
-        idset_add(chosen, core);
-    }
+    for (size_t i = 0; i < graph->ndomains; i++)
+        if (graph->domains[i].level == LEVEL_NUMA)
+            bytes += graph->domains[i].bytes;
+    return bytes;
 }
 
 void graph_find_cpus(const struct graph *graph, const struct idset *cores,

@@ -78,10 +78,8 @@ json_t *graph_describe(const char *source, struct error *err);
 int graph_find_usable(const struct graph *graph, struct idset *cores,
                       struct idset *gpus, struct error *err);
 
-/* Moves `count` cores from available to chosen, all from the smallest domain
- * that has that many. */
-void graph_choose_cores(const struct graph *graph, int count,
-                        struct idset *available, struct idset *chosen);
+/* In bytes: that of all its NUMA domains. */
+int64_t graph_memory(const struct graph *graph);
 
 /* Adds the kernel's numbers for the cores' CPUs to a set.  A configuration may
  * claim cores that the node lacks, and those have none. */

@@ -22,6 +22,7 @@ struct job {
     int cc;       /* its number in an ensemble, or JOBSPEC_NO_CC */
     bool stalled; /* in SCHED: it needs a node that is drained */
     bool queued;  /* the scheduler knows of it */
+    double t_estimate; /* in SCHED: its latest start, or 0 */
     struct spec *spec;
     struct history history;
     json_t *R;               /* of its latest attempt */
@@ -236,6 +237,7 @@ struct step {
     bool failed_to_start; /* that is its spawner's error, and not the job's */
     int first_source;     /* of the job's output; -1 until it has had some */
     struct msg *mourner;  /* a job-exec.await-end */
+    struct mock *mock;    /* NULL unless it only pretends to run */
     struct step *prev, *next;
 };
 

@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "common/format/jobid.h"
 #include "modules/jobs/jobs.h"
+#include "modules/jobs/mock.h"
 
 static const struct kind {
     const char *name;
@@ -125,7 +126,7 @@ bool perilog_start(struct run *run, enum perilog_kind kind,
         json_object_get(json_object_get(module_config(module), "job-manager"),
                         kinds[kind].name);
 
-    if (!table)
+    if (!table || mock_is_needed(module, &run->ranks))
         return false;
     struct perilog *perilog = run->perilog = xmalloc(sizeof(*perilog));
     *perilog = (struct perilog){run, &kinds[kind], callback};

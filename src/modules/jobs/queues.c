@@ -399,6 +399,19 @@ static int on_stall(void *self, struct msg *notice, struct error *err)
     return 0;
 }
 
+static int on_estimate(void *self, struct msg *notice, struct error *err)
+{
+    json_int_t id;
+    double when;
+
+    if (msg_unpack(notice, err, "{s:I s:F}", "id", &id, "when", &when) < 0)
+        return -1;
+    struct job *job = jobs_find(self, id);
+    if (job)
+        job->t_estimate = when;
+    return 0;
+}
+
 const struct handler queues_handlers[] = {
     {"job-manager.queue-list", on_list},
     {"job-manager.queue-status", on_status},
@@ -408,6 +421,7 @@ const struct handler queues_handlers[] = {
     {"job-manager.idle", on_queue_idle},
     {"job-manager.alloc-query", on_alloc_query},
     {"job-manager.why", on_why},
+    {"job-sched.estimate", on_estimate, HANDLER_INTERNAL},
     {"job-sched.stall", on_stall, HANDLER_INTERNAL},
     {0},
 };

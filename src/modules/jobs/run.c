@@ -59,6 +59,7 @@ void run_destroy(struct run *run)
 static void release_from_sched(struct jobs *jobs, struct job *job)
 {
     job->queued = false;
+    job->t_estimate = 0;
     module_send(jobs->module,
                 msg_notice(0, "sched.release", xpack("{s:I}", "id", job->id)));
 }

@@ -8,6 +8,7 @@
 
 #include "common/base/alloc.h"
 #include "modules/jobs/jobs.h"
+#include "modules/jobs/mock.h"
 
 struct step *step_create(struct run *run, json_int_t number, struct rset rset)
 {
@@ -27,6 +28,7 @@ void step_destroy(struct step *step)
         module_respond(step->run->jobs->module, step->mourner, NULL);
     msg_unref(step->mourner);
     DL_DELETE(step->run->steps, step);
+    mock_destroy(step->mock);
     rset_clear(&step->rset);
     free(step);
 }
@@ -34,9 +36,14 @@ void step_destroy(struct step *step)
 void step_order(struct step *step, const char *topic, json_t *json,
                 struct blob *bulk)
 {
-    struct msg *order = exec_notice(0, topic, step->key, json);
     AUTO(idset) struct idset ranks = {0};
 
+    if (step->mock) {
+        mock_order(step->mock, json);
+        blob_unref(bulk);
+        return;
+    }
+    struct msg *order = exec_notice(0, topic, step->key, json);
     rset_get_ranks(&step->rset, &ranks);
     json_object_set_new(order->json, "ranks", idset_to_json(&ranks));
     module_send(step->run->jobs->module, msg_with_bulk(order, bulk));
@@ -44,6 +51,12 @@ void step_order(struct step *step, const char *topic, json_t *json,
 
 void step_launch(struct step *step, json_t *R, struct spec *spec, int cc)
 {
+    struct module *module = step->run->jobs->module;
+
+    if (mock_is_asked(&spec->parsed) || mock_is_needed(module, &step->run->ranks)) {
+        step->mock = mock_start(module, step->key, &spec->parsed, cc);
+        return;
+    }
     json_int_t sequence = ++step->run->jobs->last_sequence;
     struct blob *text = spec_text_for_copy(spec, &cc);
 

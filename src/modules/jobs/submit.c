@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/format/jobid.h"
 #include "modules/jobs/jobs.h"
+#include "modules/jobs/mock.h"
 
 enum { RETRY_MAX = 1000 };
 
@@ -251,6 +252,7 @@ static int check(struct jobs *jobs, struct submission *submission,
     if (queues_admit(jobs, jobspec, err) < 0 ||
         !(submission->spec = spec_create(jobs, jobspec, err)) ||
         check_retry(&submission->spec->parsed, err) < 0 ||
+        mock_check(&submission->spec->parsed, idset_next(&submission->copies, IDSET_NONE), err) < 0 ||
         lifetime_check(jobs, submission->spec->parsed.demand.duration, err) <
             0 ||
         !(submission->unmet = depend_decode(&submission->spec->parsed, err)) ||

@@ -69,12 +69,13 @@ static int on_memo(void *self, struct msg *request, struct error *err)
     return with_job(self, request, add_memo, err);
 }
 
-/* An update that waits to hear whether the job can still be scheduled. */
+/* An update that waits for the scheduler to agree. */
 struct update {
     struct errand errand;
     struct msg *request;
     json_int_t id;
     struct spec *old, *new;
+    bool running;
 };
 
 static void clear_update(struct errand *errand)
@@ -130,6 +131,19 @@ static struct spec *revise(struct jobs *jobs, const struct job *job,
     return spec_create(jobs, jobspec, err);
 }
 
+/* Sets the expiration that the duration gives a running job. */
+static int check_duration(struct jobs *jobs, const struct job *job, double duration,
+                          double *expiration, struct error *err)
+{
+    if (!job->run)
+        return lifetime_check(jobs, duration, err);
+    json_t *start = json_path_get(job->R, "execution.starttime");
+    *expiration = lifetime_expiration(jobs, json_number_value(start), duration);
+    if (*expiration > 0 && *expiration <= clock_wall())
+        return fail(err, "requested duration places job expiration in the past");
+    return 0;
+}
+
 static int apply(struct jobs *jobs, struct job *job, struct spec *spec,
                  struct msg *request, struct error *err)
 {
@@ -137,18 +151,9 @@ static int apply(struct jobs *jobs, struct job *job, struct spec *spec,
     bool retimed = json_object_get(updates, DURATION) != NULL;
     double duration = spec->parsed.demand.duration, expiration = 0;
 
-    if (check_state(job, updates, err) < 0)
+    if (check_state(job, updates, err) < 0 ||
+        (retimed && check_duration(jobs, job, duration, &expiration, err) < 0))
         return -1;
-    if (retimed && job->run) {
-        json_t *start = json_path_get(job->R, "execution.starttime");
-        expiration =
-            lifetime_expiration(jobs, json_number_value(start), duration);
-        if (expiration > 0 && expiration <= clock_wall())
-            return fail(err,
-                        "requested duration places job expiration in the past");
-    } else if (retimed && lifetime_check(jobs, duration, err) < 0) {
-        return -1;
-    }
     spec_unref(job->spec);
     job->spec = spec_ref(spec);
     job_post(jobs, job, EVENT_JOBSPEC_UPDATE, json_incref(updates));
@@ -166,7 +171,7 @@ static int apply_if_feasible(struct update *update, struct msg *response,
 
     if (msg_check(response, err) < 0)
         return -1;
-    if (!job || job->spec != update->old)
+    if (!job || job->spec != update->old || update->running != (job->run != NULL))
         return fail_code(err, EAGAIN, "%s: the job changed meanwhile",
                          JOBID(update->id));
     return apply(jobs, job, update->new, update->request, err);
@@ -194,17 +199,21 @@ static int update_job(struct jobs *jobs, struct job *job, struct msg *request,
     if (check_state(job, updates, err) < 0 ||
         !(spec = revise(jobs, job, updates, err)))
         return -1;
-    if (job->run)
+    double duration = spec->parsed.demand.duration;
+    if (job->run && !json_object_get(updates, DURATION))
         return apply(jobs, job, spec, request, err);
+    if (job->run && check_duration(jobs, job, duration, &(double){0}, err) < 0)
+        return -1;
 
     struct update *update = xmalloc(sizeof(*update));
     *update = (struct update){{.resume = on_checked, .clear = clear_update},
                               msg_ref(request),
                               job->id,
                               spec_ref(job->spec),
-                              spec_ref(spec)};
+                              spec_ref(spec), job->run != NULL};
     errand_send(jobs, &update->errand,
-                msg_request(0, "sched.check", queues_request(jobs, spec)));
+                job->run ? msg_request(0, "sched.limit", xpack("{s:I s:f}", "id", job->id, "duration", duration))
+ : msg_request(0, "sched.check", queues_request(jobs, spec)));
     return 0;
 }
 

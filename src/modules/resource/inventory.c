@@ -1,8 +1,8 @@
 /* inventory.c - rank 0's account of the nodes: it sets what they report against
  * what is configured, keeps the drains, and tells the scheduler of both.
  *
- *     resource.add-node  rank, host, graph, cores, gpus; properties, if it
- *                        is a share of an enclosing instance's node
+ *     resource.add-node  rank, host, graph, cores, gpus, memory; properties, if
+ *                        it is a share of an enclosing instance's node
  *     resource.drain     targets, reason, mode
  *     resource.undrain   targets, mode
  *     resource.status    ->  R, drain, online, offline, exclude, torpid
@@ -29,7 +29,7 @@ struct commit {
 
 struct inventory {
     struct module *module;
-    json_t *table;        /* [resource], as it was at the start; may be NULL */
+    json_t *tables; /* that we read, as they were at the start */
     struct layout layout; /* completed by what the nodes report */
     struct drains *drains;
     struct idset online;
@@ -73,10 +73,10 @@ static void offer(struct inventory *inventory, const struct rset_node *node,
                                   json_string(nodes->properties[i].name));
     module_send(inventory->module,
                 msg_notice(0, "sched.add-node",
-                           xpack("{s:i s:s s:O s:o s:o s:o}", "rank",
+                           xpack("{s:i s:s s:O s:o s:o s:I s:o}", "rank",
                                  node->rank, "host", node->host, "graph", graph,
                                  "cores", idset_to_json(&node->cores), "gpus",
-                                 idset_to_json(&node->gpus), "properties",
+                                 idset_to_json(&node->gpus), "memory", (json_int_t)node->memory, "properties",
                                  properties)));
 }
 
@@ -91,23 +91,41 @@ static void inherit(struct layout *layout, int rank, json_t *properties)
         rset_add_property(&layout->nodes, json_string_value(name), &ranks);
 }
 
+/* What is not configured is as it was found. */
+static void add_node(struct inventory *inventory, const struct rset_node *found, json_t *graph)
+{
+    struct rset_node *node = &inventory->layout.nodes.nodes[found->rank];
+
+    if (idset_empty(&node->cores) && idset_empty(&node->gpus))
+        idset_assign(&node->gpus, &found->gpus);
+    if (idset_empty(&node->cores))
+        idset_assign(&node->cores, &found->cores);
+    if (node->memory == 0)
+        node->memory = found->memory;
+    if (!idset_has(&inventory->layout.excluded, found->rank))
+        offer(inventory, node, graph);
+}
+
 static int on_add_node(void *self, struct msg *msg, struct error *err)
 {
     struct inventory *inventory = self;
     struct layout *layout = &inventory->layout;
     AUTO(rset) struct rset report = {0};
     const char *host;
+    json_int_t memory;
     json_t *graph;
     int rank;
 
-    if (msg_unpack(msg, err, "{s:i s:s s:o}", "rank", &rank, "host", &host,
-                   "graph", &graph) < 0)
+    if (layout->fake.nnodes > 0)
+        return 0;
+    if (msg_unpack(msg, err, "{s:i s:s s:o s:I}", "rank", &rank, "host", &host,
+                   "graph", &graph, "memory", &memory) < 0)
         return -1;
     struct rset_node *found = rset_add(&report, rank, host);
     struct rset_node *node = rset_find(&layout->nodes, rank);
-    bool excluded = idset_has(&layout->excluded, rank);
     if (!node)
         return fail(err, "there is no rank %d", rank);
+    found->memory = memory;
     if (msg_unpack_idset(msg, "cores", &found->cores, err) < 0 ||
         msg_unpack_idset(msg, "gpus", &found->gpus, err) < 0)
         return -1;
@@ -117,20 +135,32 @@ static int on_add_node(void *self, struct msg *msg, struct error *err)
         idset_add_range(&found->cores, 0,
                         (int)json_array_size(json_object_get(graph, "cores")) -
                             1);
-    if (!excluded)
+    if (!idset_has(&layout->excluded, rank))
         verify(inventory, found);
-
     if (!layout->renamed) {
         free(node->host);
         node->host = xstrdup(host);
     }
-    if (idset_empty(&node->cores) && idset_empty(&node->gpus))
-        idset_assign(&node->gpus, &found->gpus);
-    if (idset_empty(&node->cores))
-        idset_assign(&node->cores, &found->cores);
-    if (!excluded)
-        offer(inventory, node, graph);
+    add_node(inventory, found, graph);
     return 0;
+}
+
+static void tell_of_online(struct inventory *inventory)
+{
+    module_send(inventory->module,
+                msg_notice(0, "sched.up", xpack("{s:o}", "ranks", idset_to_json(&inventory->online))));
+}
+
+static void add_fake_nodes(struct inventory *inventory)
+{
+    const struct fake *fake = &inventory->layout.fake;
+    struct rset_node found = fake->node;
+
+    module_send(inventory->module, msg_notice(0, "sched.expect", xpack("{s:i}", "size", fake->nnodes)));
+    for (found.rank = 0; found.rank < fake->nnodes; found.rank++)
+        add_node(inventory, &found, fake->graph);
+    idset_add_range(&inventory->online, 0, fake->nnodes - 1);
+    tell_of_online(inventory);
 }
 
 static void commit_destroy(struct commit *commit)
@@ -298,8 +328,14 @@ static int on_status(void *self, struct msg *request, struct error *err)
 
 static int on_online(void *self, struct msg *event, struct error *err)
 {
-    return msg_unpack_idset(event, "ranks", &((struct inventory *)self)->online,
-                            err);
+    struct inventory *inventory = self;
+
+    if (inventory->layout.fake.nnodes > 0)
+        return 0;
+    if (msg_unpack_idset(event, "ranks", &inventory->online, err) < 0)
+        return -1;
+    tell_of_online(inventory);
+    return 0;
 }
 
 static void on_restored(void *arg, struct msg *response)
@@ -323,17 +359,18 @@ static void on_restored(void *arg, struct msg *response)
 }
 
 /* A later table is checked, so that the next start will not refuse it. */
-static int reconfigure(struct inventory *inventory, json_t *table,
+static int reconfigure(struct inventory *inventory, json_t *tables,
                        struct error *err)
 {
     AUTO(layout) struct layout layout = {0};
 
-    if (table == inventory->table || json_equal(table, inventory->table))
+    if (json_equal(tables, inventory->tables))
         return 0;
     if (layout_load(&layout, inventory->module, err) < 0)
         return -1;
     module_log(inventory->module, LOG_WARNING,
-               "a change to [resource] takes effect only at a restart");
+               "a change to [%s] takes effect only at a restart",
+ json_equal(json_array_get(tables, 0), json_array_get(inventory->tables, 0)) ? "fake-resources" : "resource");
     return 0;
 }
 
@@ -341,14 +378,17 @@ static int configure(void *self, struct error *err)
 {
     struct inventory *inventory = self;
     struct module *module = inventory->module;
-    json_t *table = json_object_get(module_config(module), "resource");
+    json_t *config = module_config(module);
+    AUTO(json) json_t *tables = xpack("[O? O?]", json_object_get(config, "resource"), json_object_get(config, "fake-resources"));
 
     if (inventory->drains)
-        return reconfigure(inventory, table, err);
+        return reconfigure(inventory, tables, err);
     if (layout_load(&inventory->layout, module, err) < 0)
         return -1;
-    inventory->table = json_incref(table);
+    inventory->tables = STEAL(tables);
     inventory->drains = drains_create(&inventory->layout.nodes);
+    if (inventory->layout.fake.nnodes > 0)
+        add_fake_nodes(inventory);
     if (module_attr(module, "statedir"))
         inventory->restoring = module_call(
             module, store_request("state.get", xpack("[s]", STATE_KEY)),
@@ -379,7 +419,7 @@ static void unload(void *self)
     drains_destroy(inventory->drains);
     layout_clear(&inventory->layout);
     idset_clear(&inventory->online);
-    json_decref(inventory->table);
+    json_decref(inventory->tables);
     free(inventory);
 }
 

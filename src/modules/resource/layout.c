@@ -3,6 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 #include "common/format/hostlist.h"
+#include "common/format/memory.h"
 
 struct loader {
     struct layout *layout;
@@ -19,6 +20,7 @@ struct loader {
 void layout_clear(struct layout *layout)
 {
     rset_clear(&layout->nodes);
+    fake_clear(&layout->fake);
     idset_clear(&layout->excluded);
     *layout = (struct layout){0};
 }
@@ -93,22 +95,22 @@ static void adopt_names(struct loader *loader, const struct strv *hosts)
 
 static int refuse_host(struct loader *loader, const char *key, const char *host)
 {
-    return REFUSE(loader, key, "no broker is on host '%s' (they are on %s)",
-                  host, module_attr(loader->module, "hostlist"));
+    AUTO(free) char *hosts = rset_hostlist(&loader->layout->nodes);
+    return REFUSE(loader, key, "no broker is on host '%s' (they are on %s)", host, hosts);
 }
 
 /* An entry of resource.config. */
 struct entry {
     struct strv hosts;
-    struct idset cores, gpus;
+    struct rset_node node;
     json_t *properties;
 };
 
 static void auto_entry(struct entry *entry)
 {
     strv_clear(&entry->hosts);
-    idset_clear(&entry->cores);
-    idset_clear(&entry->gpus);
+    idset_clear(&entry->node.cores);
+    idset_clear(&entry->node.gpus);
 }
 
 /* Reads one of the entry's keys, whose value is NULL if it is not there. */
@@ -124,9 +126,12 @@ static int read_value(struct entry *entry, const char *name, json_t *value,
                     : fail(err, "must be a hostlist, like \"node[0-3]\"");
     if (!value)
         return 0;
+    if (streq(name, "memory"))
+        return text ? memory_decode(text, &entry->node.memory, err)
+                    : fail(err, "must be an amount in quotes, like \"64G\"");
     if (!streq(name, "properties"))
-        return text ? idset_decode(streq(name, "cores") ? &entry->cores
-                                                        : &entry->gpus,
+        return text ? idset_decode(streq(name, "cores") ? &entry->node.cores
+                                                        : &entry->node.gpus,
                                    text, err)
                     : fail(err, "must be an idset in quotes, like \"0-3\"");
     if (!json_is_array(entry->properties = value))
@@ -143,7 +148,7 @@ static int read_value(struct entry *entry, const char *name, json_t *value,
 static int read_entry(struct loader *loader, json_t *entries, size_t index,
                       struct entry *entry)
 {
-    static const char *const keys[] = {"hosts", "cores", "gpus", "properties",
+    static const char *const keys[] = {"hosts", "cores", "gpus", "memory", "properties",
                                        NULL};
     AUTO(free) char *place = xasprintf("resource.config[%zu]", index);
     json_t *table = json_array_get(entries, index);
@@ -159,15 +164,16 @@ static int read_entry(struct loader *loader, json_t *entries, size_t index,
     return 0;
 }
 
-static void grant(struct loader *loader, int rank, const struct idset *cores,
-                  const struct idset *gpus)
+static void grant(struct loader *loader, int rank, const struct rset_node *more)
 {
     struct rset_node *node = &loader->layout->nodes.nodes[rank];
 
     idset_add(&loader->listed, rank);
-    idset_unite(&node->cores, cores);
-    idset_unite(&node->gpus, gpus);
-    loader->has_cores |= !idset_empty(cores);
+    idset_unite(&node->cores, &more->cores);
+    idset_unite(&node->gpus, &more->gpus);
+    if (more->memory)
+        node->memory = more->memory;
+    loader->has_cores |= !idset_empty(&more->cores);
 }
 
 static int load_entries(struct loader *loader, json_t *entries)
@@ -194,7 +200,7 @@ static int load_entries(struct loader *loader, json_t *entries)
         if (stranger)
             return refuse_host(loader, key, stranger);
         IDSET_FOREACH (rank, &ranks)
-            grant(loader, rank, &entry.cores, &entry.gpus);
+            grant(loader, rank, &entry.node);
         json_array_foreach (entry.properties, index, name)
             rset_add_property(nodes, json_string_value(name), &ranks);
     }
@@ -216,7 +222,7 @@ static int adopt_node(struct loader *loader, const struct rset *file,
     else if (rset_find_hosts(nodes, &host, &ranks))
         return refuse_host(loader, "resource.path", node->host);
     IDSET_FOREACH (rank, &ranks)
-        grant(loader, rank, &node->cores, &node->gpus);
+        grant(loader, rank, node);
     for (size_t i = 0; i < file->nproperties; i++)
         if (idset_has(&file->properties[i].ranks, node->rank))
             rset_add_property(nodes, file->properties[i].name, &ranks);
@@ -292,15 +298,29 @@ static int load_table(struct loader *loader, json_t *table)
     return 0;
 }
 
-int layout_load(struct layout *layout, struct module *module, struct error *err)
+static void list_nodes(struct layout *layout, struct module *module)
 {
-    struct loader loader = {layout, module, err};
     AUTO(strv) struct strv hosts = {0};
 
+    for (int rank = 0; rank < layout->fake.nnodes; rank++) {
+        AUTO(free) char *host = xasprintf("%s%d", layout->fake.prefix, rank);
+        rset_add(&layout->nodes, rank, host);
+    }
+    if (layout->fake.nnodes > 0)
+        return;
     hostlist_decode(&hosts, module_attr(module, "hostlist"), NULL);
     for (uint32_t rank = 0; rank < module_size(module); rank++)
         rset_add(&layout->nodes, (int)rank,
                  rank < hosts.count ? hosts.items[rank] : "");
+}
+
+int layout_load(struct layout *layout, struct module *module, struct error *err)
+{
+    struct loader loader = {layout, module, err};
+
+    if (fake_load(&layout->fake, module, err) < 0)
+        return -1;
+    list_nodes(layout, module);
     int result =
         load_table(&loader, json_object_get(module_config(module), "resource"));
     idset_clear(&loader.listed);

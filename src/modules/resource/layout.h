@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/module.h"
-#include "common/format/rset.h"
+#include "modules/resource/fake.h"
 
 /* What verification objects to. */
 enum { VERIFY_MISSING = 1, VERIFY_EXTRA = 2 };
@@ -11,6 +11,7 @@ enum { VERIFY_MISSING = 1, VERIFY_EXTRA = 2 };
 struct layout {
     /* Every rank, with what is configured for it, which may be nothing. */
     struct rset nodes;
+    struct fake fake;
     struct idset excluded; /* by name, or by being left out of the list */
     int verify_cores, verify_gpus;
     bool renamed;      /* the hosts' names are not the brokers' own */

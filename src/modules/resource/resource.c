@@ -37,14 +37,20 @@ static void answer_askers(struct resource *resource)
     resource->askers = NULL;
 }
 
-/* Adds the cores and GPUs that this process may use. */
-static int find_usable(json_t *node, struct error *err)
+/* Adds what this process may use, where the node does not say that already. */
+static int complete(json_t *node, struct error *err)
 {
     AUTO(graph) struct graph *graph =
         graph_decode(json_object_get(node, "graph"), err);
     AUTO(idset) struct idset cores = {0}, gpus = {0};
 
-    if (!graph || graph_find_usable(graph, &cores, &gpus, err) < 0)
+    if (!graph)
+        return -1;
+    if (!json_object_get(node, "memory"))
+        json_object_set_new(node, "memory", json_integer(graph_memory(graph)));
+    if (json_object_get(node, "cores"))
+        return 0;
+    if (graph_find_usable(graph, &cores, &gpus, err) < 0)
         return -1;
     json_object_set_new(node, "cores", idset_to_json(&cores));
     json_object_set_new(node, "gpus", idset_to_json(&gpus));
@@ -60,7 +66,7 @@ static int adopt(struct resource *resource, json_t *known, struct error *err)
               json_text(module_attr(module, "hostname")));
 
     json_object_update(node, known);
-    if (!json_object_get(node, "cores") && find_usable(node, err) < 0)
+    if (complete(node, err) < 0)
         return -1;
     resource->graph = json_incref(json_object_get(node, "graph"));
     module_send(module, msg_notice(0, "resource.add-node", STEAL(node)));

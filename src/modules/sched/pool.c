@@ -4,45 +4,69 @@
 #include <utlist.h>
 
 #include "common/base/alloc.h"
+#include "common/base/buffer.h"
 #include "common/base/text.h"
 #include "common/format/constraint.h"
-#include "common/topology/graph.h"
+#include "common/format/memory.h"
+#include "modules/sched/locality.h"
 
 /* Nodes that have equal graphs, and offer as much of them. */
 struct kind {
     json_t *json;
-    struct graph *graph;
-    int ncores, ngpus;
+    struct locality *locality;
+    struct room whole;
     struct idset ranks;
+    struct idset *usable; /* by how many cores they have free */
     struct kind *next;
 };
 
 struct node {
-    struct kind *kind; /* NULL until it has been added */
-    struct idset free_cores, free_gpus;
-    bool usable; /* up, and not drained */
+    struct kind *kind;     /* NULL until it has been added */
+    struct rset_node free; /* with no rank or host */
+    struct vacancy vacancy;
+    bool usable;
 };
 
 struct pool {
     struct rset offers; /* has every rank, so a rank is an index */
     struct node *nodes; /* by rank */
-    struct kind *kinds;
+    struct kind *kinds; /* the smallest first */
     struct idset added, up, drained;
-    bool settled; /* we have been told which are up */
-    /* Of the usable nodes, so that a search skips the full ones. */
-    struct idset open; /* with a free core */
-    struct idset idle; /* with no job */
-    int64_t free_cores;
+    bool settled;       /* we have been told which are up */
+    int64_t free_cores, free_gpus; /* of the usable nodes */
 };
 
 struct pool *pool_create(int size)
 {
     struct pool *pool = xcalloc(1, sizeof(*pool));
 
-    pool->nodes = xcalloc(size, sizeof(*pool->nodes));
-    for (int rank = 0; rank < size; rank++)
-        rset_add(&pool->offers, rank, "");
+    pool_grow(pool, size);
     return pool;
+}
+
+int pool_size(const struct pool *pool)
+{
+    return (int)pool->offers.count;
+}
+
+void pool_grow(struct pool *pool, int size)
+{
+    for (int rank = pool_size(pool); rank < size; rank++) {
+        pool->nodes = xgrow(pool->nodes, rank, sizeof(*pool->nodes));
+        pool->nodes[rank] = (struct node){0};
+        rset_add(&pool->offers, rank, "");
+    }
+}
+
+static void kind_destroy(struct kind *kind)
+{
+    json_decref(kind->json);
+    locality_destroy(kind->locality);
+    idset_clear(&kind->ranks);
+    for (int cores = 0; cores <= kind->whole.cores; cores++)
+        idset_clear(&kind->usable[cores]);
+    free(kind->usable);
+    free(kind);
 }
 
 void pool_destroy(struct pool *pool)
@@ -52,41 +76,78 @@ void pool_destroy(struct pool *pool)
     if (!pool)
         return;
     for (size_t rank = 0; rank < pool->offers.count; rank++) {
-        idset_clear(&pool->nodes[rank].free_cores);
-        idset_clear(&pool->nodes[rank].free_gpus);
+        idset_clear(&pool->nodes[rank].free.cores);
+        idset_clear(&pool->nodes[rank].free.gpus);
     }
-    LL_FOREACH_SAFE (pool->kinds, kind, next) {
-        json_decref(kind->json);
-        graph_destroy(kind->graph);
-        idset_clear(&kind->ranks);
-        free(kind);
-    }
+    LL_FOREACH_SAFE (pool->kinds, kind, next)
+        kind_destroy(kind);
     rset_clear(&pool->offers);
     idset_clear(&pool->added);
     idset_clear(&pool->up);
     idset_clear(&pool->drained);
-    idset_clear(&pool->open);
-    idset_clear(&pool->idle);
     free(pool->nodes);
     free(pool);
 }
 
-static struct kind *find_kind(struct pool *pool, json_t *json, int ncores,
-                              int ngpus, struct error *err)
+static int compare_rooms(struct room a, struct room b)
 {
-    struct kind *kind;
+    if (a.gpus != b.gpus)
+        return a.gpus - b.gpus;
+    if (a.cores != b.cores)
+        return a.cores - b.cores;
+    return (a.memory > b.memory) - (a.memory < b.memory);
+}
 
-    LL_FOREACH (pool->kinds, kind)
-        if (kind->ncores == ncores && kind->ngpus == ngpus &&
-            json_equal(kind->json, json))
-            return kind;
+static struct kind *find_kind(struct pool *pool, json_t *json, struct room whole,
+                              struct error *err)
+{
+    struct kind **link = &pool->kinds;
+
+    for (; *link && compare_rooms((*link)->whole, whole) <= 0; link = &(*link)->next)
+        if (compare_rooms((*link)->whole, whole) == 0 && json_equal((*link)->json, json))
+            return *link;
     struct graph *graph = graph_decode(json, err);
     if (!graph)
         return NULL;
-    kind = xmalloc(sizeof(*kind));
-    *kind = (struct kind){json_incref(json), graph, ncores, ngpus};
-    LL_PREPEND(pool->kinds, kind);
-    return kind;
+    struct kind *kind = xmalloc(sizeof(*kind));
+    *kind = (struct kind){json_incref(json), locality_create(graph), whole,
+                          .usable = xcalloc(whole.cores + 1, sizeof(struct idset)),
+                          .next = *link};
+    return *link = kind;
+}
+
+/* Every change to a node goes between these two, which keep the
+ * indexes true. */
+
+static void index_node(struct pool *pool, int rank, int sign)
+{
+    const struct node *node = &pool->nodes[rank];
+    struct room free = node->vacancy.free;
+
+    if (!node->usable)
+        return;
+    pool->free_cores += (int64_t)sign * free.cores;
+    pool->free_gpus += (int64_t)sign * free.gpus;
+    if (free.cores > 0)
+        (sign > 0 ? idset_add : idset_remove)(&node->kind->usable[free.cores], rank);
+}
+
+static struct node *begin_change(struct pool *pool, int rank)
+{
+    index_node(pool, rank, -1);
+    return &pool->nodes[rank];
+}
+
+static void end_change(struct pool *pool, int rank)
+{
+    pool->nodes[rank].vacancy.free = room_of(&pool->nodes[rank].free);
+    index_node(pool, rank, 1);
+}
+
+static void set_free(struct pool *pool, int rank, const struct rset_node *free)
+{
+    rset_node_assign(&begin_change(pool, rank)->free, free);
+    end_change(pool, rank);
 }
 
 int pool_add_node(struct pool *pool, const struct rset_node *offer,
@@ -96,21 +157,17 @@ int pool_add_node(struct pool *pool, const struct rset_node *offer,
 
     if (!kept || idset_has(&pool->added, offer->rank))
         return fail(err, "rank %d is not a new node", offer->rank);
-    struct kind *kind = find_kind(pool, graph, idset_count(&offer->cores),
-                                  idset_count(&offer->gpus), err);
+    struct kind *kind = find_kind(pool, graph, room_of(offer), err);
     if (!kind)
         return -1;
 
-    struct node *node = &pool->nodes[offer->rank];
-    node->kind = kind;
+    pool->nodes[offer->rank] = (struct node){kind, .vacancy.whole = kind->whole};
     idset_add(&kind->ranks, offer->rank);
     idset_add(&pool->added, offer->rank);
     free(kept->host);
     kept->host = xstrdup(offer->host);
-    idset_assign(&kept->cores, &offer->cores);
-    idset_assign(&node->free_cores, &offer->cores);
-    idset_assign(&kept->gpus, &offer->gpus);
-    idset_assign(&node->free_gpus, &offer->gpus);
+    rset_node_assign(kept, offer);
+    set_free(pool, offer->rank, offer);
     return 0;
 }
 
@@ -122,36 +179,14 @@ void pool_add_property(struct pool *pool, const char *name, int rank)
     rset_add_property(&pool->offers, name, &ranks);
 }
 
-/* Every change to a node goes between these two, which keep the
- * indexes true. */
-
-static struct node *begin_change(struct pool *pool, int rank)
-{
-    struct node *node = &pool->nodes[rank];
-
-    if (node->usable)
-        pool->free_cores -= idset_count(&node->free_cores);
-    return node;
-}
-
-static void end_change(struct pool *pool, int rank)
-{
-    const struct node *node = &pool->nodes[rank];
-    int free_cores = node->usable ? idset_count(&node->free_cores) : 0;
-
-    pool->free_cores += free_cores;
-    (free_cores > 0 ? idset_add : idset_remove)(&pool->open, rank);
-    (free_cores > 0 && free_cores == node->kind->ncores
-         ? idset_add
-         : idset_remove)(&pool->idle, rank);
-}
-
 static void update_usable(struct pool *pool)
 {
     IDSET_FOREACH (rank, &pool->added) {
-        begin_change(pool, rank)->usable =
-            idset_has(&pool->up, rank) && !idset_has(&pool->drained, rank);
-        end_change(pool, rank);
+        bool usable = idset_has(&pool->up, rank) && !idset_has(&pool->drained, rank);
+        if (usable != pool->nodes[rank].usable) {
+            begin_change(pool, rank)->usable = usable;
+            end_change(pool, rank);
+        }
     }
 }
 
@@ -169,6 +204,21 @@ void pool_set_drained(struct pool *pool, const struct idset *ranks)
     update_usable(pool);
 }
 
+struct pool *pool_copy(const struct pool *pool)
+{
+    struct pool *copy = pool_create(pool_size(pool));
+
+    IDSET_FOREACH (rank, &pool->added) {
+        const struct node *node = &pool->nodes[rank];
+        pool_add_node(copy, &pool->offers.nodes[rank], node->kind->json, NULL);
+        set_free(copy, rank, &node->free);
+    }
+    rset_inherit_properties(&copy->offers, &pool->offers);
+    pool_set_drained(copy, &pool->drained);
+    pool_set_up(copy, &pool->up);
+    return copy;
+}
+
 void pool_resolve(const struct pool *pool, struct want *want)
 {
     idset_clear(&want->allowed);
@@ -182,22 +232,9 @@ static void keep_allowed(struct idset *ranks, const struct want *want)
         idset_intersect(ranks, &want->allowed);
 }
 
-static int count_slots(const struct demand *demand, int cores, int gpus)
-{
-    int slots = cores / demand->cores;
-    return demand->gpus ? MIN(slots, gpus / demand->gpus) : slots;
-}
-
-/* A demand is counted in units: nodes if it gives their number, or slots. */
-static int units_wanted(const struct demand *demand)
-{
-    return demand->nodes ? demand->nodes : demand->slots;
-}
-
 static int units_in(const struct kind *kind, const struct demand *demand)
 {
-    int slots = count_slots(demand, kind->ncores, kind->ngpus);
-    return demand->nodes ? slots >= demand->slots : slots;
+    return room_units(kind->whole, kind->whole, demand);
 }
 
 /* In the nodes that are up, were they idle.  `except` may be NULL. */
@@ -224,13 +261,42 @@ char *want_describe(const struct want *want)
     const struct demand *demand = &want->demand;
     long long slots = demand->nodes ? demand->slots : 1;
     long long cores = slots * demand->cores, gpus = slots * demand->gpus;
-    int units = units_wanted(demand);
-    AUTO(free) char *and_gpus =
-        gpus ? xasprintf(" and %lld GPU%s", gpus, plural(gpus)) : xstrdup("");
+    int units = demand_units(demand);
+    struct buffer text = {0};
 
-    return xasprintf("%d %s%s with %lld core%s%s%s", units,
-                     demand->nodes ? "node" : "slot", plural(units), cores,
-                     plural(cores), and_gpus, units > 1 ? " each" : "");
+    buffer_printf(&text, "%d %s%s with %lld core%s", units,
+                  demand->nodes ? "node" : "slot", plural(units), cores, plural(cores));
+    if (gpus)
+        buffer_printf(&text, " and %lld GPU%s", gpus, plural(gpus));
+    if (units > 1)
+        buffer_printf(&text, " each");
+    if (demand->node_memory || demand->core_memory) {
+        AUTO(free) char *memory = memory_encode(demand->node_memory + demand->core_memory);
+        buffer_printf(&text, "%s and %s of memory%s", units > 1 ? "," : "", memory,
+                      !demand->core_memory ? units > 1 ? " a node" : ""
+                      : demand->exclusive  ? " for every core of the node" : " a core");
+    }
+    return buffer_finish(&text);
+}
+
+/* What else may be why a want never fits: "" or a remark in brackets.  The
+ * ranks are those that it is allowed. */
+static char *remark_on(const struct pool *pool, const struct want *want,
+                       const struct idset *ranks)
+{
+    int down = idset_count(ranks) - idset_count_common(ranks, &pool->up);
+    const struct kind *kind;
+    int64_t most = 0;
+
+    if (down > 0)
+        return xasprintf(" (%d of its nodes %s down)", down, down == 1 ? "is" : "are");
+    if (!want->demand.node_memory && !want->demand.core_memory)
+        return xstrdup("");
+    LL_FOREACH (pool->kinds, kind)
+        if (idset_count_common(ranks, &kind->ranks) > 0)
+            most = MAX(most, kind->whole.memory);
+    AUTO(free) char *memory = memory_encode(most);
+    return xasprintf(" (the most memory that a node has is %s)", memory);
 }
 
 int pool_check(const struct pool *pool, const struct want *want,
@@ -239,7 +305,7 @@ int pool_check(const struct pool *pool, const struct want *want,
     long long found = count_units(pool, want, NULL);
     AUTO(idset) struct idset ranks = {0};
 
-    if (!pool->settled || found >= units_wanted(&want->demand))
+    if (!pool->settled || found >= demand_units(&want->demand))
         return 0;
     AUTO(free) char *constraint = constraint_describe(want->constraint);
     idset_assign(&ranks, &pool->added);
@@ -249,24 +315,20 @@ int pool_check(const struct pool *pool, const struct want *want,
                          "unsatisfiable request: no node meets '%s'",
                          constraint);
 
-    idset_subtract(&ranks, &pool->up);
-    int down = idset_count(&ranks);
     AUTO(free) char *needs = want_describe(want);
     AUTO(free) char *where =
         want->constraint ? xasprintf(" meeting '%s'", constraint) : NULL;
-    AUTO(free) char *aside = down ? xasprintf(" (%d of its nodes %s down)",
-                                              down, down == 1 ? "is" : "are")
-                                  : NULL;
+    AUTO(free) char *aside = remark_on(pool, want, &ranks);
     return fail_code(err, EOVERFLOW,
                      "unsatisfiable request: it needs %s, but the instance has "
                      "%lld such %s%s%s%s",
                      needs, found, want->demand.nodes ? "node" : "slot",
-                     plural(found), where ? where : "", aside ? aside : "");
+                     plural(found), where ? where : "", aside);
 }
 
 bool pool_needs_drained(const struct pool *pool, const struct want *want)
 {
-    int wanted = units_wanted(&want->demand);
+    int wanted = demand_units(&want->demand);
 
     return !idset_empty(&pool->drained) &&
            count_units(pool, want, &pool->drained) < wanted &&
@@ -291,83 +353,80 @@ void pool_find_useful(const struct pool *pool, const struct want *want,
     idset_subtract(usable, drained);
 }
 
-/* How many of the slots still wanted this node would take. */
-static int slots_for(const struct node *node, const struct demand *demand,
-                     int wanted)
+const struct vacancy *pool_vacancy(const struct pool *pool, int rank)
 {
-    int room = count_slots(demand, idset_count(&node->free_cores),
-                           idset_count(&node->free_gpus));
-
-    if (demand->nodes)
-        return room >= demand->slots ? demand->slots : 0;
-    return MIN(room, wanted);
+    return &pool->nodes[rank].vacancy;
 }
 
-static void take_from(struct pool *pool, int rank, const struct demand *demand,
-                      int slots, struct rset *taken)
+bool pool_may_fit(const struct pool *pool, const struct demand *demand)
+{
+    int64_t slots = demand_total_slots(demand);
+
+    return slots * demand->cores <= pool->free_cores &&
+           slots * demand->gpus <= pool->free_gpus;
+}
+
+void pool_visit(const struct pool *pool, const struct demand *demand,
+                bool (*visit)(void *arg, const struct idset *ranks, bool idle),
+                void *arg)
+{
+    static const struct {
+        bool gpus, idle;
+    } rounds[] = {{false, false}, {false, true}, {true, false}, {true, true}};
+
+    for (size_t i = 0; i < ARRAY_SIZE(rounds); i++) {
+        bool idle = rounds[i].idle;
+        for (const struct kind *kind = pool->kinds; kind; kind = kind->next) {
+            if ((kind->whole.gpus > 0) != rounds[i].gpus || units_in(kind, demand) == 0)
+                continue;
+            int all = kind->whole.cores;
+            int least = room_for(demand->nodes ? demand->slots : 1, kind->whole, demand).cores;
+            for (int cores = idle ? all : least; cores < all + idle; cores++)
+                if (!idset_empty(&kind->usable[cores]) &&
+                    visit(arg, &kind->usable[cores], idle))
+                    return;
+        }
+    }
+}
+
+bool pool_is_snug(const struct pool *pool, int rank, const struct demand *demand)
+{
+    const struct node *node = &pool->nodes[rank];
+
+    return locality_span(node->kind->locality, demand, &node->free) ==
+           locality_span(node->kind->locality, demand, &pool->offers.nodes[rank]);
+}
+
+void pool_take(struct pool *pool, int rank, const struct demand *demand,
+               int slots, struct rset *taken)
 {
     struct node *node = begin_change(pool, rank);
-    struct rset_node *share =
-        rset_add(taken, rank, pool->offers.nodes[rank].host);
-    int cores = demand->exclusive ? node->kind->ncores : slots * demand->cores;
-    int gpus = demand->exclusive ? node->kind->ngpus : slots * demand->gpus;
+    struct rset_node *share = rset_add(taken, rank, pool->offers.nodes[rank].host);
 
-    graph_choose_cores(node->kind->graph, cores, &node->free_cores,
-                       &share->cores);
-    while (gpus-- > 0) {
-        int gpu = idset_next(&node->free_gpus, IDSET_NONE);
-        idset_remove(&node->free_gpus, gpu);
-        idset_add(&share->gpus, gpu);
+    if (demand->exclusive) {
+        rset_node_assign(share, &node->free);
+        idset_clear(&node->free.cores);
+        idset_clear(&node->free.gpus);
+    } else {
+        locality_choose(node->kind->locality, demand, slots, &node->free, share);
     }
+    share->memory = room_for(slots, node->kind->whole, demand).memory;
+    node->free.memory -= share->memory;
     end_change(pool, rank);
 }
 
-/* The least rank above this one that has room and is allowed.  The two sets
- * leap over each other's gaps. */
-static int next_candidate(const struct pool *pool, const struct want *want,
-                          int rank)
+void pool_annotate(const struct pool *pool, struct rset *taken, bool graphs)
 {
-    const struct idset *roomy =
-        want->demand.exclusive ? &pool->idle : &pool->open;
-
-    while ((rank = idset_next(roomy, rank)) != IDSET_NONE && want->constraint &&
-           !idset_has(&want->allowed, rank)) {
-        if ((rank = idset_next(&want->allowed, rank)) == IDSET_NONE)
-            break;
-        rank--;
-    }
-    return rank;
-}
-
-/* Walks the candidates, and takes from them unless taken is NULL.  Returns
- * whether they have enough. */
-static bool walk(struct pool *pool, const struct want *want, struct rset *taken)
-{
-    const struct demand *demand = &want->demand;
-    int wanted = demand_total_slots(demand);
-
-    for (int rank = IDSET_NONE;
-         (rank = next_candidate(pool, want, rank)) != IDSET_NONE;) {
-        int slots = slots_for(&pool->nodes[rank], demand, wanted);
-        if (slots > 0 && taken)
-            take_from(pool, rank, demand, slots, taken);
-        if ((wanted -= slots) == 0)
-            return true;
-    }
-    return false;
-}
-
-bool pool_take(struct pool *pool, const struct want *want, struct rset *taken)
-{
-    int slots = demand_total_slots(&want->demand);
-
-    if ((int64_t)slots * want->demand.cores > pool->free_cores ||
-        !walk(pool, want, NULL))
-        return false;
-    taken->nslots = slots;
-    walk(pool, want, taken);
     rset_inherit_properties(taken, &pool->offers);
-    return true;
+    taken->graphs = graphs ? json_array() : NULL;
+    for (const struct kind *kind = pool->kinds; graphs && kind; kind = kind->next) {
+        AUTO(idset) struct idset ranks = {0};
+        rset_get_ranks(taken, &ranks);
+        idset_intersect(&ranks, &kind->ranks);
+        if (!idset_empty(&ranks))
+            json_array_append_new(taken->graphs,
+                                  xpack("{s:o s:O}", "ranks", idset_to_json(&ranks), "graph", kind->json));
+    }
 }
 
 void pool_give_back(struct pool *pool, const struct rset *taken)
@@ -375,10 +434,17 @@ void pool_give_back(struct pool *pool, const struct rset *taken)
     for (size_t i = 0; i < taken->count; i++) {
         const struct rset_node *share = &taken->nodes[i];
         struct node *node = begin_change(pool, share->rank);
-        idset_unite(&node->free_cores, &share->cores);
-        idset_unite(&node->free_gpus, &share->gpus);
+        idset_unite(&node->free.cores, &share->cores);
+        idset_unite(&node->free.gpus, &share->gpus);
+        node->free.memory += share->memory;
         end_change(pool, share->rank);
     }
+}
+
+void pool_vacate(struct pool *pool)
+{
+    IDSET_FOREACH (rank, &pool->added)
+        set_free(pool, rank, &pool->offers.nodes[rank]);
 }
 
 void pool_describe(const struct pool *pool, struct rset *all, struct rset *down,
@@ -390,7 +456,7 @@ void pool_describe(const struct pool *pool, struct rset *all, struct rset *down,
         const struct node *node = &pool->nodes[rank];
         if (!node->usable)
             idset_add(&unusable, rank);
-        if (idset_count(&node->free_cores) < node->kind->ncores)
+        if (node->vacancy.free.cores < node->kind->whole.cores)
             idset_add(&busy, rank);
     }
     rset_select(all, &pool->offers, &pool->added);
@@ -398,7 +464,8 @@ void pool_describe(const struct pool *pool, struct rset *all, struct rset *down,
     rset_select(allocated, &pool->offers, &busy);
     for (size_t i = 0; i < allocated->count; i++) {
         struct rset_node *used = &allocated->nodes[i];
-        idset_subtract(&used->cores, &pool->nodes[used->rank].free_cores);
-        idset_subtract(&used->gpus, &pool->nodes[used->rank].free_gpus);
+        idset_subtract(&used->cores, &pool->nodes[used->rank].free.cores);
+        idset_subtract(&used->gpus, &pool->nodes[used->rank].free.gpus);
+        used->memory -= pool->nodes[used->rank].free.memory;
     }
 }

@@ -1,9 +1,8 @@
-/* pool.h - the instance's nodes, and which of their cores and GPUs are free.
- * It has no clock and no I/O. */
+/* pool.h - the instance's nodes, and which of their cores, GPUs and memory are
+ * free.  It has no clock and no I/O. */
 #pragma once
 
-#include "common/format/jobspec.h"
-#include "common/format/rset.h"
+#include "modules/sched/room.h"
 
 struct pool;
 
@@ -14,8 +13,17 @@ struct want {
     struct idset allowed; /* the ranks that meet it, as of pool_resolve */
 };
 
+/* "2 nodes with 1 core each".  The caller frees it. */
+char *want_describe(const struct want *want);
+
 struct pool *pool_create(int size);
+struct pool *pool_copy(const struct pool *pool);
 void pool_destroy(struct pool *pool); /* accepts NULL */
+DEFINE_AUTO(pool, struct pool *, pool_destroy)
+
+/* Its ranks are those below its size. */
+int pool_size(const struct pool *pool);
+void pool_grow(struct pool *pool, int size);
 
 /* The node starts out down.  offer is what may be used of its graph. */
 int pool_add_node(struct pool *pool, const struct rset_node *offer,
@@ -45,14 +53,41 @@ void pool_find_useful(const struct pool *pool, const struct want *want,
                       struct idset *usable, struct idset *drained,
                       struct idset *down);
 
-/* Fills an empty rset from the lowest ranks that have room, which keeps whole
- * nodes free.  Returns false, and takes nothing, if there is too little. */
-bool pool_take(struct pool *pool, const struct want *want, struct rset *taken);
-void pool_give_back(struct pool *pool, const struct rset *taken);
-
 /* Fills three empty rsets.  A drained node counts as down. */
 void pool_describe(const struct pool *pool, struct rset *all, struct rset *down,
                    struct rset *allocated);
 
-/* "2 nodes with 1 core each".  The caller frees it. */
-char *want_describe(const struct want *want);
+/* The rest is for searching, and is about the nodes that are usable: up, and
+ * not drained. */
+
+struct vacancy {
+    struct room free, whole;
+};
+
+const struct vacancy *pool_vacancy(const struct pool *pool, int rank);
+
+/* False if the totals alone show that it does not. */
+bool pool_may_fit(const struct pool *pool, const struct demand *demand);
+
+/* Shows the nodes with enough free cores for a unit of the demand, until visit
+ * returns true, in groups that are built alike and have as many free.  Those
+ * with no GPU come first; then those in use, the fullest first, before the idle
+ * ones, the smallest first. */
+void pool_visit(const struct pool *pool, const struct demand *demand,
+                bool (*visit)(void *arg, const struct idset *ranks, bool idle),
+                void *arg);
+
+/* Whether a slot would be as local there as if the node were idle. */
+bool pool_is_snug(const struct pool *pool, int rank, const struct demand *demand);
+
+/* Adds that many slots, which must fit, of a rank above those taken so far. */
+void pool_take(struct pool *pool, int rank, const struct demand *demand,
+               int slots, struct rset *taken);
+
+/* Gives an allocation its nodes' properties, and perhaps their graphs. */
+void pool_annotate(const struct pool *pool, struct rset *taken, bool graphs);
+
+void pool_give_back(struct pool *pool, const struct rset *taken);
+
+/* Takes back everything. */
+void pool_vacate(struct pool *pool);

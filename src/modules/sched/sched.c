@@ -1,12 +1,17 @@
 /* sched.c - the module around the scheduler: its messages and its clock.
  *
- *     sched.add-node  rank, host, graph, cores, gpus, properties
+ *     sched.expect    size: how many ranks there are, if not the brokers'
+ *     sched.add-node  rank, host, graph, cores, gpus, memory, properties
+ *     sched.up        ranks: all that are
  *     sched.drained   ranks: all that are
  *     sched.started   queues: {NAME: BOOL}, others: BOOL
  *     sched.check     ORDER; an error if it can never be met
+ *     sched.preview   ORDER  ->  R, with graphs: what it would get now, or else
+ *                     on an idle instance.  Nothing is taken.
  *     sched.enqueue   ORDER, ids, urgency
  *     sched.update    the same, for those of the ids that still wait
  *     sched.reserve   id, parent, demand  ->  R, at once; or an error
+ *     sched.limit     id, duration: of a job that runs; an error if it may not
  *     sched.release   id: it leaves the queue, or gives back what it has
  *     sched.pause     start nothing until as many sched.resume have come
  *     sched.sync      answered once all that came before has had its effect,
@@ -14,16 +19,22 @@
  *     sched.explain   id  ->  why it waits (see scheduler.h)
  *
  * An ORDER is a demand, and perhaps a queue and a constraint.  Each queued job
- * gets one of the first two notices, and before that the third at each change:
+ * gets one of the first two notices, and before that the others at each change:
  *
  *     job-sched.alloc  id, R
  *     job-sched.deny   id, note
- *     job-sched.stall  ids, stalled: whether they need a drained node */
+ *     job-sched.stall  ids, stalled: whether they need a drained node
+ *     job-sched.estimate  id, when: its latest start, or 0 */
 #include "broker/module.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
+#include "common/format/constraint.h"
 #include "common/format/jobid.h"
+#include "common/base/text.h"
 #include "modules/sched/scheduler.h"
+#include "modules/sched/search.h"
+
+enum { DEPTH_MAX = 1000000 };
 
 struct sched {
     struct module *module;
@@ -49,6 +60,12 @@ static void send_denial(void *self, json_int_t id, const char *why)
         ((struct sched *)self)->module,
         msg_notice(0, "job-sched.deny",
                    xpack("{s:I s:o}", "id", id, "note", json_text(why))));
+}
+
+static void send_estimate(void *self, json_int_t id, double when)
+{
+    module_send(((struct sched *)self)->module,
+                msg_notice(0, "job-sched.estimate", xpack("{s:I s:f}", "id", id, "when", when)));
 }
 
 static void note_stall(void *self, json_int_t id, bool stalled)
@@ -160,6 +177,35 @@ static int on_release(void *self, struct msg *msg, struct error *err)
     return schedule(sched);
 }
 
+static int on_limit(void *self, struct msg *request, struct error *err)
+{
+    struct sched *sched = self;
+    double duration;
+    json_int_t id;
+
+    if (msg_unpack(request, err, "{s:I s:F}", "id", &id, "duration", &duration) < 0 ||
+        scheduler_set_duration(sched->scheduler, id, duration, err) < 0)
+        return -1;
+    module_respond(sched->module, request, NULL);
+    return schedule(sched);
+}
+
+static int on_preview(void *self, struct msg *request, struct error *err)
+{
+    struct sched *sched = self;
+    AUTO(rset) struct rset taken = {0};
+    struct order order;
+
+    if (unpack_order(request, &order, err) < 0 || constraint_check(order.constraint, err) < 0)
+        return -1;
+    struct want want = {order.demand, order.constraint};
+    want.demand.graphs = true;
+    pool_resolve(sched->pool, &want);
+    int result = search_preview(sched->pool, &want, &taken, err);
+    idset_clear(&want.allowed);
+    return result < 0 ? -1 : module_respond(sched->module, request, xpack("{s:o}", "R", rset_encode(&taken)));
+}
+
 static int on_check(void *self, struct msg *request, struct error *err)
 {
     struct sched *sched = self;
@@ -230,20 +276,34 @@ static int on_started(void *self, struct msg *msg, struct error *err)
     return schedule(sched);
 }
 
+static int on_expect(void *self, struct msg *msg, struct error *err)
+{
+    struct sched *sched = self;
+    int size;
+
+    if (msg_unpack(msg, err, "{s:i}", "size", &size) < 0)
+        return -1;
+    scheduler_drop_plans(sched->scheduler);
+    pool_grow(sched->pool, size);
+    return 0;
+}
+
 static int on_add_node(void *self, struct msg *msg, struct error *err)
 {
     struct sched *sched = self;
     AUTO(rset) struct rset offer = {0};
     const char *host, *cores, *gpus;
     json_t *graph, *properties, *name;
+    json_int_t memory;
     size_t index;
     int rank;
 
-    if (msg_unpack(msg, err, "{s:i s:s s:o s:s s:s s:o}", "rank", &rank, "host",
-                   &host, "graph", &graph, "cores", &cores, "gpus", &gpus,
+    if (msg_unpack(msg, err, "{s:i s:s s:o s:s s:s s:I s:o}", "rank", &rank, "host",
+                   &host, "graph", &graph, "cores", &cores, "gpus", &gpus, "memory", &memory,
                    "properties", &properties) < 0)
         return -1;
     struct rset_node *node = rset_add(&offer, rank, host);
+    node->memory = memory;
     if (idset_decode(&node->cores, cores, err) < 0 ||
         idset_decode(&node->gpus, gpus, err) < 0 ||
         pool_add_node(sched->pool, node, graph, err) < 0)
@@ -261,14 +321,15 @@ static int change_nodes(struct sched *sched, struct msg *msg,
 
     if (msg_unpack_idset(msg, "ranks", &ranks, err) < 0)
         return -1;
+    scheduler_drop_plans(sched->scheduler);
     set(sched->pool, &ranks);
     scheduler_reconsider(sched->scheduler);
     return schedule(sched);
 }
 
-static int on_online(void *self, struct msg *event, struct error *err)
+static int on_up(void *self, struct msg *msg, struct error *err)
 {
-    return change_nodes(self, event, pool_set_up, err);
+    return change_nodes(self, msg, pool_set_up, err);
 }
 
 static int on_drained(void *self, struct msg *msg, struct error *err)
@@ -288,6 +349,30 @@ static int on_status(void *self, struct msg *request, struct error *err)
                                 rset_encode(&allocated)));
 }
 
+static int configure(void *self, struct error *err)
+{
+    static const char *const keys[] = {"queue-policy", "queue-depth", NULL};
+    struct sched *sched = self;
+    json_t *table = json_object_get(module_config(sched->module), "sched");
+    json_t *policy = json_object_get(table, "queue-policy");
+    json_t *depth = json_object_get(table, "queue-depth");
+    const char *name = policy ? json_string_value(policy) : "easy";
+    json_int_t count = depth ? json_integer_value(depth) : SCHEDULER_DEPTH;
+
+    if (module_config_keys(sched->module, err, "sched", table, keys) < 0)
+        return -1;
+    if (!name || (!streq(name, "easy") && !streq(name, "fcfs")))
+        return module_config_fail(sched->module, err, "sched.queue-policy",
+                                  "must be \"easy\" (backfill) or \"fcfs\" (first come, first served)");
+    if (count < 1 || count > DEPTH_MAX)
+        return module_config_fail(sched->module, err, "sched.queue-depth",
+                                  "must be a number from 1 to %d", DEPTH_MAX);
+    scheduler_set_depth(sched->scheduler, streq(name, "easy") ? (int)count : 0);
+    /* No job may start before the others have accepted the change too. */
+    module_send(sched->module, msg_notice(0, "sched.sync", NULL));
+    return 0;
+}
+
 static void *load(struct module *module, struct error *err)
 {
     struct sched *sched = xcalloc(1, sizeof(*sched));
@@ -296,7 +381,7 @@ static void *load(struct module *module, struct error *err)
     sched->pool = pool_create((int)module_size(module));
     sched->scheduler = scheduler_create(
         sched->pool,
-        (struct scheduler_hooks){send_start, send_denial, note_stall, sched});
+        (struct scheduler_hooks){send_start, send_denial, note_stall, send_estimate, sched});
     return sched;
 }
 
@@ -315,22 +400,26 @@ const struct module_type sched_module = {
     .leader_only = true,
     .load = load,
     .unload = unload,
+    .configure = configure,
     .handlers =
         (const struct handler[]){
             {"sched.add-node", on_add_node, HANDLER_INTERNAL},
+            {"sched.expect", on_expect, HANDLER_INTERNAL},
+            {"sched.up", on_up, HANDLER_INTERNAL},
             {"sched.drained", on_drained, HANDLER_INTERNAL},
             {"sched.started", on_started, HANDLER_INTERNAL},
             {"sched.check", on_check, HANDLER_INTERNAL},
             {"sched.enqueue", on_enqueue, HANDLER_INTERNAL},
             {"sched.update", on_update, HANDLER_INTERNAL},
             {"sched.reserve", on_reserve, HANDLER_INTERNAL},
+            {"sched.limit", on_limit, HANDLER_INTERNAL},
             {"sched.release", on_release, HANDLER_INTERNAL},
             {"sched.pause", on_pause, HANDLER_INTERNAL},
             {"sched.resume", on_resume, HANDLER_INTERNAL},
             {"sched.sync", on_sync, HANDLER_INTERNAL},
+            {"sched.preview", on_preview},
             {"sched.explain", on_explain},
             {"resource.sched-status", on_status},
-            {EVENT_ONLINE, on_online, HANDLER_EVENT | HANDLER_INTERNAL},
             {0},
         },
 };

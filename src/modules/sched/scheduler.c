@@ -1,55 +1,18 @@
-#include "modules/sched/scheduler.h"
-
-#include <uthash.h>
+#include <math.h>
 #include <utlist.h>
 
 #include "common/base/alloc.h"
 #include "common/base/text.h"
-#include "common/format/constraint.h"
-#include "modules/sched/line.h"
-
-enum { NAMED_MAX = 4 }; /* jobs in each list of an explanation */
-
-struct queue {
-    char *name;
-    bool started;
-    bool blocked; /* its first job did not fit, in this run */
-    struct line ready, stalled;
-    struct queue *next;
-};
-
-/* What a run of equal orders shares. */
-struct request {
-    size_t references;
-    struct want want;
-    struct queue *queue;
-    bool stalled;
-    struct request *prev, *next;
-};
-
-struct entry {
-    struct place place; /* first, so that a place is its entry */
-    struct request *request;
-    struct rset *taken; /* NULL while it waits */
-    UT_hash_handle hh;
-};
-
-struct scheduler {
-    struct pool *pool;
-    struct scheduler_hooks hooks;
-    struct entry *entries; /* by id */
-    struct request *requests;
-    struct queue *queues;
-    bool others_started;
-    struct place *running; /* the first to start comes first */
-};
+#include "common/format/duration.h"
+#include "common/format/jobid.h"
+#include "modules/sched/state.h"
 
 struct scheduler *scheduler_create(struct pool *pool,
                                    struct scheduler_hooks hooks)
 {
     struct scheduler *scheduler = xmalloc(sizeof(*scheduler));
 
-    *scheduler = (struct scheduler){pool, hooks, .others_started = true};
+    *scheduler = (struct scheduler){pool, hooks, SCHEDULER_DEPTH, .others_started = true};
     return scheduler;
 }
 
@@ -59,24 +22,35 @@ void scheduler_destroy(struct scheduler *scheduler)
 
     if (!scheduler)
         return;
+    scheduler_drop_plans(scheduler);
     while (scheduler->entries)
         scheduler_release(scheduler, scheduler->entries->place.id);
     LL_FOREACH_SAFE (scheduler->queues, queue, next) {
+        plan_destroy(queue->plan);
         free(queue->name);
         free(queue);
     }
+    free(scheduler->plans);
     free(scheduler);
+}
+
+void scheduler_set_depth(struct scheduler *scheduler, int depth)
+{
+    scheduler->depth = depth;
 }
 
 static struct queue *get_queue(struct scheduler *scheduler, const char *name)
 {
     struct queue *queue;
+    size_t count = 0;
 
-    LL_FOREACH (scheduler->queues, queue)
+    for (queue = scheduler->queues; queue; queue = queue->next, count++)
         if (streq(queue->name, name))
             return queue;
+    scheduler->plans = xgrow(scheduler->plans, count, sizeof(struct plan *));
     queue = xmalloc(sizeof(*queue));
-    *queue = (struct queue){xstrdup(name), scheduler->others_started};
+    *queue = (struct queue){xstrdup(name), scheduler->others_started,
+                            .plan = plan_create(scheduler->pool, &scheduler->timeline)};
     LL_PREPEND(scheduler->queues, queue);
     return queue;
 }
@@ -105,11 +79,7 @@ static bool assess(const struct pool *pool, struct request *request)
 
 static bool is_for(const struct request *request, const struct order *order)
 {
-    const struct demand *a = &request->want.demand, *b = &order->demand;
-
-    return a->nodes == b->nodes && a->slots == b->slots &&
-           a->cores == b->cores && a->gpus == b->gpus &&
-           a->exclusive == b->exclusive && a->duration == b->duration &&
+    return demand_equal(&request->want.demand, &order->demand) &&
            streq(request->queue->name, order->queue) &&
            (request->want.constraint == order->constraint ||
             json_equal(request->want.constraint, order->constraint));
@@ -142,12 +112,50 @@ static void unref_request(struct scheduler *scheduler, struct request *request)
     free(request);
 }
 
+void scheduler_aim(struct scheduler *scheduler, struct queue *queue,
+                   struct request *request)
+{
+    if (request == queue->planned)
+        return;
+    plan_aim(queue->plan, request ? &request->want : NULL);
+    if (request)
+        request->references++;
+    if (queue->planned)
+        unref_request(scheduler, queue->planned);
+    queue->planned = request;
+}
+
+void scheduler_drop_plans(struct scheduler *scheduler)
+{
+    for (struct queue *queue = scheduler->queues; queue; queue = queue->next)
+        scheduler_aim(scheduler, queue, NULL);
+}
+
+static void note_pool(struct scheduler *scheduler, const struct tenure *tenure, int sign)
+{
+    for (struct queue *queue = scheduler->queues; queue; queue = queue->next)
+        plan_note_pool(queue->plan, &tenure->rset, sign);
+}
+
+/* Puts a job on the timeline (sign 1) or takes it off (-1), if it has a limit. */
+static void note_limit(struct scheduler *scheduler, struct tenure *tenure, int sign)
+{
+    if (tenure->rset.expiration == 0)
+        return;
+    if (sign > 0)
+        timeline_add(&scheduler->timeline, tenure);
+    for (struct queue *queue = scheduler->queues; queue; queue = queue->next)
+        plan_note_timeline(queue->plan, tenure, sign);
+    if (sign < 0)
+        timeline_remove(&scheduler->timeline, tenure);
+}
+
 static struct line *line_of(const struct request *request)
 {
     return request->stalled ? &request->queue->stalled : &request->queue->ready;
 }
 
-static struct entry *find(const struct scheduler *scheduler, json_int_t id)
+struct entry *scheduler_find(const struct scheduler *scheduler, json_int_t id)
 {
     struct entry *entry;
 
@@ -164,6 +172,8 @@ static struct entry *enter(struct scheduler *scheduler, json_int_t id,
         (struct entry){{id, order->urgency}, share_request(scheduler, order)};
     HASH_ADD(hh, scheduler->entries, place.id, sizeof(id), entry);
     line_join(line_of(entry->request), &entry->place);
+    if (id > scheduler->highest_id)
+        scheduler->highest_id = id;
     return entry;
 }
 
@@ -176,21 +186,24 @@ void scheduler_add(struct scheduler *scheduler, json_int_t id,
 
 bool scheduler_is_waiting(const struct scheduler *scheduler, json_int_t id)
 {
-    const struct entry *entry = find(scheduler, id);
-    return entry && !entry->taken;
+    const struct entry *entry = scheduler_find(scheduler, id);
+    return entry && !entry->holding;
 }
 
 void scheduler_release(struct scheduler *scheduler, json_int_t id)
 {
-    struct entry *entry = find(scheduler, id);
+    struct entry *entry = scheduler_find(scheduler, id);
 
     if (!entry)
         return;
-    if (entry->taken) {
+    if (entry->holding) {
+        struct tenure *tenure = &entry->holding->tenure;
         DL_DELETE(scheduler->running, &entry->place);
-        pool_give_back(scheduler->pool, entry->taken);
-        rset_clear(entry->taken);
-        free(entry->taken);
+        note_limit(scheduler, tenure, -1);
+        pool_give_back(scheduler->pool, &tenure->rset);
+        note_pool(scheduler, tenure, 1);
+        rset_clear(&tenure->rset);
+        free(entry->holding);
     } else {
         line_leave(line_of(entry->request), &entry->place);
     }
@@ -199,18 +212,19 @@ void scheduler_release(struct scheduler *scheduler, json_int_t id)
     free(entry);
 }
 
-/* Returns whether the job has got what it wants, and has left its line. */
-static bool allocate(struct scheduler *scheduler, struct entry *entry,
-                     const struct want *want, double now)
+bool scheduler_allocate(struct scheduler *scheduler, struct entry *entry,
+                        const struct want *want, struct terms terms, double now)
 {
     struct rset taken = {.starttime = now};
 
-    if (!pool_take(scheduler->pool, want, &taken))
+    if (!search_take(scheduler->pool, want, terms, &taken))
         return false;
     if (want->demand.duration > 0)
         taken.expiration = now + want->demand.duration;
-    entry->taken = xmalloc(sizeof(taken));
-    *entry->taken = taken;
+    entry->holding = xmalloc(sizeof(*entry->holding));
+    *entry->holding = (struct holding){{entry->place.id, taken}};
+    note_pool(scheduler, &entry->holding->tenure, -1);
+    note_limit(scheduler, &entry->holding->tenure, 1);
     line_leave(line_of(entry->request), &entry->place);
     DL_APPEND(scheduler->running, &entry->place);
     return true;
@@ -220,18 +234,60 @@ const struct rset *scheduler_reserve(struct scheduler *scheduler, json_int_t id,
                                      json_int_t parent,
                                      const struct demand *demand, double now)
 {
-    const struct entry *origin = find(scheduler, parent);
+    const struct entry *origin = scheduler_find(scheduler, parent);
     struct order order = {
         *demand, origin ? origin->request->want.constraint : NULL, ""};
     struct entry *entry = enter(scheduler, id, &order);
     struct want together = entry->request->want;
 
     together.demand.nodes = demand->nodes ? demand->nodes : 1;
-    if (allocate(scheduler, entry, &together, now) ||
-        allocate(scheduler, entry, &entry->request->want, now))
-        return entry->taken;
+    if (scheduler_allocate(scheduler, entry, &together, (struct terms){0}, now) ||
+        scheduler_allocate(scheduler, entry, &entry->request->want, (struct terms){0}, now))
+        return &entry->holding->tenure.rset;
     scheduler_release(scheduler, id);
     return NULL;
+}
+
+static void set_expiration(struct scheduler *scheduler, struct tenure *tenure, double expiration)
+{
+    note_limit(scheduler, tenure, -1);
+    tenure->rset.expiration = expiration;
+    note_limit(scheduler, tenure, 1);
+}
+
+/* Whether the job started ahead of the queue's head, which has an estimate. */
+static bool owes(const struct scheduler *scheduler, const struct entry *entry,
+                 const struct queue *queue)
+{
+    const struct head *head = &queue->head;
+
+    return queue->planned && head_estimate(head) > 0 &&
+           head->place.id <= entry->holding->overtook &&
+           place_precedes(&head->place, &entry->place) &&
+           scheduler_is_waiting(scheduler, head->place.id);
+}
+
+int scheduler_set_duration(struct scheduler *scheduler, json_int_t id,
+                           double duration, struct error *err)
+{
+    struct entry *entry = scheduler_find(scheduler, id);
+
+    if (!entry || !entry->holding)
+        return 0;
+    struct tenure *tenure = &entry->holding->tenure;
+    double start = tenure->rset.starttime, old = tenure->rset.expiration;
+    set_expiration(scheduler, tenure, duration > 0 ? start + duration : 0);
+    for (struct queue *queue = scheduler->queues; queue; queue = queue->next) {
+        if (!owes(scheduler, entry, queue) || plan_start(queue->plan) <= queue->head.start)
+            continue;
+        set_expiration(scheduler, tenure, old);
+        AUTO(free) char *most = duration_encode(floor(fmax(old, queue->head.start) - start));
+        return fail_code(err, EBUSY,
+                         "%s started ahead of %s, and would delay it with a limit "
+                         "above %s (lower that job's urgency to allow it)",
+                         JOBID(id), JOBID(queue->head.place.id), most);
+    }
+    return 0;
 }
 
 /* Moves the jobs whose requests now belong in the other line. */
@@ -262,100 +318,4 @@ void scheduler_reconsider(struct scheduler *scheduler)
         sort_out(scheduler, &queue->ready);
         sort_out(scheduler, &queue->stalled);
     }
-}
-
-/* The foremost of the jobs that are first in a queue that may go on. */
-static struct entry *whose_turn(const struct scheduler *scheduler)
-{
-    struct place *best = NULL;
-
-    for (struct queue *queue = scheduler->queues; queue; queue = queue->next) {
-        struct place *first = queue->started && !queue->blocked
-                                  ? line_next(&queue->ready, NULL)
-                                  : NULL;
-        if (first && first->urgency != URGENCY_HOLD &&
-            (!best || place_precedes(first, best)))
-            best = first;
-    }
-    return (struct entry *)best;
-}
-
-void scheduler_run(struct scheduler *scheduler, double now)
-{
-    const struct scheduler_hooks *hooks = &scheduler->hooks;
-    struct error why;
-
-    for (struct queue *queue = scheduler->queues; queue; queue = queue->next)
-        queue->blocked = false;
-    for (struct entry *entry; (entry = whose_turn(scheduler));) {
-        const struct want *want = &entry->request->want;
-        if (allocate(scheduler, entry, want, now)) {
-            hooks->start(hooks->arg, entry->place.id, entry->taken);
-        } else if (pool_check(scheduler->pool, want, &why) == 0) {
-            entry->request->queue->blocked = true;
-        } else { /* it was queued when there were more nodes */
-            hooks->deny(hooks->arg, entry->place.id, why.text);
-            scheduler_release(scheduler, entry->place.id);
-        }
-    }
-}
-
-static json_t *list_ahead(const struct entry *entry)
-{
-    const struct line *line = &entry->request->queue->ready;
-    json_t *ids = json_array();
-    json_int_t count = 0;
-
-    for (const struct place *place = NULL;
-         (place = line_next(line, place)) &&
-         place_precedes(place, &entry->place);)
-        if (count++ < NAMED_MAX)
-            json_array_append_new(ids, json_integer(place->id));
-    return xpack("{s:I s:o}", "count", count, "ids", ids);
-}
-
-static bool holds_any(const struct entry *entry, const struct idset *ranks)
-{
-    for (size_t i = 0; i < entry->taken->count; i++)
-        if (idset_has(ranks, entry->taken->nodes[i].rank))
-            return true;
-    return false;
-}
-
-static json_t *list_holders(const struct scheduler *scheduler,
-                            const struct idset *ranks)
-{
-    json_t *ids = json_array();
-    json_int_t count = 0;
-    const struct place *place;
-
-    DL_FOREACH (scheduler->running, place)
-        if (holds_any((const struct entry *)place, ranks) &&
-            count++ < NAMED_MAX)
-            json_array_append_new(ids, json_integer(place->id));
-    return xpack("{s:I s:o}", "count", count, "ids", ids);
-}
-
-json_t *scheduler_explain(const struct scheduler *scheduler, json_int_t id)
-{
-    AUTO(idset) struct idset usable = {0}, drained = {0}, down = {0};
-    const struct entry *entry = find(scheduler, id);
-
-    if (!entry || entry->taken)
-        return NULL;
-    const struct request *request = entry->request;
-    const struct want *want = &request->want;
-    AUTO(free) char *needs = want_describe(want);
-    AUTO(free) char *constraint =
-        want->constraint ? constraint_describe(want->constraint) : NULL;
-
-    pool_find_useful(scheduler->pool, want, &usable, &drained, &down);
-    return xpack("{s:s s:b s:b s:b s:s s:b s:s* s:o s:o s:o s:o}", "queue",
-                 request->queue->name, "stopped", !request->queue->started,
-                 "held", entry->place.urgency == URGENCY_HOLD, "stalled",
-                 request->stalled, "needs", needs, "exclusive",
-                 want->demand.exclusive, "constraint", constraint, "ahead",
-                 list_ahead(entry), "holders", list_holders(scheduler, &usable),
-                 "drained", idset_to_json(&drained), "down",
-                 idset_to_json(&down));
 }

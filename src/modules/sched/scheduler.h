@@ -1,9 +1,13 @@
 /* scheduler.h - which job starts next.  It has no clock and no I/O.
  *
- * Each queue is first come, first served within an urgency, and its first job
- * blocks the rest of it, but no other queue.  Where the first jobs of several
- * queues fit, the same order decides between them.  A job that cannot start
- * without a drained node is stalled: it blocks nobody, and keeps its turn. */
+ * Jobs have their turns by urgency and then by age, across all the queues.  The
+ * first of a queue that does not fit is its head, and has a plan.  A later job,
+ * of any queue, may start only if it ends before that plan's start, or takes
+ * nothing that the plan needs (EASY backfill).  Without backfill a head blocks
+ * the rest of its queue, but no other queue.
+ *
+ * A job that cannot start without a drained node is stalled: it is no head, and
+ * keeps its turn. */
 #pragma once
 
 #include "modules/sched/pool.h"
@@ -15,6 +19,9 @@ struct scheduler_hooks {
     void (*start)(void *arg, json_int_t id, const struct rset *taken);
     void (*deny)(void *arg, json_int_t id, const char *why);
     void (*stall)(void *arg, json_int_t id, bool stalled);
+    /* A head's latest start has changed, or is 0: it has none any more.  That
+     * goes without saying once it has started or left. */
+    void (*estimate)(void *arg, json_int_t id, double when);
     void *arg;
 };
 
@@ -22,6 +29,12 @@ struct scheduler_hooks {
 struct scheduler *scheduler_create(struct pool *pool,
                                    struct scheduler_hooks hooks);
 void scheduler_destroy(struct scheduler *scheduler); /* accepts NULL */
+
+enum { SCHEDULER_DEPTH = 256 };
+
+/* How many jobs behind each head may be passed over, in one run, in search of
+ * some to start.  It begins as SCHEDULER_DEPTH, and 0 is no backfill. */
+void scheduler_set_depth(struct scheduler *scheduler, int depth);
 
 /* What the jobs of one request share. */
 struct order {
@@ -47,11 +60,19 @@ const struct rset *scheduler_reserve(struct scheduler *scheduler, json_int_t id,
                                      json_int_t parent,
                                      const struct demand *demand, double now);
 
+/* Gives a job that runs another time limit, counted from its start; 0 is none.
+ * It fails if the job started ahead of a head that this would put off.  The job
+ * may be unknown. */
+int scheduler_set_duration(struct scheduler *scheduler, json_int_t id,
+                           double duration, struct error *err);
+
 /* A NULL name is every queue, those to come too.  They begin as started. */
 void scheduler_set_started(struct scheduler *scheduler, const char *name,
                            bool started);
 
-/* To be called when nodes have come, gone, or been drained or undrained. */
+/* To be called before nodes come, go, or are drained or undrained, and the
+ * second afterwards. */
+void scheduler_drop_plans(struct scheduler *scheduler);
 void scheduler_reconsider(struct scheduler *scheduler);
 
 /* Starts all that can start, and denies what has its turn and can never fit. */
@@ -63,5 +84,9 @@ void scheduler_run(struct scheduler *scheduler, double now);
  *     needs, exclusive, constraint  in words
  *     ahead, holders                {count, ids: the first few}: the jobs before
  *                                   it, and those on the nodes that it could use
+ *     estimate                      its latest start, if it has one
+ *     unlimited                     it is a head that waits for a job with no limit
+ *     yields                        the id of an earlier head that wants its nodes
+ *     backfill                      whether that is on
  *     drained, down                 the ranks that it could otherwise use */
 json_t *scheduler_explain(const struct scheduler *scheduler, json_int_t id);

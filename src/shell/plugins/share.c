@@ -1,6 +1,7 @@
 /* share.c - tells a task that is a nested broker what it owns.
  *
- *     ask.share  task  ->  cores, gpus, properties; shell, this process
+ *     ask.share  task  ->  cores, gpus, properties; shell, this process;
+ *                          memory, if the job has asked for that
  *
  * The tasks on a node divide what the job has there, however they are bound.
  * If they outnumber the cores they share them, since a node needs one. */
@@ -47,11 +48,11 @@ static int answer(const struct hook_call *call, struct error *err)
     }
     shell_answer(
         shell, call->msg,
-        xpack("{s:o s:o s:o s:i}", "cores",
+        xpack("{s:o s:o s:o s:i s:o*}", "cores",
               divide(&shell->here->cores, task->local_id, shell->ntasks, true),
               "gpus",
               divide(&shell->here->gpus, task->local_id, shell->ntasks, false),
-              "properties", list_properties(shell), "shell", getpid()));
+              "properties", list_properties(shell), "shell", getpid(), "memory", shell->here->memory ? json_integer(shell->here->memory / shell->ntasks) : NULL));
     return 0;
 }
 
