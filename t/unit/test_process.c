@@ -113,11 +113,23 @@ static void a_failed_start_says_why_and_leaves_no_child(void **state)
     }
 }
 
+static void with_no_environment_it_gets_ours(void **state)
+{
+    int status;
+
+    setenv("OUR_CODE", "7", true);
+    pid_t pid = process_spawn(
+        &(struct spawn){.argv = ARGV("sh", "-c", "exit $OUR_CODE")}, &err);
+    assert_int_equal(waitpid(pid, &status, 0), pid);
+    assert_int_equal(process_exit_code(status), 7);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arguments_and_environment_arrive_byte_for_byte),
         cmocka_unit_test(a_relative_path_is_searched_from_the_new_folder),
+        cmocka_unit_test(with_no_environment_it_gets_ours),
         cmocka_unit_test(an_exit_is_told_as_a_shell_would),
         cmocka_unit_test(a_signal_that_we_block_still_kills_it),
         cmocka_unit_test(a_failed_start_says_why_and_leaves_no_child),

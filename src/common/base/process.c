@@ -215,6 +215,14 @@ static pid_t spawn_in(const struct spawn *spawn, int cwd, struct error *err)
 
 pid_t process_spawn(const struct spawn *spawn, struct error *err)
 {
+    AUTO(env) struct env ours = {0};
+    struct spawn complete = *spawn;
+
+    if (!spawn->env) {
+        env_load(&ours);
+        complete.env = &ours;
+        spawn = &complete;
+    }
     if (!spawn->cwd)
         return spawn_in(spawn, AT_FDCWD, err);
     AUTO(fd) int cwd = open(spawn->cwd, O_PATH | O_DIRECTORY | O_CLOEXEC);
