@@ -64,7 +64,11 @@ test_expect_success 'listings take filters and named formats' '
 	prints 6 env FLUX_RESOURCE_LIST_FORMAT_DEFAULT={ncores} flux resource list -n &&
 	prints "draining:0 drained:0" flux resource status -s drain -no "{state}:{nnodes}" &&
 	flux resource status -o help | grep long &&
-	refuses "not the name of a format" flux resource list -o lung &&
+	mkdir flux &&
+	flux resource list -o get-config=rlist | sed "1s/rlist/mine/" >flux/flux-resource.toml &&
+	same "$(XDG_CONFIG_HOME=$PWD flux resource list -o mine)" "$(flux resource list -o rlist)" &&
+	refuses "none of these: default, long$" env XDG_CONFIG_HOME="$PWD" flux resource status -o mine &&
+	refuses "none of these" flux resource list -o lung &&
 	refuses "not a state" flux resource status -s free &&
 	refuses "no queue .x." flux resource info -q x &&
 	refuses "not supported" flux resource reload R &&

@@ -1,22 +1,6 @@
 #include "cmd/job/job.h"
 #include "common/format/jobstate.h"
 
-static int read_urgency(const char *text)
-{
-    int64_t urgency;
-
-    if (streq(text, "hold"))
-        return URGENCY_HOLD;
-    if (streq(text, "default"))
-        return URGENCY_DEFAULT;
-    if (streq(text, "expedite"))
-        return URGENCY_MAX;
-    if (text_to_int(text, URGENCY_HOLD, URGENCY_MAX, &urgency, NULL) < 0)
-        die("'%s' is not an urgency (use hold, default, expedite, or 0 to %d)",
-            text, URGENCY_MAX);
-    return (int)urgency;
-}
-
 static int run(struct cli *cli)
 {
     bool verbose = false;
@@ -27,9 +11,11 @@ static int run(struct cli *cli)
         verbose = true;
     cli_expect(cli, 2, 2);
     json_int_t id = cli_jobid(cli->argv[0]);
-    AUTO(msg) struct msg *response = cli_call(
-        cli, RANK_ANY, "job-manager.urgency",
-        xpack("{s:I s:i}", "id", id, "urgency", read_urgency(cli->argv[1])));
+    int urgency = urgency_decode(cli->argv[1], &err);
+    check(urgency, &err);
+    AUTO(msg) struct msg *response =
+        cli_call(cli, RANK_ANY, "job-manager.urgency",
+                 xpack("{s:I s:i}", "id", id, "urgency", urgency));
     check(msg_unpack(response, &err, "{s:i}", "old_urgency", &old), &err);
     if (verbose && (old == URGENCY_HOLD || old == URGENCY_MAX))
         fprintf(stderr, "old urgency: job %s\n", old ? "expedited" : "held");

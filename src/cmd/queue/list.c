@@ -160,8 +160,8 @@ static json_t *describe(struct cli *cli, const char *name, const json_t *config,
 
 static int run(struct cli *cli)
 {
-    struct listing listing = {columns, formats,
-                              "FLUX_QUEUE_LIST_FORMAT_DEFAULT"};
+    struct listing listing = {
+        columns, formats, "FLUX_QUEUE_LIST_FORMAT_DEFAULT", "queue", "list"};
     AUTO(json) json_t *rows = json_array();
     AUTO(nodes) struct nodes nodes = {0};
     AUTO(strv) struct strv names = {0};
@@ -171,6 +171,8 @@ static int run(struct cli *cli)
             strv_split(&names, cli->value, ",");
     cli_expect(cli, 0, 0);
     AUTO(table) struct table *table = listing_open(&listing);
+    if (!table)
+        return 0;
     AUTO(json) json_t *config = site_config(cli);
     nodes_load(&nodes, cli);
     if (names.count == 0)

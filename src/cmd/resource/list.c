@@ -160,10 +160,13 @@ static void add_rows(json_t *rows, const struct table *table,
 
 static int run_list(struct cli *cli)
 {
-    AUTO(view) struct view view = {
-        {columns, formats, "FLUX_RESOURCE_LIST_FORMAT_DEFAULT"}};
+    AUTO(view) struct view view = {{columns, formats,
+                                    "FLUX_RESOURCE_LIST_FORMAT_DEFAULT",
+                                    "resource", "list"}};
     int mask = read_flags(&view, cli, "free,allocated,down");
     AUTO(table) struct table *table = listing_open(&view.listing);
+    if (!table)
+        return 0;
     bool even_empty = view.skip ? view.skip == SKIP_NOTHING : !view.include;
     bool apart = table_shows(table, "state");
     AUTO(survey) struct survey survey = {0};

@@ -95,6 +95,8 @@ static void show(struct cli *cli, const struct view *view, int wanted,
                  bool even_empty)
 {
     AUTO(table) struct table *table = listing_open(&view->listing);
+    if (!table)
+        return 0;
     AUTO(grouping) struct grouping grouping = grouping_create(table);
     AUTO(json) json_t *config = view->queues.count ? site_config(cli) : NULL;
     AUTO(roster) struct roster roster = {0};
@@ -131,8 +133,9 @@ static void show(struct cli *cli, const struct view *view, int wanted,
 
 static int run_status(struct cli *cli)
 {
-    AUTO(view) struct view view = {
-        {columns, status_formats, "FLUX_RESOURCE_STATUS_FORMAT_DEFAULT"}};
+    AUTO(view) struct view view = {{columns, status_formats,
+                                    "FLUX_RESOURCE_STATUS_FORMAT_DEFAULT",
+                                    "resource", "status"}};
     int wanted = 0;
 
     for (int key; (key = cli_next(cli));)
@@ -190,8 +193,9 @@ static int change(struct cli *cli, const char *topic, const char *mode)
 
 static int run_drain(struct cli *cli)
 {
-    AUTO(view) struct view view = {
-        {columns, drain_formats, "FLUX_RESOURCE_DRAIN_FORMAT_DEFAULT"}};
+    AUTO(view) struct view view = {{columns, drain_formats,
+                                    "FLUX_RESOURCE_DRAIN_FORMAT_DEFAULT",
+                                    "resource", "drain"}};
     const char *mode = read_mode(cli, &view);
 
     if (cli->argc > 0 && (view.include || view.queues.count))

@@ -97,20 +97,6 @@ static int check_utf8(const char *text, struct error *err)
                : fail(err, "'%s' is not UTF-8", text);
 }
 
-static int set_urgency(struct draft *draft, const char *text, struct error *err)
-{
-    int64_t value = streq(text, "hold")       ? URGENCY_HOLD
-                    : streq(text, "default")  ? URGENCY_DEFAULT
-                    : streq(text, "expedite") ? URGENCY_MAX
-                                              : -1;
-
-    if (value < 0 && text_to_int(text, 0, URGENCY_MAX, &value, NULL) < 0)
-        return fail(err, "'%s' is not 0 to %d, hold, default or expedite", text,
-                    URGENCY_MAX);
-    draft->urgency = (int)value;
-    return 0;
-}
-
 static int add_flags(struct draft *draft, const char *text, struct error *err)
 {
     AUTO(strv) struct strv names = {0};
@@ -265,7 +251,8 @@ int draft_apply(struct draft *draft, int key, const char *value,
     case 'B':
         return json_path_set(draft->system, "bank", json_text(value), err);
     case FLAG_URGENCY:
-        return set_urgency(draft, value, err);
+        draft->urgency = urgency_decode(value, err);
+        return draft->urgency < 0 ? -1 : 0;
     case FLAG_REQUIRES:
         return add_requirement(draft, value, err);
     case FLAG_DEPENDENCY:

@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "common/base/text.h"
+
 static const struct job_label states[] = {
     {JOB_NEW, "NEW", "N"},
     {JOB_DEPEND, "DEPEND", "D"},
@@ -57,4 +59,22 @@ int job_states_decode(const char *name)
 int job_results_decode(const char *name)
 {
     return by_name(results, name);
+}
+
+int urgency_decode(const char *text, struct error *err)
+{
+    int64_t urgency;
+
+    if (streq(text, "hold"))
+        return URGENCY_HOLD;
+    if (streq(text, "default"))
+        return URGENCY_DEFAULT;
+    if (streq(text, "expedite"))
+        return URGENCY_MAX;
+    if (text_to_int(text, URGENCY_HOLD, URGENCY_MAX, &urgency, NULL) < 0)
+        return fail(
+            err,
+            "'%s' is not an urgency (use 0 to %d, hold, default or expedite)",
+            text, URGENCY_MAX);
+    return (int)urgency;
 }

@@ -2,6 +2,8 @@
  * in messages (RFC 43).  Each is a bit, so that a set of them is a mask. */
 #pragma once
 
+#include "common/base/error.h"
+
 enum job_state {
     JOB_NEW = 1,
     JOB_DEPEND = 2,
@@ -26,6 +28,9 @@ enum job_result {
 };
 
 enum { URGENCY_HOLD = 0, URGENCY_DEFAULT = 16, URGENCY_MAX = 31 };
+
+/* From a number, "hold", "default" or "expedite".  -1 if it is none. */
+int urgency_decode(const char *text, struct error *err);
 
 struct job_label {
     int mask;
