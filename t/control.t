@@ -69,6 +69,7 @@ test_expect_success 'an update is made whole or not at all' '
 	refuses "nope" flux update $id name=new queue=nope &&
 	refuses "no time limit" flux update $id duration=+1m &&
 	test_expect_code 2 flux update $id name &&
+	flux update -n $id duration=1:00:00 | grep 3600 &&
 	flux update -n $id duration=1h | jq -e ".[\"attributes.system.duration\"] == 3600" &&
 	prints "true 0" field "{name} {duration:.0f}" $id
 '
@@ -128,6 +129,19 @@ test_expect_success 'the journal has the past of each job, and then what happens
 	for id in $old $new; do
 		same "$(grep ^$id out | cut -d" " -f2 | paste -sd" ")" "$(events $id)" || return
 	done
+'
+
+test_expect_success 'results read as in flux-core' '
+	bad=$(flux submit sh -c "exit 3") && held=$(flux submit --urgency=0 true) &&
+	flux cancel $held && test_expect_code 3 flux job status --json $bad $held >out &&
+	prints "2,768, 4,,cancel" jq -r "[.result, .waitstatus, .exception_type] | join(\",\")" out &&
+	flux job eventlog $bad | grep " finish status=768$" &&
+	flux job eventlog $held | grep " exception .* userid=$(id -u)$"
+'
+
+test_expect_success 'guest.output counts the tasks that there were' '
+	flux run -N1 --tasks-per-node=3 true &&
+	flux job eventlog -p output "$(flux job last)" | grep "rank=.0-2. eof"
 '
 
 test_done

@@ -134,7 +134,7 @@ test_expect_success 'flux watch shows the jobs chosen, and gives the worst statu
 '
 
 test_expect_success 'flux watch wants ids or a selection, and draws progress' '
-	test_expect_code 2 flux watch &&
+	test_expect_code 1 flux watch &&
 	test_expect_code 2 flux watch --all $id &&
 	refuses "no such job" flux watch f123 &&
 	terminal.py "see:1 of 1 done" see:job/s -- \

@@ -34,7 +34,10 @@ static double read_duration(struct cli *cli, json_int_t id, const char *text)
     struct error err;
     double seconds;
 
-    check(duration_decode(text + relative, &seconds, &err), &err);
+    check(strchr(text, ':')
+              ? duration_decode_limit(text + relative, &seconds, &err)
+              : duration_decode(text + relative, &seconds, &err),
+          &err);
     if (relative) {
         double present = present_duration(cli, id);
         if (present == 0)

@@ -99,7 +99,7 @@ static int run(struct cli *cli)
     if (watch.selects == (cli->argc > 0)) {
         complain("give either job ids, or one of --active, --all, --filter and "
                  "--since");
-        return 2;
+        return watch.selects ? 2 : EXIT_FAILURE;
     }
     for (int i = 0; i < cli->argc; i++)
         json_array_append_new(ids, json_integer(cli_jobid(cli->argv[i])));

@@ -10,7 +10,7 @@ enum { SEVERITY_MAX = 7, SLICE = 1000 };
 static int unpack_exception(struct msg *request, struct exception *exception,
                             struct error *err)
 {
-    *exception = (struct exception){0};
+    *exception = (struct exception){.userid = &request->userid};
     if (msg_unpack(request, err, "{s:s s:i s?s}", "type", &exception->type,
                    "severity", &exception->severity, "note",
                    &exception->note) < 0)
@@ -45,7 +45,7 @@ static int on_raise(void *self, struct msg *request, struct error *err)
 struct sweep {
     struct errand errand;
     struct msg *request;
-    struct exception exception; /* its strings are in the request */
+    struct exception exception; /* it points into the request */
     json_int_t *ids;
     size_t count, left;
 };

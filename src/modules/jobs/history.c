@@ -219,6 +219,14 @@ int history_replay(struct history *history, json_t *json, struct error *err)
     return history->state ? 0 : fail(err, "a job log is empty");
 }
 
+json_t *history_context(const struct history_entry *entry)
+{
+    if (entry->event == EVENT_FINISH) /* scripts expect the status alone */
+        return xpack("{s:O*}", "status",
+                     json_object_get(entry->context, "status"));
+    return json_incref(entry->context);
+}
+
 void history_view(struct buffer *log, const struct history_entry *entry,
                   enum history_view view)
 {
@@ -226,9 +234,9 @@ void history_view(struct buffer *log, const struct history_entry *entry,
 
     if (entry->hidden)
         return;
+    AUTO(json) json_t *context = history_context(entry);
     for (size_t i = 0; i < ARRAY_SIZE(names[0].lines[0]) && lines[i]; i++)
-        event_encode(
-            log, &(struct event){entry->timestamp, lines[i], entry->context});
+        event_encode(log, &(struct event){entry->timestamp, lines[i], context});
 }
 
 bool history_shows(const struct history_entry *entry, enum history_view view,

@@ -84,6 +84,9 @@ int history_replay(struct history *history, json_t *json, struct error *err);
 /* The eventlogs that clients know. */
 enum history_view { VIEW_MAIN, VIEW_EXEC };
 
+/* What those show of its context, which the caller owns.  May be NULL. */
+json_t *history_context(const struct history_entry *entry);
+
 /* Appends the entry's lines in that eventlog, of which there may be none. */
 void history_view(struct buffer *log, const struct history_entry *entry,
                   enum history_view view);

@@ -202,6 +202,7 @@ struct exception {
     const char *type, *note;
     int severity;
     int code; /* the job's exit code, or 0 to leave that to its tasks */
+    const uint32_t *userid; /* of whoever raised it; NULL if we did */
 };
 
 /* A fatal one stops the job, and destroys it at once if it has no shells. */

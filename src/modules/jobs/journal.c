@@ -55,9 +55,9 @@ static void send_events(struct subscriber *reader, const struct job *job,
         const char *name = history_name(entry);
         if (!name || !wants(reader, name))
             continue;
-        json_array_append_new(events, xpack("{s:f s:s s:O*}", "timestamp",
+        json_array_append_new(events, xpack("{s:f s:s s:o*}", "timestamp",
                                             entry->timestamp, "name", name,
-                                            "context", entry->context));
+                                            "context", history_context(entry)));
         if (entry->event == EVENT_SUBMIT)
             json_object_set_new(response, "jobspec",
                                 spec_redacted(job->spec, job->cc));

@@ -178,9 +178,10 @@ static void post_exception(struct jobs *jobs, struct job *job,
                            enum job_event event, struct exception exception)
 {
     job_post(jobs, job, event,
-             xpack("{s:s s:i s:o s:o*}", "type", exception.type, "severity",
-                   exception.severity, "note",
-                   json_text(exception.note ? exception.note : ""),
+             xpack("{s:s s:i s:o s:o* s:o*}", "type", exception.type,
+                   "severity", exception.severity, "note",
+                   json_text(exception.note ? exception.note : ""), "userid",
+                   exception.userid ? json_integer(*exception.userid) : NULL,
                    "wait_status",
                    exception.code ? json_integer(W_EXITCODE(exception.code, 0))
                                   : NULL));

@@ -212,7 +212,8 @@ static int begin(struct jobs *jobs, struct job *job, struct msg *request,
                                             {take, end, .so_far = true}};
     struct transcript *transcript = xmalloc(sizeof(*transcript));
     double began = history_time(&job->history, EVENT_ALLOC);
-    int ntasks = job->spec->parsed.ntasks;
+    AUTO(json) json_t *count = job_attr(job, "ntasks");
+    int ntasks = (int)json_integer_value(count);
 
     *transcript = (struct transcript){
         .module = jobs->module,
