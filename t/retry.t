@@ -51,9 +51,32 @@ test_expect_success 'dependants see only the final result' '
 	test_expect_code 1 flux job status $bad
 '
 
-test_expect_success 'a file gets every attempt, and piped input only the first' '
+test_expect_success 'a file gets every attempt, and every attempt the input' '
 	echo in | flux run --retry=2 --output=out sh -c "cat; $third_time" &&
-	prints "in 0 1 2" cat out
+	prints "in 0 in 1 in 2" cat out &&
+	echo in | flux run --retry=1 -N2 --input=1 -l sh -c "cat; test \$FLUX_JOB_ATTEMPT = 1" >out &&
+	prints "1: in 1: in" cat out
+'
+
+test_expect_success 'even what the earlier ones did not read' '
+	seq 1000000 >long &&
+	flux run --retry=3 -N2 sh -c "
+		test \$FLUX_JOB_ATTEMPT = 3 && exec cmp - long
+		head -c \${FLUX_JOB_ATTEMPT}500000 >/dev/null; false" <long
+'
+
+test_expect_success 'input that is too long to keep ends the retries, and says so' '
+	head -c 17M /dev/zero |
+		test_expect_code 1 flux run --retry=1 sh -c "wc -c; false" >out 2>err &&
+	prints 17825792 cat out && grep "will not be retried.*16 MiB" err
+'
+
+test_expect_success 'a signal to flux run ends them too' '
+	for signal in INT:130 TERM:143; do
+		rm -f pids && background flux run --retry=3 hold pids &&
+		eventually has_lines 1 pids && kill -${signal%:*} $! &&
+		test_expect_code ${signal#*:} wait $! && has_lines 1 pids || return
+	done
 '
 
 test_expect_success 'with a statedir' '

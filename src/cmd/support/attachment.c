@@ -80,6 +80,8 @@ static void relay_signal(void *arg, struct client *client, int signum)
     struct attachment *attachment = arg;
     const struct attach_options *options = attachment->options;
     int interrupts = signum == SIGINT ? ++attachment->interrupts : 0;
+    bool asks_to_stop =
+        signum == SIGINT || signum == SIGTERM || signum == SIGHUP;
     struct error err;
 
     if (interrupts > 2)
@@ -89,11 +91,12 @@ static void relay_signal(void *arg, struct client *client, int signum)
             client_call(client, cancellation(attachment, "interrupted"), &err));
         return;
     }
-    AUTO(msg) struct msg *sent = client_call(
-        client,
-        msg_request(RANK_ANY, "job-manager.kill",
-                    xpack("{s:I s:i}", "id", options->id, "signum", signum)),
-        &err);
+    AUTO(msg) struct msg *sent =
+        client_call(client,
+                    msg_request(RANK_ANY, "job-manager.kill",
+                                xpack("{s:I s:i s:b}", "id", options->id,
+                                      "signum", signum, "last", asks_to_stop)),
+                    &err);
     bool pending = !sent && err.code == EINVAL;
     if (pending && options->owns_job) {
         attachment->own_code = 128 + signum;

@@ -139,13 +139,15 @@ static int unpack_signal(struct msg *request, int *signum, struct error *err)
 static int kill_one(struct jobs *jobs, struct job *job, struct msg *request,
                     struct error *err)
 {
-    int signum;
+    int signum, last = false;
 
     if (unpack_signal(request, &signum, err) < 0 ||
+        msg_unpack(request, err, "{s?b}", "last", &last) < 0 ||
         job_check_active(job, err) < 0)
         return -1;
     if (!has_tasks(job))
         return fail(err, "%s: job is not running", JOBID(job->id));
+    job->run->last = job->run->last || last;
     steps_signal(job->run, signum);
     return module_respond(jobs->module, request, NULL);
 }

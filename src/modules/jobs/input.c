@@ -6,7 +6,9 @@
  * is answered when there is room for more.  Room follows the task that has read
  * most, since in many programs only one task reads at all; the others' shells
  * keep what they have not read, up to EXEC_INPUT_BACKLOG.  The input of tasks
- * that a write leaves out is closed.
+ * that a write leaves out is closed.  A job that may be retried keeps its
+ * input, takes more between attempts, and gives each attempt all of it from the
+ * start.
  *
  *     job-io.resize  id, rows, columns
  *
@@ -26,6 +28,8 @@
 #include "common/format/stdio.h"
 #include "modules/jobs/jobs.h"
 
+enum { KEPT_MAX_MIB = 16 };
+
 struct input {
     struct module *module;
     json_int_t sent, fastest;
@@ -33,6 +37,9 @@ struct input {
     int nshells;
     bool ended;
     struct held *writer; /* waiting for room */
+    struct buffer kept;  /* all that was sent, while it is repeatable */
+    char *tasks;         /* that the writes name; NULL for all */
+    bool repeatable;
 };
 
 static void drop_writer(void *arg)
@@ -49,6 +56,8 @@ void input_destroy(struct input *input)
         module_respond_error(input->module, held_request(input->writer),
                              &(struct error){EPIPE, "the job has ended"});
     drop_writer(input);
+    buffer_clear(&input->kept);
+    free(input->tasks);
     free(input->slowest);
     free(input);
 }
@@ -76,18 +85,24 @@ static void answer_if_room(struct input *input)
     }
 }
 
-static struct input *get_input(struct run *run)
+/* Follows the shells of the job's present attempt. */
+static void start_over(struct input *input, const struct job *job)
 {
-    if (!run->input) {
-        int nshells = idset_count(&run->ranks);
-        run->input = xmalloc(sizeof(*run->input));
-        *run->input = (struct input){
-            .module = run->jobs->module,
-            .slowest = xcalloc(nshells, sizeof(json_int_t)),
-            .nshells = nshells,
-        };
+    free(input->slowest);
+    input->nshells = job->run ? idset_count(&job->run->ranks) : 1;
+    input->slowest = xcalloc(input->nshells, sizeof(json_int_t));
+    input->fastest = 0;
+}
+
+static struct input *get_input(struct jobs *jobs, struct job *job)
+{
+    if (!job->input) {
+        job->input = xmalloc(sizeof(*job->input));
+        *job->input = (struct input){.module = jobs->module,
+                                     .repeatable = job_retries(job) > 0};
+        start_over(job->input, job);
     }
-    return run->input;
+    return job->input;
 }
 
 const json_t *job_shell_options(const struct job *job)
@@ -95,14 +110,29 @@ const json_t *job_shell_options(const struct job *job)
     return json_path_get(job->spec->parsed.system, "shell.options");
 }
 
-/* What an earlier attempt read is gone, and the rest alone would mislead. */
 bool job_takes_input(const struct job *job)
 {
     AUTO(io_plan) struct io_plan plan;
 
     io_plan_decode(&plan, job_shell_options(job), job->spec->parsed.ntasks,
                    &(struct error){0});
-    return !plan.input_path && job->history.attempt == 0;
+    return !plan.input_path;
+}
+
+/* Later attempts are sent nothing before input_repeat. */
+static bool has_readers(const struct job *job)
+{
+    return job->run && job->run->launched && job->run->steps &&
+           job->run->steps->key.step == 0 &&
+           (job->history.attempt == 0 ||
+            history_has_now(&job->history, EVENT_START));
+}
+
+static bool is_between_attempts(const struct job *job)
+{
+    return history_find(&job->history, EVENT_SETBACK) &&
+           !history_find(&job->history, EVENT_FINISH) &&
+           (!job->input || job->input->repeatable);
 }
 
 static struct job *find_running(struct jobs *jobs, json_int_t id,
@@ -110,11 +140,72 @@ static struct job *find_running(struct jobs *jobs, json_int_t id,
 {
     struct job *job = jobs_find(jobs, id);
 
-    if (job && job->run && job->run->launched && job->run->steps &&
-        job->run->steps->key.step == 0)
+    if (job && (has_readers(job) || is_between_attempts(job)))
         return job;
     error_set(err, EPIPE, "%s: job is not running", JOBID(id));
     return NULL;
+}
+
+/* Takes bytes. */
+static void send_on(const struct job *job, json_int_t offset, const char *tasks,
+                    struct blob *bytes, bool eof)
+{
+    step_order(
+        job->run->steps, "exec.input",
+        xpack("{s:I s:b s:s*}", "offset", offset, "eof", eof, "tasks", tasks),
+        bytes);
+}
+
+void input_repeat(struct job *job)
+{
+    struct input *input = job->input;
+
+    if (!input || job->history.attempt == 0)
+        return;
+    start_over(input, job);
+    input->sent = 0;
+    do {
+        size_t left = input->kept.size - input->sent,
+               size = MIN(left, EXEC_INPUT_WINDOW);
+        send_on(job, input->sent, input->tasks,
+                size ? blob_create(input->kept.data + input->sent, size) : NULL,
+                input->ended && size == left);
+        input->sent += (json_int_t)size;
+    } while ((size_t)input->sent < input->kept.size);
+    answer_if_room(input);
+}
+
+/* What was typed at an interactive job is not typed again.  Once an attempt has
+ * failed the next is promised, and the lack of room bounds what more comes. */
+static void keep(struct jobs *jobs, struct job *job, const char *tasks,
+                 const struct blob *bytes)
+{
+    struct input *input = job->input;
+
+    if (!input->repeatable || io_is_interactive(job_shell_options(job)))
+        return;
+    if (tasks && !input->tasks)
+        input->tasks = xstrdup(tasks);
+    buffer_append(&input->kept, blob_data(bytes), blob_size(bytes));
+    if (input->kept.size <= (size_t)KEPT_MAX_MIB << 20 || !has_readers(job) ||
+        job->history.state != JOB_RUN)
+        return;
+    input->repeatable = false;
+    buffer_clear(&input->kept);
+    if (job->history.attempt == job_retries(job))
+        return;
+    AUTO(free) char *note = xasprintf(
+        "the job will not be retried: its standard input is over %d MiB, which "
+        "is too much to keep (use --input=FILE)",
+        KEPT_MAX_MIB);
+    job_raise(jobs, job, (struct exception){"retry", note, 3});
+    job->run->last = true;
+}
+
+void input_notice_exit(struct job *job)
+{
+    if (job->input && !job->input->repeatable)
+        input_destroy(STEAL(job->input));
 }
 
 static int check_tasks(const struct job *job, const char *text,
@@ -141,7 +232,7 @@ static struct input *pass_on(struct jobs *jobs, json_int_t id,
 
     if (!job || (tasks && check_tasks(job, tasks, err) < 0))
         return NULL;
-    struct input *input = get_input(job->run);
+    struct input *input = get_input(jobs, job);
     if (!job_takes_input(job)) {
         error_set(err, EPIPE, "%s takes no input", JOBID(id));
     } else if (input->ended) {
@@ -155,10 +246,9 @@ static struct input *pass_on(struct jobs *jobs, json_int_t id,
         error_set(err, ENOBUFS, "%s is %d MiB behind in reading its input",
                   JOBID(id), EXEC_INPUT_BACKLOG >> 20);
     } else {
-        step_order(job->run->steps, "exec.input",
-                   xpack("{s:I s:b s:s*}", "offset", input->sent, "eof", eof,
-                         "tasks", tasks),
-                   blob_ref(bytes));
+        if (has_readers(job))
+            send_on(job, input->sent, tasks, blob_ref(bytes), eof);
+        keep(jobs, job, tasks, bytes);
         input->sent += (json_int_t)blob_size(bytes);
         input->ended = eof;
         return input;
@@ -215,9 +305,10 @@ static int on_resize(void *self, struct msg *request, struct error *err)
                    "columns", &columns) < 0 ||
         !(job = find_running(self, id, err)))
         return -1;
-    step_order(job->run->steps, "exec.resize",
-               xpack("{s:i s:i}", "rows", rows, "columns", columns), NULL);
-    return module_respond(job->run->jobs->module, request, NULL);
+    if (has_readers(job))
+        step_order(job->run->steps, "exec.resize",
+                   xpack("{s:i s:i}", "rows", rows, "columns", columns), NULL);
+    return module_respond(((struct jobs *)self)->module, request, NULL);
 }
 
 static int on_shell_consumed(void *self, struct msg *msg, struct error *err)
@@ -230,9 +321,9 @@ static int on_shell_consumed(void *self, struct msg *msg, struct error *err)
         msg_unpack(msg, err, "{s:i s:I s:I}", "rank", &rank, "fastest",
                    &fastest, "slowest", &slowest) < 0)
         return -1;
-    if (!step || !idset_has(&step->run->ranks, rank))
+    if (!step || step->key.step > 0 || !idset_has(&step->run->ranks, rank))
         return 0;
-    struct input *input = get_input(step->run);
+    struct input *input = get_input(self, step->run->job);
     json_int_t *known = &input->slowest[idset_index(&step->run->ranks, rank)];
     input->fastest = MAX(input->fastest, fastest);
     *known = MAX(*known, slowest);

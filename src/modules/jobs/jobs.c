@@ -23,6 +23,7 @@ void job_destroy(struct job *job)
         return;
     assert(!job->watchers);
     run_destroy(job->run);
+    input_destroy(job->input);
     waiting_destroy(job->waiting);
     json_decref(job->dependants);
     claim_unref(job->claim);
@@ -62,6 +63,12 @@ json_int_t urgency_to_priority(int urgency)
 json_int_t job_priority(const struct job *job)
 {
     return urgency_to_priority(job_urgency(job));
+}
+
+int job_retries(const struct job *job)
+{
+    return (int)json_integer_value(
+        json_object_get(job->spec->parsed.system, "retry"));
 }
 
 static void merge_memo(json_t *memo, json_t *changes)

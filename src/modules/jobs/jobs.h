@@ -29,6 +29,7 @@ struct job {
     struct waiting *waiting; /* in the state DEPEND */
     json_t *dependants;      /* the ids of jobs that wait for it; may be NULL */
     struct run *run;         /* from alloc to free */
+    struct input *input;     /* NULL until it has had some */
     struct counted counted;
     struct watcher *watchers;
     struct claim *claim; /* on its output, until that exists; may be NULL */
@@ -69,6 +70,7 @@ DEFINE_AUTO(job, struct job *, job_destroy)
 
 struct job *jobs_find(struct jobs *jobs, json_int_t id);
 struct exec_key job_key(const struct job *job);
+int job_retries(const struct job *job); /* how many it may have in all */
 int job_urgency(const struct job *job);
 json_int_t job_priority(const struct job *job);
 json_int_t urgency_to_priority(int urgency);
@@ -175,14 +177,14 @@ struct run {
     struct jobs *jobs;
     struct job *job;
     struct idset ranks;
-    bool launched;             /* exec has been told to start it */
-    struct step *steps;        /* those that have not ended */
+    bool launched;      /* exec has been told to start it */
+    bool last;          /* no attempt is to follow, even if some are left */
+    struct step *steps; /* those that have not ended */
     struct exec_result result; /* of those that have */
     struct family *family;     /* NULL unless it has spawned, or was spawned */
     ev_timer time_limit;
-    ev_timer doom;        /* a task has failed */
-    struct msg *sentence; /* the exception that follows */
-    struct input *input;
+    ev_timer doom;           /* a task has failed */
+    struct msg *sentence;    /* the exception that follows */
     struct perilog *perilog; /* while its prolog or its epilog runs */
     int cause;               /* the wait status of what brought it down, or 0 */
 };

@@ -36,8 +36,10 @@ static int on_started(void *self, struct msg *msg, struct error *err)
     if (!step)
         return 0;
     struct job *job = step->run->job;
-    if (step->key.step == 0 && !history_has_now(&job->history, EVENT_START))
+    if (step->key.step == 0 && !history_has_now(&job->history, EVENT_START)) {
         job_post(self, job, EVENT_START, NULL);
+        input_repeat(job);
+    }
     spawn_succeed(step);
     return 0;
 }
@@ -60,7 +62,7 @@ static int on_exited(void *self, struct msg *msg, struct error *err)
         step_order(step, "exec.forget", NULL, NULL);
         spawn_reclaim(step);
     } else {
-        input_destroy(STEAL(run->input));
+        input_notice_exit(run->job);
     }
     step_destroy(step);
     if (!run->steps)

@@ -46,7 +46,6 @@ void run_destroy(struct run *run)
     ev_timer_stop(module_loop(run->jobs->module), &run->time_limit);
     ev_timer_stop(module_loop(run->jobs->module), &run->doom);
     msg_unref(run->sentence);
-    input_destroy(run->input);
     perilog_destroy(run->perilog);
     while (run->steps)
         step_destroy(run->steps);
@@ -169,9 +168,8 @@ static void wind_up(struct run *run)
 
 static bool has_attempts_left(const struct job *job)
 {
-    return job->history.state == JOB_RUN &&
-           job->history.attempt < json_integer_value(json_object_get(
-                                      job->spec->parsed.system, "retry"));
+    return job->history.state == JOB_RUN && !job->run->last &&
+           job->history.attempt < job_retries(job);
 }
 
 static void post_exception(struct jobs *jobs, struct job *job,

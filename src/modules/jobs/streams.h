@@ -70,6 +70,10 @@ const json_t *job_shell_options(const struct job *job);
 /* Whether its tasks read what clients write. */
 bool job_takes_input(const struct job *job);
 
+/* The job's own tasks have started, or have all exited. */
+void input_repeat(struct job *job);
+void input_notice_exit(struct job *job);
+
 void input_destroy(struct input *input); /* accepts NULL */
 
 extern const struct handler watch_handlers[], output_handlers[],

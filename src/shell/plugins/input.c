@@ -195,9 +195,8 @@ static int connect_task(const struct hook_call *call, struct error *err)
     ev_io_init(&sink->writer, on_writable, fd, EV_WRITE);
     ev_timer_init(&sink->retype, type_eof, 0, RETYPE_S);
     sink->writer.data = sink->retype.data = sink;
-    /* The input is for their parent, an earlier attempt, or task 0. */
-    if (shell->spawned || shell->key.attempt > 0 ||
-        (input->plan.interactive && task->rank > 0))
+    /* The input is for their parent, or for task 0. */
+    if (shell->spawned || (input->plan.interactive && task->rank > 0))
         close_sink(sink);
     return 0;
 }
