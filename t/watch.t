@@ -98,6 +98,22 @@ test_expect_success 'attach shows events, and what the job waits for' '
 	cancel_all && { ! wait $!; }
 '
 
+test_expect_success 'nobody waits on a stopped queue without a word' '
+	flux queue stop &&
+	background flux run true 2>run.err && run=$! &&
+	background flux submit --cc=1-2 --wait true 2>submit.err &&
+	eventually grep "is waiting for its queue to be started" run.err &&
+	eventually grep "is waiting for its queue to be started" submit.err &&
+	flux queue start && wait $! && wait $run
+'
+
+test_expect_success 'nor for a drained node' '
+	flux resource drain 1 &&
+	background flux run -N2 true 2>run.err &&
+	eventually grep "is waiting for a drained node" run.err &&
+	flux resource undrain 1 && wait $!
+'
+
 test_expect_success 'an eventlog for people has dates, offsets and colour' '
 	flux job eventlog -H $id >out &&
 	head -n1 out | grep -E "^\[[A-Z][a-z]{2}[0-9]{2} [0-9:]{5}\] submit userid=" &&

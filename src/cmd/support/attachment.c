@@ -8,6 +8,7 @@
 #include "cmd/support/events.h"
 #include "cmd/support/feeder.h"
 #include "cmd/support/mpir.h"
+#include "cmd/support/patience.h"
 #include "cmd/support/printer.h"
 #include "cmd/support/relay.h"
 #include "common/base/clock.h"
@@ -21,9 +22,6 @@ enum { WINDOW_BYTES = 1 << 20, DETACH_KEY = ']' & 0x1f };
 /* For this long after a Ctrl-C, Ctrl-Z detaches. */
 #define DETACH_CHORD_S 2.0
 
-/* How long a job may wait before a person at a terminal is told so. */
-#define PATIENCE_S 2.0
-
 struct attachment {
     const struct attach_options *options;
     struct client *client;
@@ -31,8 +29,7 @@ struct attachment {
     struct feeder feeder;
     struct mpir mpir;
     double origin; /* the job's first timestamp */
-    ev_timer patience;
-    const char *obstacle; /* what the job waits for */
+    struct patience patience;
     struct signals window;
     bool on_console, takes_input, detached;
     int code;
@@ -221,25 +218,13 @@ static void begin_input(struct attachment *attachment)
         feeder_ask(&attachment->feeder);
 }
 
-static void on_impatience(struct ev_loop *loop, ev_timer *timer, int events)
-{
-    const struct attachment *attachment = timer->data;
-
-    complain("%s is waiting for %s", JOBID(attachment->options->id),
-             attachment->obstacle);
-}
-
 static void watch_patiently(struct attachment *attachment)
 {
     const struct attach_options *options = attachment->options;
 
-    ev_timer_init(&attachment->patience, on_impatience,
-                  options->show_status ? 0 : PATIENCE_S, 0);
-    attachment->patience.data = attachment;
-    if (options->show_status ||
-        (isatty(STDERR_FILENO) && !options->show_events && !options->quiet &&
-         !getenv("FLUX_ATTACH_NONINTERACTIVE")))
-        ev_timer_start(client_loop(attachment->client), &attachment->patience);
+    if (options->show_status || !options->quiet)
+        patience_start(&attachment->patience, options->id,
+                       options->show_status);
 }
 
 static void report_exception(struct attachment *attachment,
@@ -298,10 +283,10 @@ static void on_event(void *arg, struct msg *response)
 
     if (streq(event.name, "exception"))
         report_exception(attachment, &event);
-    if (streq(event.name, "depend"))
-        attachment->obstacle = "resources";
-    if (streq(event.name, "alloc") || streq(event.name, "clean"))
-        ev_timer_stop(client_loop(attachment->client), &attachment->patience);
+    if (streq(event.name, "exception") && !attachment->fatal)
+        watch_patiently(attachment); /* a retry goes through the queue again */
+    if (streq(event.name, "start") || streq(event.name, "clean"))
+        patience_stop(&attachment->patience);
     if (streq(event.name, "start"))
         mpir_start(&attachment->mpir);
     if (streq(event.name, "start") && attachment->takes_input)
@@ -379,7 +364,6 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
                     .on_no_input = on_no_input,
                     .arg = &attachment},
         .mpir = {client, options->id, options->read_only, options->debug},
-        .obstacle = "its dependencies",
         .takes_input = !options->read_only,
     };
     struct relay relay;
@@ -389,6 +373,8 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
         signals_block((int[]){SIGPIPE, 0});
         attachment.printer.on_broken = on_broken_output;
     }
+    patience_init(&attachment.patience, client,
+                  isatty(STDERR_FILENO) && !options->show_events);
     feeder_init(&attachment.feeder, client_loop(client), on_input, &attachment);
     printer_follow(&attachment.printer, client, options->id, WINDOW_BYTES);
     events_watch(client, options->id, "eventlog", on_event, &attachment);
@@ -407,6 +393,7 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
     signals_stop(&attachment.window, client_loop(client));
     if (!options->read_only)
         relay_stop(&relay);
+    patience_stop(&attachment.patience);
     mpir_stop(&attachment.mpir);
     printer_clear(&attachment.printer);
     return conclude(&attachment);

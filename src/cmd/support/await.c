@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "cmd/support/patience.h"
 #include "common/base/process.h"
 #include "common/format/jobid.h"
 
@@ -14,6 +15,7 @@ struct wait {
     json_t *ids;
     size_t asked;
     int code;
+    struct patience patience; /* about the last job, as the likeliest to wait */
 };
 
 struct msg *await_request(json_int_t id, const char *event)
@@ -100,6 +102,12 @@ int await_jobs(struct cli *cli, json_t *ids,
     }
     while (wait.asked < MIN(json_array_size(ids), MOST_AT_ONCE))
         ask_for_next(&wait);
+    patience_init(&wait.patience, wait.client, false);
+    patience_start(
+        &wait.patience,
+        json_integer_value(json_array_get(ids, json_array_size(ids) - 1)),
+        false);
     cli_run(cli);
+    patience_stop(&wait.patience);
     return wait.code;
 }
