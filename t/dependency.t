@@ -136,4 +136,17 @@ test_expect_success 'dependencies outlast a restart' '
 		flux job attach $(cat waiter)"
 '
 
+test_expect_success 'and so does one that was met by a job since purged' '
+	flux start -Sstatedir=purged sh -ec "
+		first=\$(flux submit --urgency=hold true)
+		flux submit --urgency=hold true >gate
+		flux submit --dependency=afterok:\$first:\$(cat gate) echo ran >waiter
+		flux job urgency \$first default
+		flux job status \$first
+		flux job purge --force \$first" &&
+	prints ran flux start -Sstatedir=purged sh -ec "
+		flux job urgency $(cat gate) default
+		flux job attach $(cat waiter)"
+'
+
 test_done

@@ -96,7 +96,7 @@ static void show(struct cli *cli, const struct view *view, int wanted,
 {
     AUTO(table) struct table *table = listing_open(&view->listing);
     if (!table)
-        return 0;
+        return;
     AUTO(grouping) struct grouping grouping = grouping_create(table);
     AUTO(json) json_t *config = view->queues.count ? site_config(cli) : NULL;
     AUTO(roster) struct roster roster = {0};

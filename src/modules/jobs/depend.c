@@ -203,10 +203,13 @@ static void announce(struct jobs *jobs, json_int_t target, int fate,
                                  fate, "ids", ids)));
 }
 
-/* For a target that ended after the check, or under an earlier instance. */
+/* For a target that ended after the check, or under an earlier instance.  If
+ * that instance also purged it, it did what its dependant needed: otherwise the
+ * dependant's own end would have been stored first. */
 struct late_inquiry {
     struct errand errand;
     json_int_t target, dependant;
+    bool restored;
 };
 
 static void on_inquired_late(struct errand *errand, struct msg *response)
@@ -214,6 +217,8 @@ static void on_inquired_late(struct errand *errand, struct msg *response)
     struct late_inquiry *late = (struct late_inquiry *)errand;
     int fate = read_fate(errand->jobs, response, &(struct error){0});
 
+    if (fate == FATE_UNKNOWN && late->restored)
+        fate = FATE_PURGED;
     announce(errand->jobs, late->target, fate < 0 ? FATE_UNKNOWN : fate,
              xpack("[I]", late->dependant));
 }
@@ -223,8 +228,8 @@ static void inquire_late(struct jobs *jobs, json_int_t target,
 {
     struct late_inquiry *late = xmalloc(sizeof(*late));
 
-    *late =
-        (struct late_inquiry){{.resume = on_inquired_late}, target, dependant};
+    *late = (struct late_inquiry){
+        {.resume = on_inquired_late}, target, dependant, !jobs->restored};
     errand_send(jobs, &late->errand,
                 store_query("job.get", xpack("[I]", target)));
 }
@@ -295,8 +300,8 @@ static void advance(struct waiting *waiting)
              xpack("{s:I}", "priority", job_priority(job)));
 }
 
-/* Queues those that are ready.  What they waited for may be purged, so a later
- * instance must not have to ask again. */
+/* Queues those that are ready.  They are stored, so that their logs keep the
+ * times at which they stopped waiting. */
 static void release(struct jobs *jobs, json_t *ids)
 {
     size_t index;

@@ -124,6 +124,8 @@ static const char *obstacle(enum dependency_kind kind, int fate)
 int dependency_judge(const struct dependency *dependency, int fate,
                      struct error *err)
 {
+    if (fate & FATE_PURGED)
+        return 1;
     if (fate & FATE_UNKNOWN)
         return fail_code(err, ENOENT, "%s: %s: job not found",
                          schemes[dependency->kind], JOBID(dependency->target));

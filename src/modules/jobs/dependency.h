@@ -38,6 +38,7 @@ enum fate {
     FATE_SUCCEEDED = 8,
     FATE_EXCEPTION = 16,
     FATE_UNKNOWN = 32, /* there is no such job */
+    FATE_PURGED = 64,  /* it satisfied its dependants, and is forgotten */
 };
 
 int fate_of(const struct history *history);

@@ -130,7 +130,7 @@ static bool has_readers(const struct job *job)
 
 static bool is_between_attempts(const struct job *job)
 {
-    return history_find(&job->history, EVENT_SETBACK) &&
+    return job_retries(job) > 0 && history_find(&job->history, EVENT_START) &&
            !history_find(&job->history, EVENT_FINISH) &&
            (!job->input || job->input->repeatable);
 }
