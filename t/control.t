@@ -131,6 +131,11 @@ test_expect_success 'the journal has the past of each job, and then what happens
 	done
 '
 
+test_expect_success 'an urgency is named in any case' '
+	id=$(flux submit --urgency=HOLD true) && flux job urgency $id Expedite &&
+	flux job status $id && refuses "not supported" flux job list
+'
+
 test_expect_success 'results read as in flux-core' '
 	bad=$(flux submit sh -c "exit 3") && held=$(flux submit --urgency=0 true) &&
 	flux cancel $held && test_expect_code 3 flux job status --json $bad $held >out &&

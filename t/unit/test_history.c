@@ -125,8 +125,11 @@ static void step(struct history *history)
         event = EVENT_WARNING;
     bool done = history_apply(history, event, before.count, context, &err) == 0;
     assert_int_equal(history->count, before.count + done);
-    assert_true(done ? history->state >= before.state
-                     : history->state == before.state);
+    if (done && event == EVENT_RETRY) /* the one way back */
+        assert_int_equal(history->state, JOB_SCHED);
+    else
+        assert_true(done ? history->state >= before.state
+                         : history->state == before.state);
 }
 
 static void no_job_goes_back_and_any_job_replays_to_the_same_state(void **state)

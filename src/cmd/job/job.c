@@ -15,8 +15,11 @@ char *job_look_up(struct cli *cli, json_int_t id, const char *key)
 }
 
 const struct command job_command = {
-    "job", "COMMAND [ARGS...]", "Attach to, wait for, signal or inspect a job",
+    "job",
+    "COMMAND [ARGS...]",
+    "Attach to, wait for, signal or inspect a job",
     .wraps = true,
+    .left_out = "list list-inactive list-ids stats namespace",
     .subcommands = (const struct command *const[]){
         &job_attach_command,     &job_status_command,
         &job_wait_event_command, &job_eventlog_command,

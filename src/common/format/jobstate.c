@@ -65,11 +65,11 @@ int urgency_decode(const char *text, struct error *err)
 {
     int64_t urgency;
 
-    if (streq(text, "hold"))
+    if (strcasecmp(text, "hold") == 0)
         return URGENCY_HOLD;
-    if (streq(text, "default"))
+    if (strcasecmp(text, "default") == 0)
         return URGENCY_DEFAULT;
-    if (streq(text, "expedite"))
+    if (strcasecmp(text, "expedite") == 0)
         return URGENCY_MAX;
     if (text_to_int(text, URGENCY_HOLD, URGENCY_MAX, &urgency, NULL) < 0)
         return fail(
