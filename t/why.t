@@ -118,4 +118,12 @@ test_expect_success 'an unknown job is an error' '
 	refuses "f4fr" flux job why f4fr
 '
 
+test_expect_success 'a failure has its task, its host, and its signal or status' '
+	test_expect_code 5 flux run -n2 --retry=1 sh -c "exit \$((5 * FLUX_TASK_RANK))" 2>err &&
+	grep "will run again: task 1 on .* exited with status 5" err &&
+	says "has failed: task 1 on .* exited with status 5" $(flux job last) &&
+	test_expect_code 139 flux run sh -c "kill -SEGV \$\$" &&
+	says "has failed: its task on .* was killed by signal 11" $(flux job last)
+'
+
 test_done

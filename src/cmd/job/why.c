@@ -1,5 +1,6 @@
 #include "cmd/job/why.h"
 
+#include <signal.h>
 #include <stdarg.h>
 
 #include "common/base/alloc.h"
@@ -75,7 +76,7 @@ const char *why_state_phrase(const json_t *job)
 }
 
 /* ": " and what went wrong, or "".  The caller frees it. */
-static char *describe_cause(const json_t *job)
+static char *describe_cause(const json_t *job, const json_t *facts)
 {
     const char *note = text(job, "exception_note"),
                *type = text(job, "exception_type");
@@ -87,8 +88,17 @@ static char *describe_cause(const json_t *job)
         return streq(type, "cancel") ? xstrdup("")
                                      : xasprintf(": a %s exception", type);
     }
-    AUTO(free) char *end = process_describe_end(status);
-    return status ? xasprintf(": a task %s", end) : xstrdup("");
+    if (status == 0)
+        return xstrdup("");
+    if (*text(facts, "failure"))
+        return xasprintf(": %s", text(facts, "failure"));
+    /* A job's status tells of a signal as a shell's does. */
+    int signum = process_exit_code(status) - 128;
+    AUTO(free) char *end =
+        process_describe_end(signum > 0 && signum < NSIG ? signum : status);
+    return xasprintf(": %s on %s %s",
+                     number(job, "ntasks") == 1 ? "its task" : "a task",
+                     text(job, "nodelist"), end);
 }
 
 static void explain_running(struct cli *cli, json_int_t id, const json_t *job,
@@ -112,7 +122,7 @@ static void explain_running(struct cli *cli, json_int_t id, const json_t *job,
 static void explain_ending(json_int_t id, const json_t *job,
                            const json_t *facts)
 {
-    AUTO(free) char *cause = describe_cause(job);
+    AUTO(free) char *cause = describe_cause(job, facts);
     const char *perilog = text(facts, "perilog");
 
     say("%s %s%s.", JOBID(id), why_state_phrase(job), cause);

@@ -20,9 +20,11 @@ static int answer(struct jobs *jobs, struct job *job, struct msg *request,
 {
     return module_respond(
         jobs->module, request,
-        xpack("{s:i s:i s:b s:o s:s*}", "state", job->history.state, "attempt",
-              job->history.attempt, "queued", job->queued, "dependencies",
-              job_dependencies(job), "perilog", job_perilog(job)));
+        xpack("{s:i s:i s:b s:o s:s* s:O*}", "state", job->history.state,
+              "attempt", job->history.attempt, "queued", job->queued,
+              "dependencies", job_dependencies(job), "perilog",
+              job_perilog(job), "failure",
+              history_value(&job->history, EVENT_FINISH, "failure")));
 }
 
 int on_why(void *self, struct msg *request, struct error *err)

@@ -84,16 +84,24 @@ static void store_attempt(struct jobs *jobs, struct job *job,
            on_end_stored);
 }
 
+/* Which task failed first, where, and how; NULL if no shell has said. */
+static const char *first_failure(const struct run *run)
+{
+    return run->sentence ? json_string_value(json_object_get(
+                               msg_json(run->sentence), "failure"))
+                         : NULL;
+}
+
 /* What the finish event says of the attempt.  NULL if it had no tasks. */
 static json_t *describe_finish(const struct run *run)
 {
     if (!run->launched)
         return NULL;
     /* If one task brought the rest down, its status is the job's (RFC 21). */
-    return xpack("{s:i s:{s:I s:f}}", "status",
+    return xpack("{s:i s:{s:I s:f} s:s*}", "status",
                  run->cause ? run->cause : W_EXITCODE(run->result.code, 0),
                  "usage", "max_rss", run->result.max_rss, "cpu_time",
-                 run->result.cpu_time);
+                 run->result.cpu_time, "failure", first_failure(run));
 }
 
 /* A job that was stopped on its way to another attempt ends with the finish of
@@ -201,7 +209,9 @@ void run_conclude(struct run *run)
 
     if (code != 0 && has_attempts_left(run->job)) {
         AUTO(free) char *note =
-            xasprintf("task(s) exited with exit code %d", code);
+            first_failure(run)
+                ? xstrdup(first_failure(run))
+                : xasprintf("task(s) exited with exit code %d", code);
         struct exception exception = {"exec", note, .code = code};
         post_setback(run, exception);
         family_share_fate(run, &exception, 0); /* it will spawn anew */

@@ -68,6 +68,7 @@ static void doom_job(struct shell *shell, double timeout, int code,
     struct msg *exception = exec_exception(shell->key, "exec", code, note);
 
     json_object_set_new(exception->json, "delay", json_real(timeout));
+    json_object_set_new(exception->json, "failure", json_text(cause));
     shell_send(shell, exception);
 }
 
