@@ -55,7 +55,8 @@ EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/mpi.md \
 	doc/performance.md \
 	doc/plugins.md \
-	doc/protocol.md
+	doc/protocol.md \
+	doc/starting.md
 
 if HAVE_LOWDOWN
 man_MANS = $(MAN_PAGES)

@@ -65,4 +65,4 @@ SYSTEM_TESTS += \
 	t/ssh.t \
 	t/mpi-hosts.t
 
-EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh
+EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh t/launchers.sh

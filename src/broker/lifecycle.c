@@ -300,9 +300,8 @@ static void leave(struct lifecycle *lifecycle)
 {
     struct broker *broker = lifecycle->broker;
 
-    if (lifecycle->phase == RUN && launcher_signals_all() &&
-        !ev_is_active(&lifecycle->grace)) {
-        ev_timer_again(broker->loop, &lifecycle->grace);
+    if (lifecycle->phase == RUN && launcher_signals_all()) {
+        ev_timer_start(broker->loop, &lifecycle->grace);
         return;
     }
     overlay_give_up_joining(broker->overlay);
@@ -360,8 +359,8 @@ struct lifecycle *lifecycle_create(struct broker *broker, struct error *err)
     ev_prepare_init(&lifecycle->each_turn, on_turn);
     ev_timer_init(&lifecycle->deadline, on_deadline, 0,
                   attrs_duration(broker, "broker.phase-timeout"));
-    ev_timer_init(&lifecycle->grace, on_grace_over, 0,
-                  lifecycle->deadline.repeat);
+    ev_timer_init(&lifecycle->grace, on_grace_over, lifecycle->deadline.repeat,
+                  0);
     lifecycle->each_turn.data = lifecycle->deadline.data =
         lifecycle->grace.data = lifecycle;
     if (signals_start(&lifecycle->signals, broker->loop, handled, on_signal,

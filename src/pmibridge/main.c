@@ -75,9 +75,11 @@ static int run(int argc, char **argv, struct error *err)
 int main(int argc, char **argv)
 {
     struct error err;
+    int result = run(argc, argv, &err);
 
-    if (run(argc, argv, &err) == 0)
-        return EXIT_SUCCESS;
-    fprintf(stderr, "%s\n", err.text);
-    return EXIT_FAILURE;
+    if (result < 0)
+        fprintf(stderr, "%s\n", err.text);
+    fflush(NULL);
+    /* A library's threads may still be running, so skip its exit handlers. */
+    _exit(result < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }

@@ -17,19 +17,21 @@ static const struct launcher launchers[] = {
     {"mpirun_rsh", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "",
      "use mpiexec.hydra instead"},
     {"mpiexec", "PMI_ID", NULL, "", "run it without -pmi-port"},
-    {"flux run", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "",
-     "leave PMI on for the job (-o pmi=simple)"},
+    {"the launcher", "PMI_FD", "PMI_SIZE", "simple",
+     "see that no task fails, and that no wrapper closes PMI_FD"},
     {"the launcher", "PMI_RANK", "PMI_SIZE", LIBRARIES, NAME_THE_LIBRARY},
     {"PALS", "PALS_RANKID", NULL, LIBRARIES, NAME_THE_LIBRARY},
     {"aprun", "ALPS_APP_PE", NULL, LIBRARIES, NAME_THE_LIBRARY},
     {"srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "slurm",
      "try srun --mpi=pmi2 or srun --mpi=pmix"},
+    {"flux run", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "",
+     "leave PMI on for the job (-o pmi=simple)"},
 };
 
 static const struct launcher *find(void)
 {
     for (size_t i = 0; i < ARRAY_SIZE(launchers); i++)
-        if (getenv(launchers[i].rank) &&
+        if (getenv(launchers[i].sign) &&
             (!launchers[i].size || getenv(launchers[i].size)))
             return &launchers[i];
     return NULL;
@@ -55,7 +57,7 @@ bool launcher_is_first_task(void)
 {
     const struct launcher *launcher = find();
     const char *rank = getenv("PMI_FD") ? getenv("PMI_RANK")
-                       : launcher       ? getenv(launcher->rank)
+                       : launcher       ? getenv(launcher->sign)
                                         : NULL;
 
     return !rank || streq(rank, "0");
