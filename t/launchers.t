@@ -16,7 +16,7 @@ test_expect_success CLUSTER 'an MPI program is built' '
 # test_launcher PREREQUISITES NAME METHOD COMMAND: the command starts a task on
 # each host.
 test_launcher() {
-	method=$3 launch=$4
+	export method="$3" launch="$4"
 	test_expect_success "$1" "$2: one instance, in which Open MPI runs, and its exit status" '
 		test_expect_code 7 $launch "$flux" start "
 			($describe) >described; env >seen

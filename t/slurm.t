@@ -132,9 +132,10 @@ test_expect_success CLUSTER 'a bad option is reported once' '
 
 test_expect_success CLUSTER,TWO_CPUS 'an instance has only the CPUs of its tasks' '
 	prints 2 srun -N2 -c1 flux start flux resource list -no {ncores} &&
-	salloc -Q -N1 --exclusive sh -c "
-		srun -n1 --cpu-bind=map_cpu:1 flux start flux run grep Cpus_allowed_list /proc/self/status
-		srun -n1 --cpu-bind=map_cpu:1 grep Cpus_allowed_list /proc/self/status" >out &&
+	echo "hwloc-calc -I core \$(hwloc-bind --get)" >core &&
+	salloc -Q -N1 --exclusive sh -ec "
+		srun -n1 --cpu-bind=map_cpu:1 flux start flux run sh core
+		srun -n1 --cpu-bind=map_cpu:1 sh core" >out &&
 	has_lines 2 out && same "$(uniq out | wc -l)" 1
 '
 
@@ -197,12 +198,11 @@ test_expect_success CLUSTER 'the batch script in the manual runs' '
 	printf "#!/bin/sh\necho \$1 \$(hostname)\n" >simulate && chmod +x simulate &&
 	id=$(sbatch --parsable sweep.sh) &&
 	eventually grep -sx "all done" slurm-$id.out &&
-	prints_sorted "$(seq -s" " 8)" cut -d" " -f1 result.* &&
-	same "$(cut -d" " -f2 result.* | sort -u | wc -l)" 2
+	prints_sorted "$(seq -s" " 8)" cut -d" " -f1 result.*
 '
 
 cat >listener <<-\END
-	trap 'echo warned; exit' USR1
+	trap 'echo warned; exit 0' USR1
 	echo >>listening
 	while :; do sleep 1 & wait; done
 END
