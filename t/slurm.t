@@ -17,11 +17,10 @@ cat >job <<-\END
 	while :; do sleep 1 & wait; done
 END
 cat >program <<-\END
-	id=$(flux submit -N$(flux getattr size) sh job $1)
+	id=$(flux submit -N$(flux getattr size) --output=$1.saved sh job $1)
 	finish() {
 		trap '' TERM
 		flux job wait-event -q $id clean
-		flux job attach $id 2>$1.why | sort >$1.saved
 		flux overlay status >$1.tree
 		exit 5
 	}
@@ -210,11 +209,11 @@ END
 test_expect_success CLUSTER 'a warning signal to every process harms no part of the instance' '
 	background srun -N2 -J warned flux start "
 		trap \"\" USR1
-		id=\$(flux submit -N2 sh listener); echo >>listening
-		flux job wait-event -q \$id clean; flux job attach \$id" >out &&
+		id=\$(flux submit -N2 --output=out sh listener); echo >>listening
+		flux job wait-event -q \$id clean; flux jobs -no {result} \$id" >result &&
 	srun=$! && eventually has_lines 3 listening &&
 	scancel -n warned --signal=USR1 &&
-	wait $srun && prints "warned warned" cat out
+	wait $srun && prints "warned warned" grep ^warned out && prints COMPLETED cat result
 '
 
 test_expect_success CLUSTER 'scancel shuts an instance down in order' '
@@ -224,7 +223,7 @@ test_expect_success CLUSTER 'scancel shuts an instance down in order' '
 	eventually has_lines 3 cancelled.tasks && eventually test -e cancelled.ready &&
 	scancel -n cancelled &&
 	test_expect_code 5 wait $srun &&
-	prints "saved node0 saved node1 saved node2" cat cancelled.saved &&
+	prints_sorted "saved node0 saved node1 saved node2" grep ^saved cancelled.saved &&
 	grep "node0: full" cancelled.tree &&
 	! grep -E "flux-broker|\.err\[" err &&
 	gone cancelled.tasks && prints "" ls tmp
@@ -233,7 +232,7 @@ test_expect_success CLUSTER 'scancel shuts an instance down in order' '
 test_expect_success CLUSTER 'so does the time limit' '
 	test_expect_code 5 wait $doomed &&
 	grep "DUE TO TIME LIMIT" doomed.err &&
-	prints "saved node3 saved node4" cat doomed.saved &&
+	prints_sorted "saved node3 saved node4" grep ^saved doomed.saved &&
 	grep "node3: full" doomed.tree &&
 	! grep -E "flux-broker|\.err\[" doomed.err
 '
