@@ -63,6 +63,8 @@ SYSTEM_TESTS += \
 	t/batch.t \
 	t/bootstrap.t \
 	t/ssh.t \
-	t/mpi-hosts.t
+	t/mpi-hosts.t \
+	t/launchers.t \
+	t/slurm.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh t/launchers.sh
