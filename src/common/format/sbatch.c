@@ -1,7 +1,5 @@
 #include "common/format/sbatch.h"
 
-#include <ctype.h>
-
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
 #include "common/base/text.h"
@@ -224,20 +222,6 @@ static bool is_endless(const char *limit)
            strcasecmp(limit, "infinite") == 0 || streq(limit, "-1");
 }
 
-/* Slurm's unit is M unless one is given, in either case and with or without a
- * B.  NULL if the text is not a size. */
-static char *translate_memory(const char *text)
-{
-    size_t digits = strspn(text, DIGITS);
-    const char *unit = text[digits] ? text + digits : "M";
-
-    if (digits == 0 || !strchr("KMGT", toupper((unsigned char)*unit)) ||
-        (unit[1] && strcasecmp(unit + 1, "B") != 0))
-        return NULL;
-    return xasprintf("%.*s%c", (int)digits, text,
-                     toupper((unsigned char)*unit));
-}
-
 static char *translate_value(struct sbatch *sbatch, enum sbatch_key key,
                              const char *user, struct error *err)
 {
@@ -263,11 +247,6 @@ static char *translate_value(struct sbatch *sbatch, enum sbatch_key key,
         if (*value && text_after("truncate", value))
             return xstrdup("output.mode=truncate");
         return fail_null(err, "'%s' is neither append nor truncate", value);
-    case SBATCH_MEM:
-    case SBATCH_MEM_PER_CPU:
-        return translate_memory(value)
-                   ?: fail_null(err, "'%s' is not a size (write it like 4G)",
-                                value);
     default:
         return xstrdup(value);
     }
