@@ -75,6 +75,13 @@ test_expect_success CLUSTER 'the command has our input, and gives its status' '
 	prints hello cat out && test_must_be_empty err
 '
 
+test_expect_success CLUSTER 'a shell has the terminal, and Ctrl-C is its own' '
+	test_expect_code 3 terminal.py "see:prompt> " \
+		"type:sh -c \"echo st\"\"arted; exec sleep 300\"" see:started \
+		ctrl:c "see:prompt> " "type:flux run -N2 hostname" see:node1 \
+		"see:prompt> " "type:exit 3" -- flux start --hosts=node0,node1
+'
+
 test_expect_success CLUSTER 'each broker starts its own children' '
 	flux start --hosts="node[0-4]" --ssh="\"$spy\" -q" --conf=tbon.topo=kary:2 \
 		true &&

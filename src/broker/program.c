@@ -39,13 +39,6 @@ static void build_environment(struct env *env, const struct broker *broker)
     enclosure_export(broker, env);
 }
 
-/* As with ssh, a command given as one word may be a line for the shell. */
-static bool is_shell_line(char *const *command)
-{
-    return !command[1] && strpbrk(command[0], " \t\n;&|<>()$`*?") &&
-           access(command[0], X_OK) < 0;
-}
-
 static void on_exit_of_program(void *arg, int wait_status)
 {
     struct program *program = arg;
@@ -66,13 +59,7 @@ int program_start(struct program *program, struct broker *broker,
     program->interactive = !broker->command[0];
     program->had_terminal =
         program->interactive && tcgetpgrp(STDIN_FILENO) == getpgrp();
-    if (program->interactive || is_shell_line(broker->command)) {
-        const char *shell = env_get(&env, "SHELL");
-        strv_add(&argv, shell && *shell ? shell : "/bin/sh");
-        if (!program->interactive)
-            strv_add(&argv, "-c");
-    }
-    strv_extend(&argv, broker->command);
+    process_add_command(&argv, broker->command, &env);
 
     struct spawn spawn = {
         .argv = argv.items, .env = &env, .death_signal = SIGHUP};

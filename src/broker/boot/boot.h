@@ -16,3 +16,8 @@ extern const struct boot_method boot_pmi, boot_alone;
 
 /* Joins by the first method that applies, or else stays alone. */
 int boot_join(struct broker *broker, struct error *err);
+
+/* Sets "hostlist" and "broker.mapping" from each rank's host name, and a text
+ * that is the same for the ranks of one machine. */
+void boot_set_hosts(struct broker *broker, const struct strv *names,
+                    const struct strv *machines);

@@ -11,8 +11,6 @@
 #include "broker/overlay/overlay.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
-#include "common/format/hostlist.h"
-#include "common/format/taskmap.h"
 #include "common/pmi/slices.h"
 
 /* The fields of a card.  A test instance may give a broker a made-up name. */
@@ -125,25 +123,16 @@ static int list_hosts(struct meeting *meeting, struct error *err)
 {
     struct broker *broker = meeting->broker;
     AUTO(strv) struct strv names = {0};
-    AUTO(taskmap) struct taskmap mapping = {0};
-    AUTO(env) struct env machines = {0}; /* each one's number */
+    AUTO(strv) struct strv machines = {0};
 
     for (uint32_t rank = 0; rank < broker->size; rank++) {
         AUTO(strv) struct strv card = {0};
         if (get_card(meeting, rank, &card, err) < 0)
             return -1;
-        const char *machine = card.items[CARD_MACHINE];
-        if (!env_get(&machines, machine))
-            env_set_number(&machines, machine, mapping.nnodes);
-        taskmap_append(&mapping,
-                       (int)strtol(env_get(&machines, machine), NULL, 10), 1);
+        strv_add(&machines, card.items[CARD_MACHINE]);
         strv_add(&names, card.items[CARD_NAME]);
     }
-    AUTO(free) char *hostlist = hostlist_encode(names.items, names.count);
-    AUTO(json) json_t *blocks = taskmap_encode(&mapping);
-    AUTO(free) char *text = json_print(blocks);
-    env_set(&broker->attrs, "hostlist", hostlist);
-    env_set(&broker->attrs, "broker.mapping", text);
+    boot_set_hosts(broker, &names, &machines);
     return 0;
 }
 

@@ -71,8 +71,7 @@ static void let_go(struct ssh *ssh)
     if (ssh->tether < 0)
         return;
     point_at_nothing(fileno(stderr), O_CLOEXEC);
-    if (write(ssh->tether, "", 1) < 0)
-        errno = 0; /* the session has gone already */
+    (void)!write(ssh->tether, "", 1); /* the session may have gone already */
     auto_fd(&ssh->tether);
 }
 

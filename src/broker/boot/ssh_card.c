@@ -4,12 +4,11 @@
 
 #include <sys/utsname.h>
 
+#include "broker/boot/boot.h"
 #include "broker/overlay/address.h"
 #include "broker/overlay/overlay.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
-#include "common/format/hostlist.h"
-#include "common/format/taskmap.h"
 
 struct card {
     const char *key, *name, *machine;
@@ -101,26 +100,16 @@ static int call_parent(struct broker *broker, json_t *cards, struct error *err)
 static int list_hosts(struct broker *broker, json_t *cards, struct error *err)
 {
     AUTO(strv) struct strv names = {0};
-    AUTO(taskmap) struct taskmap mapping = {0};
-    AUTO(json) json_t *nodes = json_object(); /* each machine's number */
+    AUTO(strv) struct strv machines = {0};
     struct card card;
 
     for (uint32_t rank = 0; rank < broker->size; rank++) {
         if (find_card(cards, rank, &card, err) < 0)
             return -1;
-        if (!json_object_get(nodes, card.machine))
-            json_object_set_new(nodes, card.machine,
-                                json_integer(mapping.nnodes));
-        taskmap_append(
-            &mapping,
-            (int)json_integer_value(json_object_get(nodes, card.machine)), 1);
+        strv_add(&machines, card.machine);
         strv_add(&names, card.name);
     }
-    AUTO(free) char *hostlist = hostlist_encode(names.items, names.count);
-    AUTO(json) json_t *blocks = taskmap_encode(&mapping);
-    AUTO(free) char *text = json_print(blocks);
-    env_set(&broker->attrs, "hostlist", hostlist);
-    env_set(&broker->attrs, "broker.mapping", text);
+    boot_set_hosts(broker, &names, &machines);
     return 0;
 }
 

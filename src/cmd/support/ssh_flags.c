@@ -1,8 +1,7 @@
 #include "cmd/support/ssh_flags.h"
 
-#include <wordexp.h>
-
 #include "common/base/alloc.h"
+#include "common/base/process.h"
 
 enum {
     FLAG_HOSTFILE = FLAG_SSH_FIRST,
@@ -77,20 +76,6 @@ void ssh_request_read(struct ssh_request *request, struct cli *cli, int key)
         die("--launch-timeout: the time must be more than zero");
 }
 
-static void split_command(struct strv *words, const char *command)
-{
-    wordexp_t expanded;
-
-    if (strchr(command, '/') && access(command, X_OK) == 0) {
-        strv_add(words, command);
-    } else if (wordexp(command, &expanded, WRDE_NOCMD) == 0) {
-        strv_extend(words, expanded.we_wordv);
-        wordfree(&expanded);
-    }
-    if (words->count == 0)
-        die("--ssh: '%s' must be a program and its options", command);
-}
-
 /* The loader reads LD_LIBRARY_PATH before a broker can set it. */
 static void set_variables(struct launch_plan *plan)
 {
@@ -109,16 +94,20 @@ void ssh_request_finish(struct ssh_request *request, const struct strv *program,
 {
     struct launch_plan *plan = &request->plan;
     const char *preferred = getenv("FLUX_SSH");
+    struct error err;
 
     if (!request->ssh)
         request->ssh = preferred && *preferred ? preferred : "ssh";
     if (request->timeout_s == 0)
         request->timeout_s = DEFAULT_TIMEOUT_S;
-    split_command(&plan->ssh, request->ssh);
+    if (process_split_command(&plan->ssh, request->ssh, &err) < 0)
+        die("--ssh: %s", err.text);
     hostfile_merge(&request->hosts);
     for (size_t i = 0; i < request->hosts.count; i++)
         strv_add(&plan->hosts, request->hosts.entries[i].name);
     set_variables(plan);
+    if (getenv("FLUX_CONF_DIR")) /* rank 0 may be on another host */
+        add_variable(plan, "FLUX_CONF_DIR");
     strv_extend(&plan->program, program->items);
     for (size_t i = 0; i < plan->program.count; i++)
         if (strchr(plan->program.items[i], '\n'))

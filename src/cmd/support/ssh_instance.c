@@ -152,11 +152,10 @@ static void start_proxy(struct launcher *launcher, const char *uri)
     strv_take(&argv,
               xasprintf(strchr(host, ':') ? "ssh://[%s]%s" : "ssh://%s%s", host,
                         path ? path : uri));
-    strv_extend(&argv, launcher->command);
     env_load_user(&env);
+    process_add_command(&argv, launcher->command, &env);
     install_put_on_path(&env);
     env_set(&env, "FLUX_SSH", launcher->ssh);
-    env_set(&env, "FLUX_SSH_RCMD", flux);
     pid_t pid = process_spawn(&(struct spawn){.argv = argv.items,
                                               .env = &env,
                                               .death_signal = SIGHUP},

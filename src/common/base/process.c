@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <wordexp.h>
 
 #include "common/base/alloc.h"
 
@@ -230,6 +231,42 @@ pid_t process_spawn(const struct spawn *spawn, struct error *err)
         return fail_code(err, ENOTDIR, "cannot enter the directory %s: %m",
                          spawn->cwd);
     return spawn_in(spawn, cwd, err);
+}
+
+static bool is_shell_line(char *const *command)
+{
+    return !command[1] && strpbrk(command[0], " \t\n;&|<>()$`*?") &&
+           access(command[0], X_OK) < 0;
+}
+
+void process_add_command(struct strv *argv, char *const *command,
+                         const struct env *env)
+{
+    const char *shell = env_get(env, "SHELL");
+
+    if (!command[0] || is_shell_line(command)) {
+        strv_add(argv, shell && *shell ? shell : "/bin/sh");
+        if (command[0])
+            strv_add(argv, "-c");
+    }
+    strv_extend(argv, command);
+}
+
+int process_split_command(struct strv *argv, const char *text,
+                          struct error *err)
+{
+    size_t before = argv->count;
+    wordexp_t words;
+
+    if (strchr(text, '/') && access(text, X_OK) == 0) {
+        strv_add(argv, text);
+    } else if (wordexp(text, &words, WRDE_NOCMD) == 0) {
+        strv_extend(argv, words.we_wordv);
+        wordfree(&words);
+    }
+    if (argv->count == before)
+        return fail(err, "'%s' must be a program and its options", text);
+    return 0;
 }
 
 int process_exit_code(int wait_status)

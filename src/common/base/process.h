@@ -49,6 +49,17 @@ pid_t process_spawn(const struct spawn *spawn, struct error *err);
  * folder or AT_FDCWD.  The caller frees it.  NULL with errno set if none. */
 char *process_find(const char *name, const struct env *env, int cwd);
 
+/* Adds the words that run a user's command.  As with ssh, none means the shell
+ * that env names, and a single word may be a line for that shell. */
+void process_add_command(struct strv *argv, char *const *command,
+                         const struct env *env);
+
+/* Adds the words of a setting like "ssh -i ~/key", read as a shell would,
+ * though nothing is run.  The path of a program is one word, whatever is in it.
+ */
+int process_split_command(struct strv *argv, const char *text,
+                          struct error *err);
+
 /* What a shell would put in $? for this wait status, or this failed spawn. */
 int process_exit_code(int wait_status);
 int process_spawn_exit_code(const struct error *err);
