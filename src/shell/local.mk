@@ -5,10 +5,12 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugin.c src/shell/plugin.h \
 	src/shell/plugins/affinity.c \
 	src/shell/plugins/cause.c src/shell/plugins/cause.h \
+	src/shell/plugins/cgroup.c src/shell/plugins/cgroup.h \
 	src/shell/plugins/environment.c \
 	src/shell/plugins/expand.c \
 	src/shell/plugins/failure.c \
 	src/shell/plugins/files.c \
+	src/shell/plugins/footprint.c src/shell/plugins/footprint.h \
 	src/shell/plugins/gpu.c \
 	src/shell/plugins/input.c \
 	src/shell/plugins/lua.c \
@@ -16,6 +18,7 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/plugins/luaheap.c src/shell/plugins/luaheap.h \
 	src/shell/plugins/luajson.c src/shell/plugins/luajson.h \
 	src/shell/plugins/luanatives.c src/shell/plugins/luanatives.h \
+	src/shell/plugins/memory.c \
 	src/shell/plugins/oom.c \
 	src/shell/plugins/options.c \
 	src/shell/plugins/outfile.c src/shell/plugins/outfile.h \

@@ -5,14 +5,15 @@
 
 /* In the order in which they run, so Lua sees what all the others have done.
  * STAGE_EXIT goes backwards.  outfile is early, to hear what the others log;
+ * memory knows why a task was killed before failure guesses;
  * files needs tmpdir's folder; and oom is late, to affect the tasks alone. */
 static const struct plugin *const stack[] = {
-    &environment_plugin, &options_plugin, &outfile_plugin, &affinity_plugin,
-    &gpu_plugin,         &rlimit_plugin,  &pty_plugin,     &input_plugin,
-    &output_plugin,      &world_plugin,   &pmi_plugin,     &pmix_plugin,
-    &barrier_plugin,     &failure_plugin, &signal_plugin,  &tmpdir_plugin,
-    &files_plugin,       &expand_plugin,  &stage_plugin,   &oom_plugin,
-    &proctable_plugin,   &share_plugin,   &lua_plugin,
+    &environment_plugin, &options_plugin,   &outfile_plugin, &affinity_plugin,
+    &gpu_plugin,         &rlimit_plugin,    &pty_plugin,     &input_plugin,
+    &output_plugin,      &world_plugin,     &pmi_plugin,     &pmix_plugin,
+    &barrier_plugin,     &memory_plugin,    &failure_plugin, &signal_plugin,
+    &tmpdir_plugin,      &files_plugin,     &expand_plugin,  &stage_plugin,
+    &oom_plugin,         &proctable_plugin, &share_plugin,   &lua_plugin,
 };
 
 struct plugins {

@@ -45,7 +45,8 @@ void enclosure_export(const struct broker *broker, struct env *env)
     /* The program runs on the job's first node, so these hold for it.  They do
      * not for the jobs that it submits, which is why they are recorded. */
     static const char *const kept[] = {
-        "FLUX_JOB_TMPDIR", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"};
+        "FLUX_JOB_TMPDIR", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
+        "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"};
     const char *id = env_get(&broker->attrs, "jobid");
 
     if (!id)

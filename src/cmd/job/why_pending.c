@@ -15,7 +15,9 @@
 struct wait {
     struct msg *response;
     const char *queue, *needs, *constraint;
-    int stopped, held, stalled, exclusive;
+    int stopped, held, stalled, exclusive, backfill, unlimited;
+    double estimate;   /* 0 if there is none */
+    json_int_t yields; /* likewise */
     json_t *ahead, *holders;
     struct idset drained, down;
 };
@@ -47,6 +49,9 @@ static bool load_wait(struct wait *wait, struct cli *cli, json_int_t id)
             &wait->constraint, "stopped", &wait->stopped, "held", &wait->held,
             "stalled", &wait->stalled, "exclusive", &wait->exclusive, "ahead",
             &wait->ahead, "holders", &wait->holders) < 0 ||
+        msg_unpack(wait->response, &err, "{s:b s?b s?F s?I}", "backfill",
+                   &wait->backfill, "unlimited", &wait->unlimited, "estimate",
+                   &wait->estimate, "yields", &wait->yields) < 0 ||
         msg_unpack_idset(wait->response, "drained", &wait->drained, &err) < 0 ||
         msg_unpack_idset(wait->response, "down", &wait->down, &err) < 0)
         die("%s", err.text);
@@ -124,6 +129,38 @@ static void tell_of_unusable(struct buffer *text, struct cli *cli,
         tell_of_nodes(text, &roster, &wait->down, "down: contact was lost");
 }
 
+/* "2025-01-31 12:00:00, which is in 5m".  The caller frees it. */
+static char *name_moment(double when)
+{
+    double left = when - clock_wall();
+    AUTO(free) char *delay =
+        duration_encode(left < 1 ? 1 : (double)(long long)left);
+    time_t seconds = (time_t)when;
+    char date[64] = "";
+    struct tm local;
+
+    if (localtime_r(&seconds, &local))
+        strftime(date, sizeof(date), "%F %T", &local);
+    return xasprintf("%s, which is in %s", date, delay);
+}
+
+static void explain_start(const struct wait *wait)
+{
+    AUTO(free) char *moment = name_moment(wait->estimate);
+
+    if (wait->yields)
+        say("%s, in another queue, has the first claim on those nodes.",
+            JOBID(wait->yields));
+    else if (wait->unlimited)
+        say("Its start has no estimate, since it waits for a job with no time "
+            "limit.");
+    else if (wait->estimate > clock_wall())
+        say("It is estimated to start by %s.", moment);
+    else if (wait->estimate > 0)
+        say("It starts once the jobs that are past their time limits have "
+            "ended.");
+}
+
 static void explain_needs(struct cli *cli, json_int_t id,
                           const struct wait *wait)
 {
@@ -138,6 +175,7 @@ static void explain_needs(struct cli *cli, json_int_t id,
         buffer_printf(&text, "; what it could use is held by %s", holders);
     tell_of_unusable(&text, cli, wait);
     say("%s.", buffer_string(&text));
+    explain_start(wait);
 }
 
 static void explain_stop(struct cli *cli, json_int_t id, const char *queue)
@@ -174,6 +212,10 @@ static void explain_turn(struct cli *cli, json_int_t id,
         *wait->queue ? " in the queue " : "", wait->queue, ahead);
     if (load_wait(&first, cli, id_of(wait->ahead, 0)))
         explain_needs(cli, id_of(wait->ahead, 0), &first);
+    if (wait->backfill && first.estimate > clock_wall())
+        say("%s may start sooner if it fits, and its time limit ends before "
+            "then.",
+            JOBID(id));
 }
 
 bool why_queued(struct cli *cli, json_int_t id)
@@ -200,17 +242,8 @@ bool why_queued(struct cli *cli, json_int_t id)
 
 static void explain_begin_time(json_int_t id, double when)
 {
-    double left = when - clock_wall();
-    AUTO(free) char *delay =
-        duration_encode(left < 1 ? 1 : (double)(long long)left);
-    time_t seconds = (time_t)when;
-    char date[64] = "";
-    struct tm local;
-
-    if (localtime_r(&seconds, &local))
-        strftime(date, sizeof(date), "%F %T", &local);
-    say("%s is waiting for its begin time, %s, which is in %s.", JOBID(id),
-        date, delay);
+    AUTO(free) char *moment = name_moment(when);
+    say("%s is waiting for its begin time, %s.", JOBID(id), moment);
 }
 
 static void explain_singleton(struct cli *cli, json_int_t id)

@@ -11,6 +11,7 @@
 #include "common/format/dependency_uri.h"
 #include "common/format/duration.h"
 #include "common/format/jobstate.h"
+#include "common/format/memory.h"
 #include "common/format/moment.h"
 #include "common/format/mustache.h"
 #include "common/topology/mapper.h"
@@ -20,6 +21,8 @@ enum { WARNING_S = 60 }; /* before the time limit, for --signal */
 const struct flag draft_flags[] = {
     {'t', "time-limit", "LIMIT", "In minutes, or like 30s, 1.5h or 1:30:00"},
     {'t', "time", "LIMIT"},
+    {FLAG_MEM, "mem", "SIZE", "Memory on each node, like 512M or 4G"},
+    {FLAG_MEM_PER_CORE, "mem-per-core", "SIZE", "Or memory for each core"},
     {FLAG_JOB_NAME, "job-name", "NAME", "Name the job"},
     {'q', "queue", "NAME", "Use this queue"},
     {'B', "bank", "NAME", "Record this bank"},
@@ -153,6 +156,20 @@ static int set_retry(struct draft *draft, const char *text, struct error *err)
     return json_object_set_new(draft->system, "retry", json_integer(count));
 }
 
+/* The last one given counts, so that the command line overrides a script. */
+static int set_memory(struct draft *draft, const char *key, const char *text,
+                      struct error *err)
+{
+    int64_t bytes;
+
+    if (memory_decode(text, &bytes, err) < 0)
+        return -1;
+    json_object_del(draft->system, "memory");
+    return bytes ? json_object_set_new(draft->system, "memory",
+                                       xpack("{s:I}", key, (json_int_t)bytes))
+                 : 0;
+}
+
 static int set_signal(struct draft *draft, const char *text, struct error *err)
 {
     AUTO(free) char *copy = xstrdup(text);
@@ -244,6 +261,10 @@ int draft_apply(struct draft *draft, int key, const char *value,
     switch (key) {
     case 't':
         return duration_decode_limit(value, &draft->duration, err);
+    case FLAG_MEM:
+        return set_memory(draft, "per-node", value, err);
+    case FLAG_MEM_PER_CORE:
+        return set_memory(draft, "per-core", value, err);
     case FLAG_JOB_NAME:
         return json_path_set(draft->system, "job.name", json_text(value), err);
     case 'q':

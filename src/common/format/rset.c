@@ -12,6 +12,7 @@ void rset_node_assign(struct rset_node *node, const struct rset_node *other)
     idset_assign(&node->cores, &other->cores);
     idset_assign(&node->gpus, &other->gpus);
     node->memory = other->memory;
+    node->others_gpus = other->others_gpus;
 }
 
 static void clear_node(struct rset_node *node)
@@ -267,7 +268,9 @@ static json_t *encode_memory(const struct rset *rset)
                 idset_add(&ranks, rset->nodes[n].rank);
         idset_unite(&done, &ranks);
         entries = entries ? entries : json_array();
-        json_array_append_new(entries, xpack("{s:o s:I}", "ranks", idset_to_json(&ranks), "bytes", bytes));
+        json_array_append_new(
+            entries,
+            xpack("{s:o s:I}", "ranks", idset_to_json(&ranks), "bytes", bytes));
     }
     return entries;
 }
@@ -275,8 +278,17 @@ static json_t *encode_memory(const struct rset *rset)
 static json_t *encode_scheduling(const struct rset *rset)
 {
     json_t *memory = encode_memory(rset);
+    AUTO(idset) struct idset others = {0};
 
-    return memory || rset->graphs ? xpack("{s:s s:o* s:O*}", "writer", WRITER, "memory", memory, "graphs", rset->graphs) : NULL;
+    for (size_t i = 0; i < rset->count; i++)
+        if (rset->nodes[i].others_gpus)
+            idset_add(&others, rset->nodes[i].rank);
+    if (!memory && !rset->graphs && idset_empty(&others))
+        return NULL;
+    return xpack("{s:s s:o* s:o* s:O*}", "writer", WRITER, "memory", memory,
+                 "others-gpus",
+                 idset_empty(&others) ? NULL : idset_to_json(&others), "graphs",
+                 rset->graphs);
 }
 
 json_t *rset_encode(const struct rset *rset)
@@ -287,7 +299,8 @@ json_t *rset_encode(const struct rset *rset)
                  "execution", "R_lite", encode_r_lite(rset), "nodelist", hosts,
                  "nslots", rset->nslots ? json_integer(rset->nslots) : NULL,
                  "starttime", rset->starttime, "expiration", rset->expiration,
-                 "properties", encode_properties(rset), "scheduling", encode_scheduling(rset));
+                 "properties", encode_properties(rset), "scheduling",
+                 encode_scheduling(rset));
 }
 
 /* Adds the entry's nodes with no names, up to `most` nodes in all. */
@@ -366,24 +379,35 @@ static int decode_properties(struct rset *rset, json_t *properties,
 }
 
 /* Another scheduler's key means nothing here. */
-static int decode_scheduling(struct rset *rset, json_t *scheduling, struct error *err)
+static int decode_scheduling(struct rset *rset, json_t *scheduling,
+                             struct error *err)
 {
-    const char *writer = json_string_value(json_object_get(scheduling, "writer"));
+    const char *writer =
+        json_string_value(json_object_get(scheduling, "writer"));
     size_t index;
     json_t *entry;
 
     if (!writer || !streq(writer, WRITER))
         return 0;
+    const char *others_text =
+        json_string_value(json_object_get(scheduling, "others-gpus"));
+    AUTO(idset) struct idset others = {0};
+    if (others_text && idset_decode(&others, others_text, err) < 0)
+        return -1;
+    for (size_t i = 0; i < rset->count; i++)
+        rset->nodes[i].others_gpus = idset_has(&others, rset->nodes[i].rank);
     rset->graphs = json_incref(json_object_get(scheduling, "graphs"));
     json_array_foreach (json_object_get(scheduling, "memory"), index, entry) {
         AUTO(idset) struct idset ranks = {0};
         const char *text;
         json_int_t bytes;
-        if (json_take_apart(entry, "R", err, "{s:s s:I}", "ranks", &text, "bytes", &bytes) < 0 ||
+        if (json_take_apart(entry, "R", err, "{s:s s:I}", "ranks", &text,
+                            "bytes", &bytes) < 0 ||
             idset_decode(&ranks, text, err) < 0)
             return -1;
         if (bytes < 0 || bytes > MEMORY_MAX)
-            return fail(err, "malformed R: no node has %lld bytes of memory", bytes);
+            return fail(err, "malformed R: no node has %lld bytes of memory",
+                        bytes);
         for (size_t i = 0; i < rset->count; i++)
             if (idset_has(&ranks, rset->nodes[i].rank))
                 rset->nodes[i].memory = bytes;

@@ -3,6 +3,7 @@
  *
  *     "writer": "efflux"
  *     "memory": [{"ranks": IDSET, "bytes": on each of them}, ...]
+ *     "others-gpus": IDSET, of ranks
  *     "graphs": [{"ranks": IDSET, "graph": as in graph.h}, ...] */
 #pragma once
 
@@ -13,7 +14,8 @@ struct rset_node {
     int rank;
     char *host;
     struct idset cores, gpus;
-    int64_t memory; /* in bytes; 0 if it is not counted */
+    int64_t memory;   /* in bytes; 0 if it is not counted */
+    bool others_gpus; /* the node has GPUs, of which none is in this set */
 };
 
 /* Gives a node the other's cores, GPUs and memory. */

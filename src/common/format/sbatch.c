@@ -256,17 +256,21 @@ int sbatch_translate(struct sbatch *sbatch, const char *user,
                      struct directives *options, struct error *err)
 {
     static const char *const ours[SBATCH_KEY_COUNT] = {
-        [SBATCH_TIME] = "time-limit",  [SBATCH_NAME] = "job-name",
-        [SBATCH_PARTITION] = "queue",  [SBATCH_DEPENDENCY] = "dependency",
-        [SBATCH_CHDIR] = "cwd",        [SBATCH_INPUT] = "input",
-        [SBATCH_OUTPUT] = "output",    [SBATCH_ERROR] = "error",
+        [SBATCH_TIME] = "time-limit",
+        [SBATCH_NAME] = "job-name",
+        [SBATCH_PARTITION] = "queue",
+        [SBATCH_DEPENDENCY] = "dependency",
+        [SBATCH_CHDIR] = "cwd",
+        [SBATCH_INPUT] = "input",
+        [SBATCH_OUTPUT] = "output",
+        [SBATCH_ERROR] = "error",
         [SBATCH_OPEN_MODE] = "setopt",
+        [SBATCH_MEM] = "mem",
+        [SBATCH_MEM_PER_CPU] = "mem-per-core",
     };
 
     for (enum sbatch_key key = 0; key < SBATCH_KEY_COUNT; key++) {
         const struct sbatch_setting *setting = &sbatch->settings[key];
-        if (setting->option && (key == SBATCH_MEM || key == SBATCH_MEM_PER_CPU))
-            sbatch_warn(sbatch, key, "has no effect");
         if (!setting->option || !ours[key])
             continue;
         AUTO(free) char *value = translate_value(sbatch, key, user, err);

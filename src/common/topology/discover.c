@@ -184,9 +184,25 @@ static json_t *list_own_caches(hwloc_topology_t topology)
     return by_type;
 }
 
+/* Each maker's software numbers only its own GPUs, so a node has those of the
+ * first of these that it has any of. */
+static const struct maker {
+    const char *name;
+    unsigned short pci_id; /* 0: any */
+    const char *device;    /* that its driver makes */
+} makers[] = {{"nvidia", 0x10de, "/dev/nvidiactl"},
+              {"amd", 0x1002, "/dev/kfd"},
+              {"other"}};
+
 /* One GPU shows as several devices (CUDA, NVML, OpenCL) on one PCI device. */
-static bool is_gpu(hwloc_obj_t pci)
+static bool is_gpu(hwloc_topology_t topology, hwloc_obj_t pci,
+                   const struct maker *maker)
 {
+    enum { DISPLAY = 0x03, ACCELERATOR = 0x12 };
+    int class = pci->attr->pcidev.class_id >> 8;
+
+    if (maker->pci_id && maker->pci_id != pci->attr->pcidev.vendor_id)
+        return false;
     for (hwloc_obj_t device = pci->io_first_child; device;
          device = device->next_sibling) {
         if (device->type != HWLOC_OBJ_OS_DEVICE || !device->name)
@@ -196,14 +212,15 @@ static bool is_gpu(hwloc_obj_t pci)
             text_after(device->name, "rsmi"))
             return true;
     }
-    /* A distribution's hwloc has no CUDA plugin; know NVIDIA's by
-     * their class. */
-    return pci->attr->pcidev.vendor_id == 0x10de &&
-           pci->attr->pcidev.class_id >> 8 == 0x03 &&
-           access("/dev/nvidiactl", F_OK) == 0;
+    /* A distribution's hwloc has no CUDA or ROCm plugin; know them by their
+     * class. */
+    return maker->device && (class == DISPLAY || class == ACCELERATOR) &&
+           (!hwloc_topology_is_thissystem(topology) ||
+            access(maker->device, F_OK) == 0);
 }
 
-static json_t *list_gpus(hwloc_topology_t topology)
+static json_t *list_gpus_of(hwloc_topology_t topology,
+                            const struct maker *maker)
 {
     json_t *list = json_array();
 
@@ -211,12 +228,12 @@ static json_t *list_gpus(hwloc_topology_t topology)
          (pci = hwloc_get_next_pcidev(topology, pci));) {
         const struct hwloc_pcidev_attr_s *at = &pci->attr->pcidev;
         AUTO(idset) struct idset cores = {0};
-        if (!is_gpu(pci))
+        if (!is_gpu(topology, pci, maker))
             continue;
         find_cores(topology, hwloc_get_non_io_ancestor_obj(topology, pci),
                    &cores);
         insert_in_order(list,
-                        xpack("{s:o s:o}", "pci",
+                        xpack("{s:s s:o s:o}", "maker", maker->name, "pci",
                               json_sprintf("%04x:%02x:%02x.%x", at->domain,
                                            at->bus, at->dev, at->func),
                               "cores", idset_to_json(&cores)),
@@ -224,6 +241,16 @@ static json_t *list_gpus(hwloc_topology_t topology)
                             at->dev << 3 | at->func);
     }
     return list;
+}
+
+static json_t *list_gpus(hwloc_topology_t topology)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(makers); i++) {
+        AUTO(json) json_t *list = list_gpus_of(topology, &makers[i]);
+        if (json_array_size(list) > 0)
+            return STEAL(list);
+    }
+    return json_array();
 }
 
 static json_t *describe(const char *source, struct error *err)

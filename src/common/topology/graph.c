@@ -89,11 +89,14 @@ static int decode_domain(struct graph_domain *domain, json_t *json,
 
 static int decode_gpu(struct graph_gpu *gpu, json_t *json, struct error *err)
 {
-    const char *address, *cores;
+    const char *address, *cores, *maker = "";
 
-    if (json_take_apart(json, "topology", err, "{s:s s:s}", "pci", &address,
-                        "cores", &cores) < 0)
+    if (json_take_apart(json, "topology", err, "{s?s s:s s:s}", "maker", &maker,
+                        "pci", &address, "cores", &cores) < 0)
         return -1;
+    gpu->maker = streq(maker, "nvidia") ? MAKER_NVIDIA
+                 : streq(maker, "amd")  ? MAKER_AMD
+                                        : MAKER_OTHER;
     gpu->pci_address = xstrdup(address);
     return idset_decode(&gpu->cores, cores, err);
 }
@@ -134,14 +137,26 @@ struct graph *graph_decode(json_t *json, struct error *err)
     return STEAL(graph);
 }
 
+/* AMD's software heeds CUDA's variable only if it has none of its own. */
+static const char *choose_variable(const struct graph *graph)
+{
+    static const char *const amd[] = {"ROCR_VISIBLE_DEVICES",
+                                      "HIP_VISIBLE_DEVICES"};
+
+    for (size_t i = 0; i < ARRAY_SIZE(amd); i++)
+        if (graph->gpus[0].maker == MAKER_AMD && getenv(amd[i]))
+            return amd[i];
+    return "CUDA_VISIBLE_DEVICES";
+}
+
 static int find_usable_gpus(const struct graph *graph, struct idset *gpus,
                             struct error *err)
 {
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     AUTO(strv) struct strv entries = {0};
 
     if (graph->ngpus == 0)
         return 0;
+    const char *name = choose_variable(graph), *visible = getenv(name);
     if (!visible) {
         idset_add_range(gpus, 0, (int)graph->ngpus - 1);
         return 0;
@@ -151,8 +166,8 @@ static int find_usable_gpus(const struct graph *graph, struct idset *gpus,
         int64_t index;
         if (text_after(entries.items[i], "GPU-") ||
             text_after(entries.items[i], "MIG-"))
-            return fail(err, "CUDA_VISIBLE_DEVICES names GPUs by UUID; "
-                             "give their numbers instead");
+            return fail(
+                err, "%s names GPUs by UUID; give their numbers instead", name);
         /* Like CUDA, stop at the first entry that is not a device. */
         if (text_to_int(entries.items[i], 0, (int64_t)graph->ngpus - 1, &index,
                         NULL) < 0)

@@ -38,7 +38,10 @@ struct graph_domain {
     json_int_t bytes; /* of memory or cache */
 };
 
+enum gpu_maker { MAKER_OTHER, MAKER_NVIDIA, MAKER_AMD };
+
 struct graph_gpu {
+    enum gpu_maker maker; /* the same for all of a node's */
     char *pci_address;
     struct idset cores; /* the nearest */
 };
@@ -74,7 +77,7 @@ json_t *graph_imagine(const char *source, struct error *err);
 json_t *graph_describe(const char *source, struct error *err);
 
 /* Adds what this process may use, by its CPU binding and by
- * CUDA_VISIBLE_DEVICES, to two sets. */
+ * CUDA_VISIBLE_DEVICES or AMD's variables, to two sets. */
 int graph_find_usable(const struct graph *graph, struct idset *cores,
                       struct idset *gpus, struct error *err);
 

@@ -29,7 +29,7 @@ struct commit {
 
 struct inventory {
     struct module *module;
-    json_t *tables; /* that we read, as they were at the start */
+    json_t *tables;       /* that we read, as they were at the start */
     struct layout layout; /* completed by what the nodes report */
     struct drains *drains;
     struct idset online;
@@ -73,11 +73,12 @@ static void offer(struct inventory *inventory, const struct rset_node *node,
                                   json_string(nodes->properties[i].name));
     module_send(inventory->module,
                 msg_notice(0, "sched.add-node",
-                           xpack("{s:i s:s s:O s:o s:o s:I s:o}", "rank",
+                           xpack("{s:i s:s s:O s:o s:o s:I s:b s:o}", "rank",
                                  node->rank, "host", node->host, "graph", graph,
                                  "cores", idset_to_json(&node->cores), "gpus",
-                                 idset_to_json(&node->gpus), "memory", (json_int_t)node->memory, "properties",
-                                 properties)));
+                                 idset_to_json(&node->gpus), "memory",
+                                 (json_int_t)node->memory, "others-gpus",
+                                 node->others_gpus, "properties", properties)));
 }
 
 static void inherit(struct layout *layout, int rank, json_t *properties)
@@ -92,7 +93,8 @@ static void inherit(struct layout *layout, int rank, json_t *properties)
 }
 
 /* What is not configured is as it was found. */
-static void add_node(struct inventory *inventory, const struct rset_node *found, json_t *graph)
+static void add_node(struct inventory *inventory, const struct rset_node *found,
+                     json_t *graph)
 {
     struct rset_node *node = &inventory->layout.nodes.nodes[found->rank];
 
@@ -126,6 +128,8 @@ static int on_add_node(void *self, struct msg *msg, struct error *err)
     if (!node)
         return fail(err, "there is no rank %d", rank);
     found->memory = memory;
+    node->others_gpus =
+        json_is_true(json_object_get(msg_json(msg), "others-gpus"));
     if (msg_unpack_idset(msg, "cores", &found->cores, err) < 0 ||
         msg_unpack_idset(msg, "gpus", &found->gpus, err) < 0)
         return -1;
@@ -147,8 +151,10 @@ static int on_add_node(void *self, struct msg *msg, struct error *err)
 
 static void tell_of_online(struct inventory *inventory)
 {
-    module_send(inventory->module,
-                msg_notice(0, "sched.up", xpack("{s:o}", "ranks", idset_to_json(&inventory->online))));
+    module_send(
+        inventory->module,
+        msg_notice(0, "sched.up",
+                   xpack("{s:o}", "ranks", idset_to_json(&inventory->online))));
 }
 
 static void add_fake_nodes(struct inventory *inventory)
@@ -156,7 +162,9 @@ static void add_fake_nodes(struct inventory *inventory)
     const struct fake *fake = &inventory->layout.fake;
     struct rset_node found = fake->node;
 
-    module_send(inventory->module, msg_notice(0, "sched.expect", xpack("{s:i}", "size", fake->nnodes)));
+    module_send(
+        inventory->module,
+        msg_notice(0, "sched.expect", xpack("{s:i}", "size", fake->nnodes)));
     for (found.rank = 0; found.rank < fake->nnodes; found.rank++)
         add_node(inventory, &found, fake->graph);
     idset_add_range(&inventory->online, 0, fake->nnodes - 1);
@@ -370,7 +378,10 @@ static int reconfigure(struct inventory *inventory, json_t *tables,
         return -1;
     module_log(inventory->module, LOG_WARNING,
                "a change to [%s] takes effect only at a restart",
- json_equal(json_array_get(tables, 0), json_array_get(inventory->tables, 0)) ? "fake-resources" : "resource");
+               json_equal(json_array_get(tables, 0),
+                          json_array_get(inventory->tables, 0))
+                   ? "fake-resources"
+                   : "resource");
     return 0;
 }
 
@@ -379,7 +390,9 @@ static int configure(void *self, struct error *err)
     struct inventory *inventory = self;
     struct module *module = inventory->module;
     json_t *config = module_config(module);
-    AUTO(json) json_t *tables = xpack("[O? O?]", json_object_get(config, "resource"), json_object_get(config, "fake-resources"));
+    AUTO(json) json_t *tables =
+        xpack("[O? O?]", json_object_get(config, "resource"),
+              json_object_get(config, "fake-resources"));
 
     if (inventory->drains)
         return reconfigure(inventory, tables, err);

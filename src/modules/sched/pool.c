@@ -32,7 +32,7 @@ struct pool {
     struct node *nodes; /* by rank */
     struct kind *kinds; /* the smallest first */
     struct idset added, up, drained;
-    bool settled;       /* we have been told which are up */
+    bool settled;                  /* we have been told which are up */
     int64_t free_cores, free_gpus; /* of the usable nodes */
 };
 
@@ -98,21 +98,24 @@ static int compare_rooms(struct room a, struct room b)
     return (a.memory > b.memory) - (a.memory < b.memory);
 }
 
-static struct kind *find_kind(struct pool *pool, json_t *json, struct room whole,
-                              struct error *err)
+static struct kind *find_kind(struct pool *pool, json_t *json,
+                              struct room whole, struct error *err)
 {
     struct kind **link = &pool->kinds;
 
-    for (; *link && compare_rooms((*link)->whole, whole) <= 0; link = &(*link)->next)
-        if (compare_rooms((*link)->whole, whole) == 0 && json_equal((*link)->json, json))
+    for (; *link && compare_rooms((*link)->whole, whole) <= 0;
+         link = &(*link)->next)
+        if (compare_rooms((*link)->whole, whole) == 0 &&
+            json_equal((*link)->json, json))
             return *link;
     struct graph *graph = graph_decode(json, err);
     if (!graph)
         return NULL;
     struct kind *kind = xmalloc(sizeof(*kind));
-    *kind = (struct kind){json_incref(json), locality_create(graph), whole,
-                          .usable = xcalloc(whole.cores + 1, sizeof(struct idset)),
-                          .next = *link};
+    *kind =
+        (struct kind){json_incref(json), locality_create(graph), whole,
+                      .usable = xcalloc(whole.cores + 1, sizeof(struct idset)),
+                      .next = *link};
     return *link = kind;
 }
 
@@ -129,7 +132,8 @@ static void index_node(struct pool *pool, int rank, int sign)
     pool->free_cores += (int64_t)sign * free.cores;
     pool->free_gpus += (int64_t)sign * free.gpus;
     if (free.cores > 0)
-        (sign > 0 ? idset_add : idset_remove)(&node->kind->usable[free.cores], rank);
+        (sign > 0 ? idset_add : idset_remove)(&node->kind->usable[free.cores],
+                                              rank);
 }
 
 static struct node *begin_change(struct pool *pool, int rank)
@@ -161,7 +165,8 @@ int pool_add_node(struct pool *pool, const struct rset_node *offer,
     if (!kind)
         return -1;
 
-    pool->nodes[offer->rank] = (struct node){kind, .vacancy.whole = kind->whole};
+    pool->nodes[offer->rank] =
+        (struct node){kind, .vacancy.whole = kind->whole};
     idset_add(&kind->ranks, offer->rank);
     idset_add(&pool->added, offer->rank);
     free(kept->host);
@@ -182,7 +187,8 @@ void pool_add_property(struct pool *pool, const char *name, int rank)
 static void update_usable(struct pool *pool)
 {
     IDSET_FOREACH (rank, &pool->added) {
-        bool usable = idset_has(&pool->up, rank) && !idset_has(&pool->drained, rank);
+        bool usable =
+            idset_has(&pool->up, rank) && !idset_has(&pool->drained, rank);
         if (usable != pool->nodes[rank].usable) {
             begin_change(pool, rank)->usable = usable;
             end_change(pool, rank);
@@ -265,16 +271,20 @@ char *want_describe(const struct want *want)
     struct buffer text = {0};
 
     buffer_printf(&text, "%d %s%s with %lld core%s", units,
-                  demand->nodes ? "node" : "slot", plural(units), cores, plural(cores));
+                  demand->nodes ? "node" : "slot", plural(units), cores,
+                  plural(cores));
     if (gpus)
         buffer_printf(&text, " and %lld GPU%s", gpus, plural(gpus));
     if (units > 1)
         buffer_printf(&text, " each");
     if (demand->node_memory || demand->core_memory) {
-        AUTO(free) char *memory = memory_encode(demand->node_memory + demand->core_memory);
-        buffer_printf(&text, "%s and %s of memory%s", units > 1 ? "," : "", memory,
+        AUTO(free) char *memory =
+            memory_encode(demand->node_memory + demand->core_memory);
+        buffer_printf(&text, "%s and %s of memory%s", units > 1 ? "," : "",
+                      memory,
                       !demand->core_memory ? units > 1 ? " a node" : ""
-                      : demand->exclusive  ? " for every core of the node" : " a core");
+                      : demand->exclusive  ? " for every core of the node"
+                                           : " a core");
     }
     return buffer_finish(&text);
 }
@@ -289,7 +299,8 @@ static char *remark_on(const struct pool *pool, const struct want *want,
     int64_t most = 0;
 
     if (down > 0)
-        return xasprintf(" (%d of its nodes %s down)", down, down == 1 ? "is" : "are");
+        return xasprintf(" (%d of its nodes %s down)", down,
+                         down == 1 ? "is" : "are");
     if (!want->demand.node_memory && !want->demand.core_memory)
         return xstrdup("");
     LL_FOREACH (pool->kinds, kind)
@@ -377,10 +388,13 @@ void pool_visit(const struct pool *pool, const struct demand *demand,
     for (size_t i = 0; i < ARRAY_SIZE(rounds); i++) {
         bool idle = rounds[i].idle;
         for (const struct kind *kind = pool->kinds; kind; kind = kind->next) {
-            if ((kind->whole.gpus > 0) != rounds[i].gpus || units_in(kind, demand) == 0)
+            if ((kind->whole.gpus > 0) != rounds[i].gpus ||
+                units_in(kind, demand) == 0)
                 continue;
             int all = kind->whole.cores;
-            int least = room_for(demand->nodes ? demand->slots : 1, kind->whole, demand).cores;
+            int least =
+                room_for(demand->nodes ? demand->slots : 1, kind->whole, demand)
+                    .cores;
             for (int cores = idle ? all : least; cores < all + idle; cores++)
                 if (!idset_empty(&kind->usable[cores]) &&
                     visit(arg, &kind->usable[cores], idle))
@@ -389,28 +403,35 @@ void pool_visit(const struct pool *pool, const struct demand *demand,
     }
 }
 
-bool pool_is_snug(const struct pool *pool, int rank, const struct demand *demand)
+bool pool_is_snug(const struct pool *pool, int rank,
+                  const struct demand *demand)
 {
     const struct node *node = &pool->nodes[rank];
 
     return locality_span(node->kind->locality, demand, &node->free) ==
-           locality_span(node->kind->locality, demand, &pool->offers.nodes[rank]);
+           locality_span(node->kind->locality, demand,
+                         &pool->offers.nodes[rank]);
 }
 
 void pool_take(struct pool *pool, int rank, const struct demand *demand,
                int slots, struct rset *taken)
 {
     struct node *node = begin_change(pool, rank);
-    struct rset_node *share = rset_add(taken, rank, pool->offers.nodes[rank].host);
+    struct rset_node *share =
+        rset_add(taken, rank, pool->offers.nodes[rank].host);
 
     if (demand->exclusive) {
         rset_node_assign(share, &node->free);
         idset_clear(&node->free.cores);
         idset_clear(&node->free.gpus);
     } else {
-        locality_choose(node->kind->locality, demand, slots, &node->free, share);
+        locality_choose(node->kind->locality, demand, slots, &node->free,
+                        share);
     }
     share->memory = room_for(slots, node->kind->whole, demand).memory;
+    share->others_gpus =
+        idset_empty(&share->gpus) &&
+        (node->kind->whole.gpus > 0 || pool->offers.nodes[rank].others_gpus);
     node->free.memory -= share->memory;
     end_change(pool, rank);
 }
@@ -419,13 +440,15 @@ void pool_annotate(const struct pool *pool, struct rset *taken, bool graphs)
 {
     rset_inherit_properties(taken, &pool->offers);
     taken->graphs = graphs ? json_array() : NULL;
-    for (const struct kind *kind = pool->kinds; graphs && kind; kind = kind->next) {
+    for (const struct kind *kind = pool->kinds; graphs && kind;
+         kind = kind->next) {
         AUTO(idset) struct idset ranks = {0};
         rset_get_ranks(taken, &ranks);
         idset_intersect(&ranks, &kind->ranks);
         if (!idset_empty(&ranks))
-            json_array_append_new(taken->graphs,
-                                  xpack("{s:o s:O}", "ranks", idset_to_json(&ranks), "graph", kind->json));
+            json_array_append_new(taken->graphs, xpack("{s:o s:O}", "ranks",
+                                                       idset_to_json(&ranks),
+                                                       "graph", kind->json));
     }
 }
 

@@ -1,7 +1,8 @@
 /* sched.c - the module around the scheduler: its messages and its clock.
  *
  *     sched.expect    size: how many ranks there are, if not the brokers'
- *     sched.add-node  rank, host, graph, cores, gpus, memory, properties
+ *     sched.add-node  rank, host, graph, cores, gpus, memory, properties,
+ *                     others-gpus (see rset.h)
  *     sched.up        ranks: all that are
  *     sched.drained   ranks: all that are
  *     sched.started   queues: {NAME: BOOL}, others: BOOL
@@ -28,9 +29,9 @@
 #include "broker/module.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/format/constraint.h"
 #include "common/format/jobid.h"
-#include "common/base/text.h"
 #include "modules/sched/scheduler.h"
 #include "modules/sched/search.h"
 
@@ -65,7 +66,8 @@ static void send_denial(void *self, json_int_t id, const char *why)
 static void send_estimate(void *self, json_int_t id, double when)
 {
     module_send(((struct sched *)self)->module,
-                msg_notice(0, "job-sched.estimate", xpack("{s:I s:f}", "id", id, "when", when)));
+                msg_notice(0, "job-sched.estimate",
+                           xpack("{s:I s:f}", "id", id, "when", when)));
 }
 
 static void note_stall(void *self, json_int_t id, bool stalled)
@@ -183,7 +185,8 @@ static int on_limit(void *self, struct msg *request, struct error *err)
     double duration;
     json_int_t id;
 
-    if (msg_unpack(request, err, "{s:I s:F}", "id", &id, "duration", &duration) < 0 ||
+    if (msg_unpack(request, err, "{s:I s:F}", "id", &id, "duration",
+                   &duration) < 0 ||
         scheduler_set_duration(sched->scheduler, id, duration, err) < 0)
         return -1;
     module_respond(sched->module, request, NULL);
@@ -196,14 +199,18 @@ static int on_preview(void *self, struct msg *request, struct error *err)
     AUTO(rset) struct rset taken = {0};
     struct order order;
 
-    if (unpack_order(request, &order, err) < 0 || constraint_check(order.constraint, err) < 0)
+    if (unpack_order(request, &order, err) < 0 ||
+        constraint_check(order.constraint, err) < 0)
         return -1;
     struct want want = {order.demand, order.constraint};
     want.demand.graphs = true;
     pool_resolve(sched->pool, &want);
     int result = search_preview(sched->pool, &want, &taken, err);
     idset_clear(&want.allowed);
-    return result < 0 ? -1 : module_respond(sched->module, request, xpack("{s:o}", "R", rset_encode(&taken)));
+    return result < 0
+               ? -1
+               : module_respond(sched->module, request,
+                                xpack("{s:o}", "R", rset_encode(&taken)));
 }
 
 static int on_check(void *self, struct msg *request, struct error *err)
@@ -298,12 +305,14 @@ static int on_add_node(void *self, struct msg *msg, struct error *err)
     size_t index;
     int rank;
 
-    if (msg_unpack(msg, err, "{s:i s:s s:o s:s s:s s:I s:o}", "rank", &rank, "host",
-                   &host, "graph", &graph, "cores", &cores, "gpus", &gpus, "memory", &memory,
-                   "properties", &properties) < 0)
+    if (msg_unpack(msg, err, "{s:i s:s s:o s:s s:s s:I s:o}", "rank", &rank,
+                   "host", &host, "graph", &graph, "cores", &cores, "gpus",
+                   &gpus, "memory", &memory, "properties", &properties) < 0)
         return -1;
     struct rset_node *node = rset_add(&offer, rank, host);
     node->memory = memory;
+    node->others_gpus =
+        json_is_true(json_object_get(msg_json(msg), "others-gpus"));
     if (idset_decode(&node->cores, cores, err) < 0 ||
         idset_decode(&node->gpus, gpus, err) < 0 ||
         pool_add_node(sched->pool, node, graph, err) < 0)
@@ -363,7 +372,8 @@ static int configure(void *self, struct error *err)
         return -1;
     if (!name || (!streq(name, "easy") && !streq(name, "fcfs")))
         return module_config_fail(sched->module, err, "sched.queue-policy",
-                                  "must be \"easy\" (backfill) or \"fcfs\" (first come, first served)");
+                                  "must be \"easy\" (backfill) or \"fcfs\" "
+                                  "(first come, first served)");
     if (count < 1 || count > DEPTH_MAX)
         return module_config_fail(sched->module, err, "sched.queue-depth",
                                   "must be a number from 1 to %d", DEPTH_MAX);
@@ -381,7 +391,8 @@ static void *load(struct module *module, struct error *err)
     sched->pool = pool_create((int)module_size(module));
     sched->scheduler = scheduler_create(
         sched->pool,
-        (struct scheduler_hooks){send_start, send_denial, note_stall, send_estimate, sched});
+        (struct scheduler_hooks){send_start, send_denial, note_stall,
+                                 send_estimate, sched});
     return sched;
 }
 

@@ -3,16 +3,38 @@
 #include "common/topology/division.h"
 #include "shell/plugin.h"
 
-static void show(struct env *env, const struct idset *gpus)
+static void set_list(struct env *env, const char *name,
+                     const struct idset *gpus)
 {
     AUTO(buffer) struct buffer list = {0};
 
     IDSET_FOREACH (gpu, gpus)
         buffer_printf(&list, "%s%d", list.size ? "," : "", gpu);
-    if (list.size > 0)
+    env_set(env, name, list.size ? buffer_string(&list) : "-1");
+}
+
+/* GPUs that only the configuration knows of may be anybody's. */
+static bool may_be_amd(const struct graph *graph)
+{
+    return graph->ngpus == 0 || graph->gpus[0].maker == MAKER_AMD;
+}
+
+static void show(const struct shell *shell, struct env *env,
+                 const struct idset *gpus)
+{
+    AUTO(idset) struct idset renumbered = {0};
+
+    set_list(env, "CUDA_VISIBLE_DEVICES", gpus);
+    if (!idset_empty(gpus)) {
         env_set(env, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
-    env_set(env, "CUDA_VISIBLE_DEVICES",
-            list.size ? buffer_string(&list) : "-1");
+        idset_add_range(&renumbered, 0, idset_count(gpus) - 1);
+    }
+    if (!may_be_amd(shell->node->graph))
+        return;
+    /* HIP chooses among what ROCr shows it, and would go by CUDA's list if it
+     * had none of its own. */
+    set_list(env, "ROCR_VISIBLE_DEVICES", gpus);
+    set_list(env, "HIP_VISIBLE_DEVICES", &renumbered);
 }
 
 static int init(const struct hook_call *call, struct error *err)
@@ -27,8 +49,9 @@ static int init(const struct hook_call *call, struct error *err)
         return fail(err,
                     "gpu-affinity: only cpu-affinity has verbose and dry-run");
     if (division->mode != DIVIDE_OFF &&
-        (shell->node->graph->ngpus > 0 || !idset_empty(&shell->here->gpus)))
-        show(&shell->invocation.env, &shell->here->gpus);
+        (shell->node->graph->ngpus > 0 || shell->here->others_gpus ||
+         !idset_empty(&shell->here->gpus)))
+        show(shell, &shell->invocation.env, &shell->here->gpus);
     return 0;
 }
 
@@ -42,7 +65,7 @@ static int init_task(const struct hook_call *call, struct error *err)
         division_share(division, &shell->here->gpus, call->task->local_id,
                        shell->ntasks, &share);
     if (!idset_empty(&share))
-        show(&call->task->env, &share);
+        show(shell, &call->task->env, &share);
     return 0;
 }
 

@@ -1,7 +1,7 @@
 /* share.c - tells a task that is a nested broker what it owns.
  *
  *     ask.share  task  ->  cores, gpus, properties; shell, this process;
- *                          memory, if the job has asked for that
+ *                          others-gpus (see rset.h); memory, if it is counted
  *
  * The tasks on a node divide what the job has there, however they are bound.
  * If they outnumber the cores they share them, since a node needs one. */
@@ -46,13 +46,17 @@ static int answer(const struct hook_call *call, struct error *err)
         shell_refuse(shell, call->msg, err);
         return 0;
     }
+    const struct rset_node *here = shell->here;
+    json_t *gpus = divide(&here->gpus, task->local_id, shell->ntasks, false);
+    bool others_gpus = json_string_length(gpus) == 0 &&
+                       (here->others_gpus || !idset_empty(&here->gpus));
     shell_answer(
         shell, call->msg,
-        xpack("{s:o s:o s:o s:i s:o*}", "cores",
-              divide(&shell->here->cores, task->local_id, shell->ntasks, true),
-              "gpus",
-              divide(&shell->here->gpus, task->local_id, shell->ntasks, false),
-              "properties", list_properties(shell), "shell", getpid(), "memory", shell->here->memory ? json_integer(shell->here->memory / shell->ntasks) : NULL));
+        xpack("{s:o s:o s:b s:o* s:o s:i}", "cores",
+              divide(&here->cores, task->local_id, shell->ntasks, true), "gpus",
+              gpus, "others-gpus", others_gpus, "memory",
+              here->memory ? json_integer(here->memory / shell->ntasks) : NULL,
+              "properties", list_properties(shell), "shell", getpid()));
     return 0;
 }
 
