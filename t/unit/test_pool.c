@@ -68,7 +68,9 @@ static char *show(const struct rset *rset)
 static char *take(struct demand demand)
 {
     AUTO(rset) struct rset taken = {0};
-    return search_take(pool, &(struct want){demand}, (struct terms){0}, &taken) ? show(&taken) : xstrdup("no room");
+    return search_take(pool, &(struct want){demand}, (struct terms){0}, &taken)
+               ? show(&taken)
+               : xstrdup("no room");
 }
 
 static void assert_described(const char *down_text, const char *allocated_text)
@@ -132,7 +134,8 @@ static void what_can_never_fit_is_refused_with_the_shortfall(void **state)
         {{1, 1 << 24, 1 << 24}, "281474976710656 cores", "has 0"},
     };
     FOREACH (each, cases) {
-        assert_int_equal(pool_check(pool, &(struct want){each->demand}, &err), -1);
+        assert_int_equal(pool_check(pool, &(struct want){each->demand}, &err),
+                         -1);
         assert_contains(err.text, each->needs);
         assert_contains(err.text, each->has);
     }
@@ -157,7 +160,8 @@ static void anything_may_fit_until_it_is_known_which_nodes_are_up(void **state)
     assert_refused(add_node(growing, 2), "rank 2 is not a new node");
     assert_ok(pool_check(growing, &(struct want){huge}, &err));
     pool_set_up(growing, &up);
-    assert_refused(pool_check(growing, &(struct want){huge}, &err), "unsatisfiable");
+    assert_refused(pool_check(growing, &(struct want){huge}, &err),
+                   "unsatisfiable");
     pool_destroy(growing);
 }
 
@@ -202,7 +206,8 @@ static void start_job(struct rset *job)
     demand.cores = pick(1, 2);
     demand.gpus = pick(0, 3) == 0;
     demand.exclusive = demand.nodes && pick(0, 3) == 0;
-    bool took = search_take(pool, &(struct want){demand}, (struct terms){0}, job);
+    bool took =
+        search_take(pool, &(struct want){demand}, (struct terms){0}, job);
     assert_int_equal(took, model_has_room(&demand));
     for (size_t i = 0; i < job->count; i++) {
         const struct rset_node *share = &job->nodes[i];

@@ -1,4 +1,5 @@
-/* Four nodes of two cores and no backfill, against a model that searches by brute force. */
+/* Four nodes of two cores and no backfill, against a model that searches by
+ * brute force. */
 #include "check.h"
 #include "seeded.h"
 

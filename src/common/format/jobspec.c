@@ -11,25 +11,30 @@ bool demand_equal(const struct demand *a, const struct demand *b)
     return a->nodes == b->nodes && a->slots == b->slots &&
            a->cores == b->cores && a->gpus == b->gpus &&
            a->exclusive == b->exclusive && a->duration == b->duration &&
-           a->node_memory == b->node_memory && a->core_memory == b->core_memory &&
-           a->graphs == b->graphs;
+           a->node_memory == b->node_memory &&
+           a->core_memory == b->core_memory && a->graphs == b->graphs;
 }
 
 json_t *demand_encode(const struct demand *demand)
 {
-    return xpack("[i i i i b f I I b]", demand->nodes, demand->slots, demand->cores,
-                 demand->gpus, demand->exclusive, demand->duration, demand->node_memory, demand->core_memory, demand->graphs);
+    return xpack("[i i i i b f I I b]", demand->nodes, demand->slots,
+                 demand->cores, demand->gpus, demand->exclusive,
+                 demand->duration, demand->node_memory, demand->core_memory,
+                 demand->graphs);
 }
 
 int demand_decode(struct demand *demand, json_t *json, struct error *err)
 {
     int exclusive, graphs;
 
-    if (json_take_apart(json, "demand", err, "[i i i i b F I I b]", &demand->nodes,
-                        &demand->slots, &demand->cores, &demand->gpus,
-                        &exclusive, &demand->duration, &demand->node_memory, &demand->core_memory, &graphs) < 0)
+    if (json_take_apart(json, "demand", err, "[i i i i b F I I b]",
+                        &demand->nodes, &demand->slots, &demand->cores,
+                        &demand->gpus, &exclusive, &demand->duration,
+                        &demand->node_memory, &demand->core_memory,
+                        &graphs) < 0)
         return -1;
-    if (demand->nodes < 0 || demand->slots < 1 || demand->cores < 1 || demand->gpus < 0 ||
+    if (demand->nodes < 0 || demand->slots < 1 || demand->cores < 1 ||
+        demand->gpus < 0 ||
         (int64_t)demand->slots * demand->nodes > JOBSPEC_MAX_COUNT ||
         demand->node_memory < 0 || demand->core_memory < 0)
         return fail(err, "malformed demand: a count is out of range");
@@ -152,16 +157,20 @@ static int decode_tasks(struct jobspec *jobspec, const char *label,
     return 0;
 }
 
-static int decode_memory(struct demand *demand, json_t *memory, struct error *err)
+static int decode_memory(struct demand *demand, json_t *memory,
+                         struct error *err)
 {
     if (!memory)
         return 0;
-    if (json_take_apart(memory, "jobspec attributes.system.memory", err, "{s?I s?I !}",
-                        "per-node", &demand->node_memory, "per-core", &demand->core_memory) < 0)
+    if (json_take_apart(memory, "jobspec attributes.system.memory", err,
+                        "{s?I s?I !}", "per-node", &demand->node_memory,
+                        "per-core", &demand->core_memory) < 0)
         return -1;
-    json_int_t bytes = demand->node_memory ? demand->node_memory : demand->core_memory;
+    json_int_t bytes =
+        demand->node_memory ? demand->node_memory : demand->core_memory;
     if (json_object_size(memory) != 1 || bytes < 0 || bytes > MEMORY_MAX)
-        return fail(err, "attributes.system.memory needs a number of bytes, either per-node or per-core");
+        return fail(err, "attributes.system.memory needs a number of bytes, "
+                         "either per-node or per-core");
     return 0;
 }
 
@@ -186,7 +195,8 @@ static int decode_attributes(struct jobspec *jobspec, json_t *attributes,
     if (options && !json_is_object(options))
         return fail(err, "attributes.system.shell.options must be an object");
     jobspec->demand.graphs = json_object_get(jobspec->system, "placement");
-    return decode_memory(&jobspec->demand, json_object_get(jobspec->system, "memory"), err);
+    return decode_memory(&jobspec->demand,
+                         json_object_get(jobspec->system, "memory"), err);
 }
 
 int jobspec_decode(struct jobspec *jobspec, json_t *json, struct error *err)

@@ -10,7 +10,8 @@ static const char units[] = "BKMGT";
 /* The power of 1024, or -1. */
 static int decode_unit(const char *text)
 {
-    const char *unit = strchr(units, *text ? toupper((unsigned char)*text++) : 'M');
+    const char *unit =
+        strchr(units, *text ? toupper((unsigned char)*text++) : 'M');
 
     if (!unit || (*text && (unit == units || (strcasecmp(text, "B") != 0 &&
                                               strcasecmp(text, "iB") != 0))))
@@ -26,7 +27,9 @@ int memory_decode(const char *text, int64_t *bytes, struct error *err)
     int power = decode_unit(text + digits);
 
     if (digits == 0 || end != text + digits || power < 0)
-        return fail(err, "'%s' is not an amount of memory (write it like 512M or 4G)", text);
+        return fail(
+            err, "'%s' is not an amount of memory (write it like 512M or 4G)",
+            text);
     number *= (double)(1LL << 10 * power);
     if (number > (double)MEMORY_MAX)
         return fail(err, "'%s' is more memory than any node has", text);

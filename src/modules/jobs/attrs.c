@@ -189,7 +189,8 @@ static json_t *get_annotations(struct subject *subject, const struct attr *attr)
                : NULL;
 
     if (reason && subject->job->t_estimate > 0)
-        json_path_set(annotations, "sched.t_estimate", json_real(subject->job->t_estimate), NULL);
+        json_path_set(annotations, "sched.t_estimate",
+                      json_real(subject->job->t_estimate), NULL);
     if (memo)
         json_object_set_new(annotations, "user", memo);
     return annotations;

@@ -19,9 +19,9 @@
 
 struct job {
     json_int_t id;
-    int cc;       /* its number in an ensemble, or JOBSPEC_NO_CC */
-    bool stalled; /* in SCHED: it needs a node that is drained */
-    bool queued;  /* the scheduler knows of it */
+    int cc;            /* its number in an ensemble, or JOBSPEC_NO_CC */
+    bool stalled;      /* in SCHED: it needs a node that is drained */
+    bool queued;       /* the scheduler knows of it */
     double t_estimate; /* in SCHED: its latest start, or 0 */
     struct spec *spec;
     struct history history;

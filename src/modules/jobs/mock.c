@@ -27,28 +27,34 @@ bool mock_is_needed(struct module *module, const struct idset *ranks)
     return idset_next(ranks, (int)module_size(module) - 1) != IDSET_NONE;
 }
 
-static int decode(struct mock *mock, const struct jobspec *jobspec, int cc, struct error *err)
+static int decode(struct mock *mock, const struct jobspec *jobspec, int cc,
+                  struct error *err)
 {
-    AUTO(free) char *text = ensemble_string(jobspec, "exec.test.run_duration", cc);
+    AUTO(free) char *text =
+        ensemble_string(jobspec, "exec.test.run_duration", cc);
     json_t *duration = NULL;
 
     if (!mock_is_asked(jobspec))
-        return fail(err, "its nodes are simulated, so it needs --setattr=system.exec.test.run_duration=TIME");
+        return fail(err, "its nodes are simulated, so it needs "
+                         "--setattr=system.exec.test.run_duration=TIME");
     if (json_take_apart(json_path_get(jobspec->system, "exec.test"),
                         "attributes.system.exec.test", err, "{s?o s?i !}",
-                        "run_duration", &duration, "wait_status", &mock->wait_status) < 0)
+                        "run_duration", &duration, "wait_status",
+                        &mock->wait_status) < 0)
         return -1;
     mock->duration = duration ? json_number_value(duration) : 0;
     if (text && duration_decode(text, &mock->duration, err) < 0)
         return fail(err, "exec.test.run_duration: %s", err->text);
     if (mock->duration < 0 || (duration && !text && !json_is_number(duration)))
-        return fail(err, "exec.test.run_duration must be a duration, like 1.5s or 1h");
+        return fail(
+            err, "exec.test.run_duration must be a duration, like 1.5s or 1h");
     return 0;
 }
 
 int mock_check(const struct jobspec *jobspec, int cc, struct error *err)
 {
-    return mock_is_asked(jobspec) ? decode(&(struct mock){0}, jobspec, cc, err) : 0;
+    return mock_is_asked(jobspec) ? decode(&(struct mock){0}, jobspec, cc, err)
+                                  : 0;
 }
 
 static void end(struct mock *mock, int wait_status)
@@ -56,7 +62,8 @@ static void end(struct mock *mock, int wait_status)
     struct exec_result result = {process_exit_code(wait_status)};
 
     ev_timer_stop(module_loop(mock->module), &mock->timer);
-    module_send(mock->module, exec_notice(0, "job-exec.exited", mock->key, exec_result_encode(result)));
+    module_send(mock->module, exec_notice(0, "job-exec.exited", mock->key,
+                                          exec_result_encode(result)));
 }
 
 static void on_time(struct ev_loop *loop, ev_timer *timer, int events)

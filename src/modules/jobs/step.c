@@ -53,7 +53,8 @@ void step_launch(struct step *step, json_t *R, struct spec *spec, int cc)
 {
     struct module *module = step->run->jobs->module;
 
-    if (mock_is_asked(&spec->parsed) || mock_is_needed(module, &step->run->ranks)) {
+    if (mock_is_asked(&spec->parsed) ||
+        mock_is_needed(module, &step->run->ranks)) {
         step->mock = mock_start(module, step->key, &spec->parsed, cc);
         return;
     }

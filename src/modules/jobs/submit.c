@@ -252,7 +252,8 @@ static int check(struct jobs *jobs, struct submission *submission,
     if (queues_admit(jobs, jobspec, err) < 0 ||
         !(submission->spec = spec_create(jobs, jobspec, err)) ||
         check_retry(&submission->spec->parsed, err) < 0 ||
-        mock_check(&submission->spec->parsed, idset_next(&submission->copies, IDSET_NONE), err) < 0 ||
+        mock_check(&submission->spec->parsed,
+                   idset_next(&submission->copies, IDSET_NONE), err) < 0 ||
         lifetime_check(jobs, submission->spec->parsed.demand.duration, err) <
             0 ||
         !(submission->unmet = depend_decode(&submission->spec->parsed, err)) ||

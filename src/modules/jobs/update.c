@@ -132,15 +132,17 @@ static struct spec *revise(struct jobs *jobs, const struct job *job,
 }
 
 /* Sets the expiration that the duration gives a running job. */
-static int check_duration(struct jobs *jobs, const struct job *job, double duration,
-                          double *expiration, struct error *err)
+static int check_duration(struct jobs *jobs, const struct job *job,
+                          double duration, double *expiration,
+                          struct error *err)
 {
     if (!job->run)
         return lifetime_check(jobs, duration, err);
     json_t *start = json_path_get(job->R, "execution.starttime");
     *expiration = lifetime_expiration(jobs, json_number_value(start), duration);
     if (*expiration > 0 && *expiration <= clock_wall())
-        return fail(err, "requested duration places job expiration in the past");
+        return fail(err,
+                    "requested duration places job expiration in the past");
     return 0;
 }
 
@@ -171,7 +173,8 @@ static int apply_if_feasible(struct update *update, struct msg *response,
 
     if (msg_check(response, err) < 0)
         return -1;
-    if (!job || job->spec != update->old || update->running != (job->run != NULL))
+    if (!job || job->spec != update->old ||
+        update->running != (job->run != NULL))
         return fail_code(err, EAGAIN, "%s: the job changed meanwhile",
                          JOBID(update->id));
     return apply(jobs, job, update->new, update->request, err);
@@ -210,10 +213,14 @@ static int update_job(struct jobs *jobs, struct job *job, struct msg *request,
                               msg_ref(request),
                               job->id,
                               spec_ref(job->spec),
-                              spec_ref(spec), job->run != NULL};
-    errand_send(jobs, &update->errand,
-                job->run ? msg_request(0, "sched.limit", xpack("{s:I s:f}", "id", job->id, "duration", duration))
- : msg_request(0, "sched.check", queues_request(jobs, spec)));
+                              spec_ref(spec),
+                              job->run != NULL};
+    errand_send(
+        jobs, &update->errand,
+        job->run ? msg_request(
+                       0, "sched.limit",
+                       xpack("{s:I s:f}", "id", job->id, "duration", duration))
+                 : msg_request(0, "sched.check", queues_request(jobs, spec)));
     return 0;
 }
 

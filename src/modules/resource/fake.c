@@ -30,7 +30,8 @@ void fake_clear(struct fake *fake)
 static int refuse(const struct loader *loader, const char *name)
 {
     AUTO(free) char *key = xasprintf(TABLE ".%s", name);
-    return module_config_fail(loader->module, loader->err, key, "%s", loader->err->text);
+    return module_config_fail(loader->module, loader->err, key, "%s",
+                              loader->err->text);
 }
 
 /* These two leave the value as it is if the key is not there. */
@@ -44,14 +45,16 @@ static int read_count(const struct loader *loader, const char *name, int least,
         return 0;
     if (!json_is_integer(value) || json_integer_value(value) < least ||
         json_integer_value(value) > most) {
-        error_set(loader->err, EINVAL, "must be a number from %d to %d", least, most);
+        error_set(loader->err, EINVAL, "must be a number from %d to %d", least,
+                  most);
         return refuse(loader, name);
     }
     *count = (int)json_integer_value(value);
     return 0;
 }
 
-static int read_text(const struct loader *loader, const char *name, const char **text)
+static int read_text(const struct loader *loader, const char *name,
+                     const char **text)
 {
     json_t *value = json_object_get(loader->table, name);
 
@@ -70,7 +73,8 @@ static int load_prefix(struct fake *fake, const struct loader *loader)
     fake->prefix = xstrdup(prefix);
     for (; *prefix; prefix++) {
         if (!isalnum((unsigned char)*prefix) && !strchr("-_.", *prefix)) {
-            error_set(loader->err, EINVAL, "'%s' is not the start of a host name", fake->prefix);
+            error_set(loader->err, EINVAL,
+                      "'%s' is not the start of a host name", fake->prefix);
             return refuse(loader, "host-prefix");
         }
     }
@@ -97,8 +101,10 @@ static int load_node(struct fake *fake, const struct loader *loader)
         read_text(loader, "hwloc-xml-path", &path) < 0 ||
         read_text(loader, "memory-per-node", &memory) < 0)
         return -1;
-    fake->graph = path ? graph_imagine(path, loader->err) : make_plain_graph(ncores);
-    AUTO(graph) struct graph *graph = fake->graph ? graph_decode(fake->graph, loader->err) : NULL;
+    fake->graph =
+        path ? graph_imagine(path, loader->err) : make_plain_graph(ncores);
+    AUTO(graph) struct graph *graph =
+        fake->graph ? graph_decode(fake->graph, loader->err) : NULL;
     if (!graph)
         return refuse(loader, "hwloc-xml-path");
 
@@ -116,15 +122,22 @@ static int load_node(struct fake *fake, const struct loader *loader)
 
 int fake_load(struct fake *fake, struct module *module, struct error *err)
 {
-    static const char *const keys[] = {"nnodes", "cores-per-node", "gpus-per-node", "memory-per-node",
-                                       "host-prefix", "hwloc-xml-path", NULL};
-    const struct loader loader = {module, json_object_get(module_config(module), TABLE), err};
+    static const char *const keys[] = {"nnodes",
+                                       "cores-per-node",
+                                       "gpus-per-node",
+                                       "memory-per-node",
+                                       "host-prefix",
+                                       "hwloc-xml-path",
+                                       NULL};
+    const struct loader loader = {
+        module, json_object_get(module_config(module), TABLE), err};
 
     if (!loader.table)
         return 0;
     if (json_object_get(loader.table, "amend-r"))
         return module_config_fail(module, err, TABLE ".amend-r",
-                                  "is not supported ([[resource.config]] can give the nodes properties)");
+                                  "is not supported ([[resource.config]] can "
+                                  "give the nodes properties)");
     if (module_config_keys(module, err, TABLE, loader.table, keys) < 0 ||
         read_count(&loader, "nnodes", 1, NODES_MAX, &fake->nnodes) < 0)
         return -1;

@@ -28,11 +28,11 @@ void layout_clear(struct layout *layout)
 static int load_mode(struct loader *loader, json_t *table, const char *name,
                      int *mode)
 {
-    static const char *const modes[] = {
-        [0] = "ignore",
-        [VERIFY_MISSING] = "allow-extra",
-        [VERIFY_EXTRA] = "allow-missing",
-        [VERIFY_MISSING | VERIFY_EXTRA] = "strict"};
+    static const char *const modes[] = {[0] = "ignore",
+                                        [VERIFY_MISSING] = "allow-extra",
+                                        [VERIFY_EXTRA] = "allow-missing",
+                                        [VERIFY_MISSING | VERIFY_EXTRA] =
+                                            "strict"};
     json_t *value = json_object_get(table, name);
     AUTO(free) char *key = xasprintf("resource.verify.%s", name);
 
@@ -96,7 +96,8 @@ static void adopt_names(struct loader *loader, const struct strv *hosts)
 static int refuse_host(struct loader *loader, const char *key, const char *host)
 {
     AUTO(free) char *hosts = rset_hostlist(&loader->layout->nodes);
-    return REFUSE(loader, key, "no broker is on host '%s' (they are on %s)", host, hosts);
+    return REFUSE(loader, key, "no broker is on host '%s' (they are on %s)",
+                  host, hosts);
 }
 
 /* An entry of resource.config. */
@@ -148,8 +149,8 @@ static int read_value(struct entry *entry, const char *name, json_t *value,
 static int read_entry(struct loader *loader, json_t *entries, size_t index,
                       struct entry *entry)
 {
-    static const char *const keys[] = {"hosts", "cores", "gpus", "memory", "properties",
-                                       NULL};
+    static const char *const keys[] = {"hosts",  "cores",      "gpus",
+                                       "memory", "properties", NULL};
     AUTO(free) char *place = xasprintf("resource.config[%zu]", index);
     json_t *table = json_array_get(entries, index);
 
@@ -255,8 +256,8 @@ static int load_file(struct loader *loader, const char *path)
 
 static int check_table(struct loader *loader, json_t *table)
 {
-    static const char *const keys[] = {"path",     "config",     "exclude",
-                                       "verify",   "noverify",   "norestrict",
+    static const char *const keys[] = {"path",       "config",   "exclude",
+                                       "verify",     "noverify", "norestrict",
                                        "rediscover", NULL};
     const char *name;
     json_t *value;
@@ -270,7 +271,8 @@ static int check_table(struct loader *loader, json_t *table)
             !json_is_string(value))
             return REFUSE(loader, key, "must be a string");
         if ((streq(name, "noverify") || streq(name, "norestrict") ||
-             streq(name, "rediscover")) && !json_is_boolean(value))
+             streq(name, "rediscover")) &&
+            !json_is_boolean(value))
             return REFUSE(loader, key, "must be true or false");
     }
     return module_config_keys(loader->module, loader->err, "resource", table,

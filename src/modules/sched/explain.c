@@ -67,14 +67,14 @@ json_t *scheduler_explain(const struct scheduler *scheduler, json_int_t id)
         want->constraint ? constraint_describe(want->constraint) : NULL;
 
     pool_find_useful(scheduler->pool, want, &usable, &drained, &down);
-    json_t *facts = xpack("{s:s s:b s:b s:b s:s s:b s:s* s:o s:o s:o s:o}", "queue",
-                 request->queue->name, "stopped", !request->queue->started,
-                 "held", entry->place.urgency == URGENCY_HOLD, "stalled",
-                 request->stalled, "needs", needs, "exclusive",
-                 want->demand.exclusive, "constraint", constraint, "ahead",
-                 list_ahead(entry), "holders", list_holders(scheduler, &usable),
-                 "drained", idset_to_json(&drained), "down",
-                 idset_to_json(&down));
+    json_t *facts =
+        xpack("{s:s s:b s:b s:b s:s s:b s:s* s:o s:o s:o s:o}", "queue",
+              request->queue->name, "stopped", !request->queue->started, "held",
+              entry->place.urgency == URGENCY_HOLD, "stalled", request->stalled,
+              "needs", needs, "exclusive", want->demand.exclusive, "constraint",
+              constraint, "ahead", list_ahead(entry), "holders",
+              list_holders(scheduler, &usable), "drained",
+              idset_to_json(&drained), "down", idset_to_json(&down));
     json_object_set(facts, "backfill", json_boolean(scheduler->depth > 0));
     if (request->queue->head.present && request->queue->head.place.id == id)
         add_plan(facts, &request->queue->head);

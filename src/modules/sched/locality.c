@@ -7,7 +7,7 @@
 struct domain {
     const struct idset *cores;
     int size;
-    struct idset gpus;           /* those that are nearest to any of its cores */
+    struct idset gpus; /* those that are nearest to any of its cores */
     const struct domain *parent; /* the next larger around it, or NULL */
 };
 
@@ -39,7 +39,8 @@ struct locality *locality_create(struct graph *graph)
 {
     struct locality *locality = xmalloc(sizeof(*locality));
 
-    *locality = (struct locality){graph, xcalloc(graph->ndomains, sizeof(struct domain))};
+    *locality = (struct locality){
+        graph, xcalloc(graph->ndomains, sizeof(struct domain))};
     for (size_t i = 0; i < graph->ndomains; i++)
         if (!idset_empty(&graph->domains[i].cores))
             add_domain(locality, &graph->domains[i].cores);
@@ -86,7 +87,8 @@ static bool is_better(const struct quest *quest, const struct domain *a,
 {
     if (is_at_home(quest, a) != is_at_home(quest, b))
         return is_at_home(quest, a);
-    if (gpus_near(quest, a) != gpus_near(quest, b)) /* leave those their cores */
+    if (gpus_near(quest, a) !=
+        gpus_near(quest, b)) /* leave those their cores */
         return gpus_near(quest, a) < gpus_near(quest, b);
     for (; a && b && a != b; a = a->parent, b = b->parent)
         if (free_in(quest, a) != free_in(quest, b))
@@ -178,9 +180,10 @@ static int choose_gpu(const struct quest *quest, const struct domain *domain)
     int best = IDSET_NONE, most = -1;
 
     IDSET_FOREACH (gpu, quest->gpus) {
-        int near = (size_t)gpu < graph->ngpus
-                       ? idset_count_common(&graph->gpus[gpu].cores, quest->cores)
-                       : 0;
+        int near =
+            (size_t)gpu < graph->ngpus
+                ? idset_count_common(&graph->gpus[gpu].cores, quest->cores)
+                : 0;
         if ((!domain || idset_has(&domain->gpus, gpu)) && near > most &&
             most < quest->ncores) {
             best = gpu;

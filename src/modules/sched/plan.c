@@ -11,13 +11,14 @@ struct plan {
     const struct want *want; /* NULL while it rests */
     struct idset ranks;
     const struct tenure *last; /* that it waits for; NULL if there is none */
-    struct room *coming;       /* by rank: what is held by those up to the last */
-    int size;                  /* of that */
-    long long now, then;       /* units: free, and with what is coming */
-    long long spent;           /* of the second, in this trial */
+    struct room *coming; /* by rank: what is held by those up to the last */
+    int size;            /* of that */
+    long long now, then; /* units: free, and with what is coming */
+    long long spent;     /* of the second, in this trial */
 };
 
-struct plan *plan_create(const struct pool *pool, const struct timeline *timeline)
+struct plan *plan_create(const struct pool *pool,
+                         const struct timeline *timeline)
 {
     struct plan *plan = xmalloc(sizeof(*plan));
 
@@ -43,7 +44,8 @@ static int units_with(const struct plan *plan, int rank, struct room more)
                       &plan->want->demand);
 }
 
-static void count_coming(struct plan *plan, const struct tenure *tenure, int sign)
+static void count_coming(struct plan *plan, const struct tenure *tenure,
+                         int sign)
 {
     for (size_t i = 0; i < tenure->rset.count; i++) {
         const struct rset_node *share = &tenure->rset.nodes[i];
@@ -58,7 +60,8 @@ static void count_coming(struct plan *plan, const struct tenure *tenure, int sig
 
 static bool step_forward(struct plan *plan)
 {
-    const struct tenure *next = plan->last ? plan->last->next : plan->timeline->first;
+    const struct tenure *next =
+        plan->last ? plan->last->next : plan->timeline->first;
 
     if (next)
         count_coming(plan, plan->last = next, 1);
@@ -78,7 +81,8 @@ static bool count_group(void *arg, const struct idset *ranks, bool idle)
 
     if (idle) {
         int count = idset_count_common(ranks, &plan->ranks);
-        plan->now += (long long)count * units_with(plan, idset_next(ranks, IDSET_NONE), nothing);
+        plan->now += (long long)count *
+                     units_with(plan, idset_next(ranks, IDSET_NONE), nothing);
         return false;
     }
     for (int rank = IDSET_NONE;
@@ -115,7 +119,8 @@ void plan_note_pool(struct plan *plan, const struct rset *rset, int sign)
         int rank = rset->nodes[i].rank;
         if (!idset_has(&plan->ranks, rank))
             continue;
-        struct room coming = plan->coming[rank], share = room_of(&rset->nodes[i]);
+        struct room coming = plan->coming[rank],
+                    share = room_of(&rset->nodes[i]);
         plan->now += units_with(plan, rank, nothing) -
                      units_with(plan, rank, room_add(nothing, -sign, share));
         plan->then += units_with(plan, rank, coming) -
@@ -123,7 +128,8 @@ void plan_note_pool(struct plan *plan, const struct rset *rset, int sign)
     }
 }
 
-void plan_note_timeline(struct plan *plan, const struct tenure *tenure, int sign)
+void plan_note_timeline(struct plan *plan, const struct tenure *tenure,
+                        int sign)
 {
     if (tenure == plan->last)
         step_back(plan);
@@ -173,23 +179,28 @@ static bool is_of_no_use(const struct plan *plan, const struct vacancy *vacancy,
 {
     const struct demand *demand = &plan->want->demand;
     int slots = room_slots(vacancy->whole, vacancy->whole, demand);
-    struct room most = room_for(MIN(slots, demand->slots), vacancy->whole, demand);
+    struct room most =
+        room_for(MIN(slots, demand->slots), vacancy->whole, demand);
     struct room left = room_add(vacancy->free, -1, share);
 
-    return left.cores >= most.cores && (!share.gpus || left.gpus >= most.gpus) &&
+    return left.cores >= most.cores &&
+           (!share.gpus || left.gpus >= most.gpus) &&
            (!share.memory || left.memory >= most.memory);
 }
 
-static bool allows(const struct plan *plan, int rank, const struct demand *demand, int slots)
+static bool allows(const struct plan *plan, int rank,
+                   const struct demand *demand, int slots)
 {
     const struct vacancy *vacancy = pool_vacancy(plan->pool, rank);
     struct room share = room_for(slots, vacancy->whole, demand);
 
-    return surplus(plan) < 0 ? is_of_no_use(plan, vacancy, share)
-                             : plan->spent + loss(plan, rank, share) <= surplus(plan);
+    return surplus(plan) < 0
+               ? is_of_no_use(plan, vacancy, share)
+               : plan->spent + loss(plan, rank, share) <= surplus(plan);
 }
 
-int plan_allow(const struct plan *plan, int rank, const struct demand *demand, int slots)
+int plan_allow(const struct plan *plan, int rank, const struct demand *demand,
+               int slots)
 {
     int allowed = 0;
 
@@ -202,11 +213,13 @@ int plan_allow(const struct plan *plan, int rank, const struct demand *demand, i
     return allowed;
 }
 
-void plan_spend(struct plan *plan, int rank, const struct demand *demand, int slots)
+void plan_spend(struct plan *plan, int rank, const struct demand *demand,
+                int slots)
 {
     if (idset_has(&plan->ranks, rank))
-        plan->spent += loss(plan, rank,
-                            room_for(slots, pool_vacancy(plan->pool, rank)->whole, demand));
+        plan->spent += loss(
+            plan, rank,
+            room_for(slots, pool_vacancy(plan->pool, rank)->whole, demand));
 }
 
 const struct idset *plan_ranks(const struct plan *plan)

@@ -12,7 +12,8 @@
 struct plan;
 
 /* Borrows both. */
-struct plan *plan_create(const struct pool *pool, const struct timeline *timeline);
+struct plan *plan_create(const struct pool *pool,
+                         const struct timeline *timeline);
 void plan_destroy(struct plan *plan); /* accepts NULL */
 
 /* Borrows want, until the next call.  With NULL it rests, which it must while
@@ -23,7 +24,8 @@ void plan_aim(struct plan *plan, const struct want *want);
 void plan_note_pool(struct plan *plan, const struct rset *rset, int sign);
 
 /* A job has just joined the timeline (sign 1), or is about to leave (-1). */
-void plan_note_timeline(struct plan *plan, const struct tenure *tenure, int sign);
+void plan_note_timeline(struct plan *plan, const struct tenure *tenure,
+                        int sign);
 
 /* Whether the pool has room for it as it is. */
 bool plan_fits_now(const struct plan *plan);
@@ -37,8 +39,10 @@ double plan_start(struct plan *plan);
  * how many of these slots it may have there without putting the start off, and
  * says how many it takes. */
 void plan_begin_trial(struct plan *plan);
-int plan_allow(const struct plan *plan, int rank, const struct demand *demand, int slots);
-void plan_spend(struct plan *plan, int rank, const struct demand *demand, int slots);
+int plan_allow(const struct plan *plan, int rank, const struct demand *demand,
+               int slots);
+void plan_spend(struct plan *plan, int rank, const struct demand *demand,
+                int slots);
 
 /* The ranks that are of any use to it. */
 const struct idset *plan_ranks(const struct plan *plan);

@@ -78,7 +78,8 @@ void pool_visit(const struct pool *pool, const struct demand *demand,
                 void *arg);
 
 /* Whether a slot would be as local there as if the node were idle. */
-bool pool_is_snug(const struct pool *pool, int rank, const struct demand *demand);
+bool pool_is_snug(const struct pool *pool, int rank,
+                  const struct demand *demand);
 
 /* Adds that many slots, which must fit, of a rank above those taken so far. */
 void pool_take(struct pool *pool, int rank, const struct demand *demand,

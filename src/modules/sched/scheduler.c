@@ -12,7 +12,8 @@ struct scheduler *scheduler_create(struct pool *pool,
 {
     struct scheduler *scheduler = xmalloc(sizeof(*scheduler));
 
-    *scheduler = (struct scheduler){pool, hooks, SCHEDULER_DEPTH, .others_started = true};
+    *scheduler = (struct scheduler){pool, hooks, SCHEDULER_DEPTH,
+                                    .others_started = true};
     return scheduler;
 }
 
@@ -49,8 +50,9 @@ static struct queue *get_queue(struct scheduler *scheduler, const char *name)
             return queue;
     scheduler->plans = xgrow(scheduler->plans, count, sizeof(struct plan *));
     queue = xmalloc(sizeof(*queue));
-    *queue = (struct queue){xstrdup(name), scheduler->others_started,
-                            .plan = plan_create(scheduler->pool, &scheduler->timeline)};
+    *queue = (struct queue){
+        xstrdup(name), scheduler->others_started,
+        .plan = plan_create(scheduler->pool, &scheduler->timeline)};
     LL_PREPEND(scheduler->queues, queue);
     return queue;
 }
@@ -131,14 +133,17 @@ void scheduler_drop_plans(struct scheduler *scheduler)
         scheduler_aim(scheduler, queue, NULL);
 }
 
-static void note_pool(struct scheduler *scheduler, const struct tenure *tenure, int sign)
+static void note_pool(struct scheduler *scheduler, const struct tenure *tenure,
+                      int sign)
 {
     for (struct queue *queue = scheduler->queues; queue; queue = queue->next)
         plan_note_pool(queue->plan, &tenure->rset, sign);
 }
 
-/* Puts a job on the timeline (sign 1) or takes it off (-1), if it has a limit. */
-static void note_limit(struct scheduler *scheduler, struct tenure *tenure, int sign)
+/* Puts a job on the timeline (sign 1) or takes it off (-1), if it has a limit.
+ */
+static void note_limit(struct scheduler *scheduler, struct tenure *tenure,
+                       int sign)
 {
     if (tenure->rset.expiration == 0)
         return;
@@ -235,20 +240,23 @@ const struct rset *scheduler_reserve(struct scheduler *scheduler, json_int_t id,
                                      const struct demand *demand, double now)
 {
     const struct entry *origin = scheduler_find(scheduler, parent);
-    struct order order = {
-        *demand, origin ? origin->request->want.constraint : NULL, ""};
+    struct order order = {*demand,
+                          origin ? origin->request->want.constraint : NULL, ""};
     struct entry *entry = enter(scheduler, id, &order);
     struct want together = entry->request->want;
 
     together.demand.nodes = demand->nodes ? demand->nodes : 1;
-    if (scheduler_allocate(scheduler, entry, &together, (struct terms){0}, now) ||
-        scheduler_allocate(scheduler, entry, &entry->request->want, (struct terms){0}, now))
+    if (scheduler_allocate(scheduler, entry, &together, (struct terms){0},
+                           now) ||
+        scheduler_allocate(scheduler, entry, &entry->request->want,
+                           (struct terms){0}, now))
         return &entry->holding->tenure.rset;
     scheduler_release(scheduler, id);
     return NULL;
 }
 
-static void set_expiration(struct scheduler *scheduler, struct tenure *tenure, double expiration)
+static void set_expiration(struct scheduler *scheduler, struct tenure *tenure,
+                           double expiration)
 {
     note_limit(scheduler, tenure, -1);
     tenure->rset.expiration = expiration;
@@ -278,14 +286,17 @@ int scheduler_set_duration(struct scheduler *scheduler, json_int_t id,
     double start = tenure->rset.starttime, old = tenure->rset.expiration;
     set_expiration(scheduler, tenure, duration > 0 ? start + duration : 0);
     for (struct queue *queue = scheduler->queues; queue; queue = queue->next) {
-        if (!owes(scheduler, entry, queue) || plan_start(queue->plan) <= queue->head.start)
+        if (!owes(scheduler, entry, queue) ||
+            plan_start(queue->plan) <= queue->head.start)
             continue;
         set_expiration(scheduler, tenure, old);
-        AUTO(free) char *most = duration_encode(floor(fmax(old, queue->head.start) - start));
-        return fail_code(err, EBUSY,
-                         "%s started ahead of %s, and would delay it with a limit "
-                         "above %s (lower that job's urgency to allow it)",
-                         JOBID(id), JOBID(queue->head.place.id), most);
+        AUTO(free) char *most =
+            duration_encode(floor(fmax(old, queue->head.start) - start));
+        return fail_code(
+            err, EBUSY,
+            "%s started ahead of %s, and would delay it with a limit "
+            "above %s (lower that job's urgency to allow it)",
+            JOBID(id), JOBID(queue->head.place.id), most);
     }
     return 0;
 }

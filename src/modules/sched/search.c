@@ -20,7 +20,8 @@ struct search {
     size_t count;
 };
 
-static int next_allowed(const struct search *search, const struct idset *ranks, int rank)
+static int next_allowed(const struct search *search, const struct idset *ranks,
+                        int rank)
 {
     return search->want->constraint
                ? idset_next_common(ranks, &search->want->allowed, rank)
@@ -59,7 +60,8 @@ static int last_alike(const struct search *search, int rank)
     int last = IDSET_MAX;
 
     for (size_t i = 0; i < search->terms.nplans; i++)
-        last = MIN(last, idset_last_alike(plan_ranks(search->terms.plans[i]), rank));
+        last = MIN(last,
+                   idset_last_alike(plan_ranks(search->terms.plans[i]), rank));
     return last;
 }
 
@@ -87,7 +89,8 @@ static bool attempt(struct search *search)
 {
     search->count = 0;
     search->wanted = demand_total_slots(&search->demand);
-    search->patience = search->busy_only || search->terms.hasty ? SEARCH_PATIENCE : INT_MAX;
+    search->patience =
+        search->busy_only || search->terms.hasty ? SEARCH_PATIENCE : INT_MAX;
     for (size_t i = 0; i < search->terms.nplans; i++)
         plan_begin_trial(search->terms.plans[i]);
     pool_visit(search->pool, &search->demand, search_group, search);

@@ -2,7 +2,8 @@
  *
  * It fills the fullest nodes first, so that whole ones stay free, and those
  * with GPUs last.  If a node that is in use can hold all of a job, the job goes
- * there whole, and if it can, where its slots are as local as on an idle one. */
+ * there whole, and if it can, where its slots are as local as on an idle one.
+ */
 #pragma once
 
 #include "modules/sched/plan.h"
@@ -12,7 +13,8 @@
 enum { SEARCH_PATIENCE = 128 };
 
 struct terms {
-    struct plan **plans; /* whose starts it would outlast, and must not put off */
+    struct plan *
+        *plans; /* whose starts it would outlast, and must not put off */
     size_t nplans;
     bool hasty;
 };

@@ -71,7 +71,8 @@ struct entry *scheduler_find(const struct scheduler *scheduler, json_int_t id);
 
 /* Returns whether the job has got what it wants, and has left its line. */
 bool scheduler_allocate(struct scheduler *scheduler, struct entry *entry,
-                        const struct want *want, struct terms terms, double now);
+                        const struct want *want, struct terms terms,
+                        double now);
 
 /* Aims the queue's plan at the request, which may be NULL. */
 void scheduler_aim(struct scheduler *scheduler, struct queue *queue,

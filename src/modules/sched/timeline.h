@@ -21,7 +21,8 @@ struct timeline {
 void timeline_add(struct timeline *timeline, struct tenure *tenure);
 void timeline_remove(struct timeline *timeline, struct tenure *tenure);
 
-static inline bool tenure_precedes(const struct tenure *a, const struct tenure *b)
+static inline bool tenure_precedes(const struct tenure *a,
+                                   const struct tenure *b)
 {
     return a->rset.expiration != b->rset.expiration
                ? a->rset.expiration < b->rset.expiration

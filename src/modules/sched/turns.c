@@ -1,4 +1,5 @@
-/* turns.c - one run of the scheduler: each job in its turn, as far as the depth.
+/* turns.c - one run of the scheduler: each job in its turn, as far as the
+ * depth.
  *
  * Whatever has changed, a run tries each queue's first job and a bounded number
  * behind it.  The plans outlast the run, so it never counts the running jobs or
@@ -9,7 +10,9 @@
 
 double head_estimate(const struct head *head)
 {
-    return head->present && !head->contested && !isinf(head->start) ? head->start : 0;
+    return head->present && !head->contested && !isinf(head->start)
+               ? head->start
+               : 0;
 }
 
 /* The foremost of the jobs that the queues have yet to try. */
@@ -43,30 +46,36 @@ static bool find_terms(struct scheduler *scheduler, const struct demand *demand,
     return any;
 }
 
-/* The foremost head so far that could use a node that the queue's plan could. */
-static const struct head *find_rival(const struct scheduler *scheduler, const struct queue *own)
+/* The foremost head so far that could use a node that the queue's plan could.
+ */
+static const struct head *find_rival(const struct scheduler *scheduler,
+                                     const struct queue *own)
 {
     const struct head *rival = NULL;
 
     for (struct queue *queue = scheduler->queues; queue; queue = queue->next)
         if (queue->head.present &&
             (!rival || place_precedes(&queue->head.place, &rival->place)) &&
-            idset_next_common(plan_ranks(queue->plan), plan_ranks(own->plan), IDSET_NONE) != IDSET_NONE)
+            idset_next_common(plan_ranks(queue->plan), plan_ranks(own->plan),
+                              IDSET_NONE) != IDSET_NONE)
             rival = &queue->head;
     return rival;
 }
 
-static bool try_to_start(struct scheduler *scheduler, struct entry *entry, double now)
+static bool try_to_start(struct scheduler *scheduler, struct entry *entry,
+                         double now)
 {
     struct request *request = entry->request;
     struct queue *queue = request->queue;
     bool planned = request == queue->planned;
     struct terms terms;
 
-    if (request->refused == scheduler->runs || (planned && !plan_fits_now(queue->plan)))
+    if (request->refused == scheduler->runs ||
+        (planned && !plan_fits_now(queue->plan)))
         return false;
     bool overtakes = find_terms(scheduler, &request->want.demand, now, &terms);
-    terms.hasty = queue->head.present || (planned && find_rival(scheduler, queue));
+    terms.hasty =
+        queue->head.present || (planned && find_rival(scheduler, queue));
     if (!scheduler_allocate(scheduler, entry, &request->want, terms, now)) {
         request->refused = scheduler->runs;
         return false;
@@ -77,7 +86,8 @@ static bool try_to_start(struct scheduler *scheduler, struct entry *entry, doubl
             each->head.start = plan_start(each->plan);
     if (queue->told.place.id == entry->place.id)
         queue->told.present = false;
-    scheduler->hooks.start(scheduler->hooks.arg, entry->place.id, &entry->holding->tenure.rset);
+    scheduler->hooks.start(scheduler->hooks.arg, entry->place.id,
+                           &entry->holding->tenure.rset);
     return true;
 }
 
@@ -88,11 +98,14 @@ static void make_head(struct scheduler *scheduler, const struct entry *entry)
     scheduler_aim(scheduler, queue, entry->request);
     const struct head *rival = find_rival(scheduler, queue);
     queue->head = (struct head){{entry->place.id, entry->place.urgency},
-                                plan_start(queue->plan), rival ? rival->place.id : 0,
-                                .present = true, .contested = rival};
+                                plan_start(queue->plan),
+                                rival ? rival->place.id : 0,
+                                .present = true,
+                                .contested = rival};
 }
 
-static void take_turn(struct scheduler *scheduler, struct entry *entry, double now)
+static void take_turn(struct scheduler *scheduler, struct entry *entry,
+                      double now)
 {
     static const struct demand least = {.slots = 1, .cores = 1};
     struct queue *queue = entry->request->queue;
@@ -110,7 +123,8 @@ static void take_turn(struct scheduler *scheduler, struct entry *entry, double n
     }
     if (queue->passed == 0 && scheduler->depth > 0)
         make_head(scheduler, entry);
-    if (queue->passed++ == scheduler->depth || !pool_may_fit(scheduler->pool, &least))
+    if (queue->passed++ == scheduler->depth ||
+        !pool_may_fit(scheduler->pool, &least))
         queue->turn = NULL;
 }
 
@@ -123,13 +137,15 @@ static void tell_estimates(struct scheduler *scheduler)
         json_int_t id = queue->told.place.id;
         if (queue->head.present && queue->head.place.id == id)
             continue;
-        if (head_estimate(&queue->told) > 0 && scheduler_is_waiting(scheduler, id))
+        if (head_estimate(&queue->told) > 0 &&
+            scheduler_is_waiting(scheduler, id))
             hooks->estimate(hooks->arg, id, 0);
         queue->told.present = false;
     }
     for (struct queue *queue = scheduler->queues; queue; queue = queue->next) {
         if (head_estimate(&queue->head) != head_estimate(&queue->told))
-            hooks->estimate(hooks->arg, queue->head.place.id, head_estimate(&queue->head));
+            hooks->estimate(hooks->arg, queue->head.place.id,
+                            head_estimate(&queue->head));
         queue->told = queue->head;
     }
 }
