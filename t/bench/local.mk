@@ -1,5 +1,5 @@
 # Built with the tests, so that they cannot rot, but run only by `make bench`.
-BENCH_TOOLS = t/bench/bench t/bench/scale t/bench/exchange
+BENCH_TOOLS = t/bench/bench t/bench/scale t/bench/exchange t/bench/workload
 check_PROGRAMS += $(BENCH_TOOLS)
 t_bench_bench_SOURCES = t/bench/bench.c t/bench/measure.c t/bench/measure.h
 t_bench_bench_LDADD = $(COMMON_LIBS)
@@ -7,6 +7,9 @@ t_bench_scale_SOURCES = t/bench/scale.c t/bench/measure.c t/bench/measure.h
 t_bench_scale_LDADD = $(COMMON_LIBS)
 t_bench_exchange_SOURCES = t/bench/exchange.c
 t_bench_exchange_LDADD = $(COMMON_LIBS)
+t_bench_workload_SOURCES = \
+	t/bench/workload.c t/bench/measure.c t/bench/measure.h
+t_bench_workload_LDADD = $(BROKER_LIBS)
 
 BENCH_HELLOS = t/bench/hello.mpich t/bench/hello.openmpi
 CLEANFILES += $(BENCH_HELLOS)
@@ -20,6 +23,10 @@ bench: all $(BENCH_TOOLS) $(BENCH_HELLOS)
 	missed=$$?; \
 	case 'flux start --hostfile' in *'$(ROW)'*) \
 		$(MAKE) -s bench-launch || missed=1; esac; \
+	case '16,384 nodes' in *'$(ROW)'*) \
+		$(MAKE) -s bench-sched || missed=1; esac; \
+	case 'mixed workload' in *'$(ROW)'*) \
+		t/bench/workload || missed=1; esac; \
 	src/cmd/flux start sh -c \
 		'flux start t/bench/scale $$FLUX_URI $(ROW)' && exit $$missed
 
@@ -32,3 +39,12 @@ bench-launch: all t/bench/launch
 	@if test "$$(id -u)" = 0; then \
 		$(srcdir)/t/testcluster run 64 --ssh -- t/bench/launch; \
 	else echo "flux start --hostfile: skipped, since it needs root"; fi
+
+check_PROGRAMS += t/bench/sched
+t_bench_sched_SOURCES = t/bench/sched.c t/bench/measure.c t/bench/measure.h
+t_bench_sched_LDADD = $(COMMON_LIBS)
+
+.PHONY: bench-sched
+bench-sched: all t/bench/sched
+	@src/cmd/flux start --conf=fake-resources.nnodes=16384 sh -c \
+		'flux start --conf=fake-resources.nnodes=128 t/bench/sched $$FLUX_URI'
