@@ -13,7 +13,7 @@ test_flags=$*
 # The caller may itself be in an instance, an MPI job or a make.
 for name in $(env | sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p'); do
 	case $name in
-	FLUX_* | PMI_* | PMIX_* | HYDRA_* | SLURM_* | HWLOC_* | CUDA_* | MAKE* | MFLAGS)
+	FLUX_* | PMI_* | PMIX_* | HYDRA_* | SLURM_* | HWLOC_* | CUDA_* | ROCR_* | HIP_* | MAKE* | MFLAGS)
 		unset "$name"
 		;;
 	esac

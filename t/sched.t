@@ -99,30 +99,6 @@ test_expect_success 'a requirement that can never be met is refused, with the re
 		flux submit --setattr=system.constraints="{\"xor\":[]}" true
 '
 
-with_gpus() {
-	env -u HWLOC_SYNTHETIC HWLOC_XMLFILE="$test_source/lib/gpus.xml" "$@"
-}
-
-test_expect_success 'GPUs are counted once each, and not shared' '
-	prints "1 Node, 4 Cores, 2 GPUs" with_gpus flux start flux resource info &&
-	prints_sorted "0 1" with_gpus flux start flux submit --cc=1-2 -g1 --quiet \
-		--watch sh -c "printenv CUDA_VISIBLE_DEVICES
-			touch gpu{cc}; await-file gpu1; await-file gpu2"
-'
-
-test_expect_success 'a job sees only the GPUs that it asked for' '
-	prints "0,1 -1" with_gpus flux start "
-		flux run -g2 printenv CUDA_VISIBLE_DEVICES
-		flux run printenv CUDA_VISIBLE_DEVICES" &&
-	refuses unsatisfiable env -u HWLOC_SYNTHETIC \
-		HWLOC_XMLFILE="$test_source/lib/gpus.xml" flux start flux run -g3 true
-'
-
-test_expect_success 'an inherited CUDA_VISIBLE_DEVICES is honoured' '
-	prints "1 Node, 4 Cores, 1 GPU 1" with_gpus CUDA_VISIBLE_DEVICES=1 \
-		flux start "flux resource info; flux run -g1 printenv CUDA_VISIBLE_DEVICES"
-'
-
 test_expect_success 'a topology that cannot be read is not passed over' '
 	refuses "no-such.xml" env -u HWLOC_SYNTHETIC HWLOC_XMLFILE=no-such.xml \
 		flux start true

@@ -65,6 +65,11 @@ SYSTEM_TESTS += \
 	t/ssh.t \
 	t/mpi-hosts.t \
 	t/launchers.t \
-	t/slurm.t
+	t/slurm.t \
+	t/backfill.t \
+	t/gpu.t \
+	t/memory.t \
+	t/simulation.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh t/launchers.sh
+EXTRA_DIST += t/simulated.sh

@@ -2,6 +2,7 @@
 LDADD = $(BROKER_LIBS) $(CMOCKA_LIBS)
 
 UNIT_TESTS += \
+	t/unit/test_backfill \
 	t/unit/test_braces \
 	t/unit/test_buffer \
 	t/unit/test_channel \
@@ -28,6 +29,7 @@ UNIT_TESTS += \
 	t/unit/test_json \
 	t/unit/test_kvs \
 	t/unit/test_lines \
+	t/unit/test_locality \
 	t/unit/test_logline \
 	t/unit/test_mapper \
 	t/unit/test_moment \
