@@ -61,7 +61,7 @@ extern const struct command flux_command, cancel_command, dmesg_command,
     logger_command, lsattr_command, module_command, setattr_command,
     uptime_command, kvs_command, queue_command, pgrep_command, pkill_command,
     watch_command, archive_command, alloc_command, batch_command,
-    broker_command, keygen_command;
+    broker_command, keygen_command, mpirun_command;
 
 /* Finds the subcommand, or dies.  Makes it the command, and extends
  * the path. */

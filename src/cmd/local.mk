@@ -50,6 +50,13 @@ src_cmd_flux_SOURCES = \
 	src/cmd/lsattr.c \
 	src/cmd/main.c \
 	src/cmd/module.c \
+	src/cmd/mpirun/cluster.c src/cmd/mpirun/cluster.h \
+	src/cmd/mpirun/hosts.c src/cmd/mpirun/hosts.h \
+	src/cmd/mpirun/layout.c src/cmd/mpirun/layout.h \
+	src/cmd/mpirun/line.c src/cmd/mpirun/line.h \
+	src/cmd/mpirun/mca.c \
+	src/cmd/mpirun/mpirun.c \
+	src/cmd/mpirun/options.c \
 	src/cmd/overlay.c \
 	src/cmd/pgrep.c \
 	src/cmd/ping.c \
@@ -63,6 +70,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/start.c \
 	src/cmd/submit.c \
 	src/cmd/support/added_file.c src/cmd/support/added_file.h \
+	src/cmd/support/address.c src/cmd/support/address.h \
 	src/cmd/support/attachment.c src/cmd/support/attachment.h \
 	src/cmd/support/await.c src/cmd/support/await.h \
 	src/cmd/support/console.c src/cmd/support/console.h \
@@ -102,6 +110,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/table.c src/cmd/support/table.h \
 	src/cmd/support/tail.c src/cmd/support/tail.h \
 	src/cmd/support/test_instance.c src/cmd/support/test_instance.h \
+	src/cmd/support/this_host.c src/cmd/support/this_host.h \
 	src/cmd/support/userfile.c src/cmd/support/userfile.h \
 	src/cmd/update.c \
 	src/cmd/uptime.c \
