@@ -35,16 +35,20 @@ MAN_PAGES = \
 	doc/man/flux-pgrep.1 \
 	doc/man/flux-ping.1 \
 	doc/man/flux-pkill.1 \
+	doc/man/flux-proxy.1 \
+	doc/man/flux-pstree.1 \
 	doc/man/flux-queue.1 \
 	doc/man/flux-resource.1 \
 	doc/man/flux-run.1 \
 	doc/man/flux-setattr.1 \
 	doc/man/flux-shell-io.7 \
 	doc/man/flux-shell-options.7 \
+	doc/man/flux-shutdown.1 \
 	doc/man/flux-start.1 \
 	doc/man/flux-submit.1 \
 	doc/man/flux-update.1 \
 	doc/man/flux-uptime.1 \
+	doc/man/flux-uri.1 \
 	doc/man/flux-watch.1 \
 	doc/man/flux.1
 

@@ -110,7 +110,7 @@ test_expect_success 'conversions and number formats' '
 	prints "NAME busy" flux jobs -o "?:{result}+:{name:.2}" $busy &&
 	prints "JOBI+ $(echo $busy | cut -c1-4)+" flux jobs -w5 -o "{id} {name}" $busy &&
 	refuses "did you mean .nodelist." flux jobs -o "{nodlist}" &&
-	refuses "not supported" flux jobs -o "{instance.progress}"
+	refuses "not supported" flux jobs -o "{id.words}"
 '
 
 test_expect_success 'memos are fields, and stay text' '

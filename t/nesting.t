@@ -29,6 +29,61 @@ test_expect_success 'cancelling the outer job ends all that is inside' '
 	gone inner
 '
 
+test_expect_success 'cancelling a batch job ends every level, and what ignores signals' '
+	id=$(flux batch -N2 --wrap "flux batch -N2 --wrap flux run -N2 hold deep
+		trap \"\" TERM HUP; setsid hold daemon & hold script") &&
+	eventually has_lines 2 deep && eventually has_lines 1 daemon &&
+	eventually has_lines 1 script &&
+	flux cancel $id && flux job wait-event -q $id clean &&
+	gone deep && gone daemon && gone script
+'
+
+test_expect_success 'instances nest to any depth, though socket paths are short' '
+	nest= && for level in $(seq 12); do nest="$nest flux alloc -n1"; done &&
+	prints "12 0" $nest flux run sh -c \
+		"flux getattr instance-level; flux --root getattr instance-level" &&
+	flux pstree -a $(flux job last) >out && has_lines 13 out
+'
+
+cores() {
+	jq -c '[.execution.R_lite[].children.core]'
+}
+
+test_expect_success 'a child has the very cores of its job, and no more' '
+	test_when_finished cancel_all &&
+	occupy -n1 &&
+	flux alloc -n5 flux resource R | cores >inside &&
+	flux job info $(flux job last) R | cores | test_cmp - inside &&
+	test_must_fail flux alloc -n2 flux run -n3 true 2>err && grep unsatisfiable err
+'
+
+test_expect_success 'brokers of one node share them out' '
+	prints "2 4" flux run -N1 -n2 -c2 flux start \
+		flux resource list -s free -no "{nnodes} {ncores}"
+'
+
+test_expect_success 'a child has its time, and follows a change of it' '
+	test_when_finished cancel_all &&
+	id=$(flux alloc --bg -n1 -t10m) &&
+	inner=$(flux proxy $id flux submit --wait-event=start sleep 300) &&
+	same_end() {
+		prints "$(field "{expiration:.3f}" $id)" \
+			flux proxy $id flux jobs -no "{expiration:.3f}" $inner
+	} &&
+	same_end &&
+	refuses "time" flux proxy $id flux submit -t11m true &&
+	flux update $id duration=+1h && eventually same_end
+'
+
+test_expect_success 'a script is told of the jobs that it left, and only then' '
+	flux alloc -n1 flux submit --cc=1-3 --quiet sleep 300 2>err &&
+	grep "3 jobs were cancelled.*flux queue drain" err &&
+	flux batch -n1 --output=one --wait-event=clean --wrap flux submit sleep 300 &&
+	grep "1 job was cancelled" one &&
+	flux alloc -n1 sh -c "flux submit --cc=1-3 true; flux queue drain" 2>err &&
+	test_must_be_empty err
+'
+
 cat >change.lua <<-\END
 	shell.setenv("ADDED", "job")
 	shell.setenv("CHANGED", "job")

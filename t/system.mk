@@ -69,7 +69,10 @@ SYSTEM_TESTS += \
 	t/backfill.t \
 	t/gpu.t \
 	t/memory.t \
-	t/simulation.t
+	t/simulation.t \
+	t/hierarchy.t \
+	t/reach.t \
+	t/remote.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh t/launchers.sh
 EXTRA_DIST += t/simulated.sh

@@ -19,6 +19,9 @@
 
 enum phase { INIT, QUORUM, RUN, CLEANUP, SHUTDOWN, FINALIZE, EXIT };
 
+/* What the initial program gets after a hang-up, as a task does to stop. */
+#define FAREWELL_S 5.0
+
 struct lifecycle {
     struct broker *broker;
     struct module *module; /* once it is loaded */
@@ -31,6 +34,7 @@ struct lifecycle {
     ev_prepare each_turn;
     ev_timer deadline;
     ev_timer grace; /* for rank 0 to act on a SIGTERM that all have had */
+    ev_timer farewell;
     struct slurm_job *slurm_job;
     char awaited[256]; /* what the phase is waiting for */
 };
@@ -86,8 +90,15 @@ int lifecycle_hang_up(struct lifecycle *lifecycle, struct error *err)
         return fail(err, "the instance is already shutting down");
     lifecycle->stopping = true;
     program_signal(&lifecycle->program, SIGHUP);
-    stop(lifecycle, lifecycle->program.pid > 0 ? 128 + SIGHUP : 0);
+    if (lifecycle->program.pid > 0)
+        ev_timer_start(lifecycle->broker->loop, &lifecycle->farewell);
     return 0;
+}
+
+static void on_farewell_over(struct ev_loop *loop, ev_timer *farewell,
+                             int events)
+{
+    stop(farewell->data, 128 + SIGHUP);
 }
 
 void lifecycle_set_expiration(struct broker *broker, double expiration)
@@ -158,6 +169,7 @@ static void on_program_ended(void *arg, int exit_code)
 
     log_printf(lifecycle->broker, LOG_INFO,
                "the initial program ended with status %d", exit_code);
+    ev_timer_stop(lifecycle->broker->loop, &lifecycle->farewell);
     if (!lifecycle->stopping)
         parent_note_program_end(lifecycle->broker->parent);
     stop(lifecycle, exit_code);
@@ -180,7 +192,7 @@ static void begin_run(struct lifecycle *lifecycle)
 
 static bool run_is_over(struct lifecycle *lifecycle)
 {
-    return lifecycle->stopping;
+    return lifecycle->stopping && !ev_is_active(&lifecycle->farewell);
 }
 
 static bool cleanup_is_over(struct lifecycle *lifecycle)
@@ -361,8 +373,9 @@ struct lifecycle *lifecycle_create(struct broker *broker, struct error *err)
                   attrs_duration(broker, "broker.phase-timeout"));
     ev_timer_init(&lifecycle->grace, on_grace_over, lifecycle->deadline.repeat,
                   0);
+    ev_timer_init(&lifecycle->farewell, on_farewell_over, FAREWELL_S, 0);
     lifecycle->each_turn.data = lifecycle->deadline.data =
-        lifecycle->grace.data = lifecycle;
+        lifecycle->farewell.data = lifecycle->grace.data = lifecycle;
     if (signals_start(&lifecycle->signals, broker->loop, handled, on_signal,
                       lifecycle, err) < 0)
         return NULL;
@@ -391,6 +404,7 @@ void lifecycle_destroy(struct lifecycle *lifecycle)
     ev_prepare_stop(loop, &lifecycle->each_turn);
     ev_timer_stop(loop, &lifecycle->deadline);
     ev_timer_stop(loop, &lifecycle->grace);
+    ev_timer_stop(loop, &lifecycle->farewell);
     signals_stop(&lifecycle->signals, loop);
     free(lifecycle);
 }

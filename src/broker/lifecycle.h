@@ -21,7 +21,7 @@ void lifecycle_stop(struct lifecycle *lifecycle);
 void lifecycle_fail(struct lifecycle *lifecycle, const char *format, ...)
     PRINTF(2);
 
-/* The same, but the initial program gets SIGHUP, and the exit code says so.
+/* The same, but the initial program gets SIGHUP, and a little time to end.
  * Fails if a shutdown has begun. */
 int lifecycle_hang_up(struct lifecycle *lifecycle, struct error *err);
 

@@ -303,15 +303,21 @@ json_int_t cli_jobid(const char *text)
     return (json_int_t)id;
 }
 
-struct client *cli_client(struct cli *cli)
+const char *cli_uri(void)
 {
     const char *uri = getenv("FLUX_URI");
-    struct error err;
 
     if (!uri || !*uri)
         die("not inside a Flux instance, so there is nothing to connect to "
             "(FLUX_URI is not set; 'flux start' starts one)");
-    if (!cli->client && !(cli->client = client_connect(uri, &err)))
+    return uri;
+}
+
+struct client *cli_client(struct cli *cli)
+{
+    struct error err;
+
+    if (!cli->client && !(cli->client = client_connect(cli_uri(), &err)))
         die("%s", err.text);
     return cli->client;
 }

@@ -61,7 +61,8 @@ extern const struct command flux_command, cancel_command, dmesg_command,
     logger_command, lsattr_command, module_command, setattr_command,
     uptime_command, kvs_command, queue_command, pgrep_command, pkill_command,
     watch_command, archive_command, alloc_command, batch_command,
-    broker_command, keygen_command, mpirun_command;
+    broker_command, keygen_command, mpirun_command, proxy_command,
+    pstree_command, relay_command, shutdown_command, uri_command;
 
 /* Finds the subcommand, or dies.  Makes it the command, and extends
  * the path. */
@@ -84,6 +85,9 @@ int cli_int(const struct cli *cli, int least, int most);
 double cli_duration(const struct cli *cli);
 
 json_int_t cli_jobid(const char *text);
+
+/* FLUX_URI, or dies. */
+const char *cli_uri(void);
 
 /* Connects, the first time, or dies. */
 struct client *cli_client(struct cli *cli);

@@ -2,6 +2,7 @@
 
 #include "cmd/command.h"
 #include "cmd/support/each_job.h"
+#include "cmd/support/instance.h"
 #include "cmd/support/jobformat.h"
 #include "cmd/support/jobquery.h"
 #include "cmd/support/jobrow.h"
@@ -19,6 +20,8 @@ enum {
     FLAG_STATS,
     FLAG_STATS_ONLY,
     FLAG_SUPPRESS_HEADER,
+    FLAG_RECURSE_ALL,
+    FLAG_THREADS,
 };
 
 enum { DEFAULT_COUNT = 1000 };
@@ -28,11 +31,13 @@ struct listing {
     const char *format, *order;
     int count; /* -1 if it was not given */
     int width;
-    bool header, as_json, coloured, stats, stats_only;
+    bool header, as_json, coloured, stats, stats_only, recursive;
+    int depth;
 
     struct table *table;
     json_t *kept; /* the jobs, where their text is not enough */
-    int found, shown;
+    int found;
+    bool cut; /* the default count has left some out */
 };
 
 /* Options */
@@ -118,6 +123,16 @@ static void read_flag(struct listing *listing, const struct cli *cli)
     case FLAG_STATS_ONLY:
         listing->stats = listing->stats_only = true;
         break;
+    case 'R':
+    case FLAG_RECURSE_ALL:
+        listing->recursive = true;
+        break;
+    case 'L':
+        listing->depth = cli_int(cli, 0, INT32_MAX);
+        break;
+    case FLAG_THREADS:
+        cli_int(cli, 1, INT32_MAX);
+        break;
     default:
         listing->header = false;
     }
@@ -159,7 +174,21 @@ static json_t *choose_queues(json_t *stats, json_t *names)
     return chosen;
 }
 
-/* Returns whether any job is active. */
+/* Ends no line.  Returns whether any job is active. */
+static bool print_counts(json_t *stats, json_t *queues)
+{
+    json_int_t running =
+        add_up(stats, queues, "job_states.run job_states.cleanup");
+    json_int_t pending =
+        add_up(stats, queues,
+               "job_states.depend job_states.priority job_states.sched");
+
+    printf("%lld running, %lld completed, %lld failed, %lld pending", running,
+           add_up(stats, queues, "successful"),
+           add_up(stats, queues, "failed canceled timeout"), pending);
+    return running + pending > 0;
+}
+
 static bool print_stats(struct cli *cli, const struct job_query *query)
 {
     AUTO(msg) struct msg *response =
@@ -167,18 +196,11 @@ static bool print_stats(struct cli *cli, const struct job_query *query)
     json_t *stats = msg_json(response);
     AUTO(json) json_t *queues =
         choose_queues(stats, json_object_get(query->tests, "queue"));
-    json_int_t running =
-        add_up(stats, queues, "job_states.run job_states.cleanup");
-    json_int_t pending =
-        add_up(stats, queues,
-               "job_states.depend job_states.priority job_states.sched");
+    bool active = print_counts(stats, queues);
 
-    printf("%lld running, %lld completed, %lld failed, %lld pending, "
-           "%lld inactive purged\n",
-           running, add_up(stats, queues, "successful"),
-           add_up(stats, queues, "failed canceled timeout"), pending,
+    printf(", %lld inactive purged\n",
            add_up(stats, queues, "inactive_purged"));
-    return running + pending > 0;
+    return active;
 }
 
 /* Listing */
@@ -190,21 +212,20 @@ static json_t *wanted_attrs(const struct listing *listing)
     if (listing->as_json || listing->coloured)
         json_array_append_new(attrs,
                               json_string(listing->as_json ? "all" : "result"));
+    if (listing->recursive)
+        instance_want_attrs(attrs);
     return attrs;
 }
 
-static void show(struct listing *listing, json_t *job)
+static void add_row(struct listing *listing, json_t *job)
 {
-    if (!listing->as_json) {
-        table_add(listing->table, job,
-                  listing->coloured ? job_colour(job) : NULL);
-        return;
-    }
-    AUTO(json) json_t *row = job_row_for_json(job);
-    /* In ASCII, since a terminal may obey the controls that lie beyond it. */
-    AUTO(free) char *text = json_dumps(row, JSON_COMPACT | JSON_ENSURE_ASCII |
-                                                JSON_REAL_PRECISION(16));
-    printf("%s%s", listing->shown++ ? "," : "", text);
+    table_add(listing->table, job, listing->coloured ? job_colour(job) : NULL);
+}
+
+/* One more than will be shown tells whether any were left out. */
+static int most_to_ask(const struct listing *listing)
+{
+    return listing->count < 0 ? DEFAULT_COUNT + 1 : listing->count;
 }
 
 static bool take(void *arg, json_t *job)
@@ -212,12 +233,115 @@ static bool take(void *arg, json_t *job)
     struct listing *listing = arg;
 
     if (listing->found++ == DEFAULT_COUNT && listing->count < 0)
-        return true;
-    if (listing->kept)
+        listing->cut = true;
+    else if (listing->kept)
         json_array_append(listing->kept, job);
     else
-        show(listing, job);
+        add_row(listing, job);
     return true;
+}
+
+/* Returns a new array: the jobs in order, with what their instances say. */
+static json_t *arrange(struct listing *listing, struct instance *instance,
+                       json_t *jobs)
+{
+    size_t index;
+    json_t *job;
+
+    if (job_table_needs_instance(listing->table))
+        json_array_foreach (jobs, index, job) {
+            AUTO(instance) struct instance *child =
+                instance_open(instance, job);
+            if (child)
+                instance_describe(child, job);
+        }
+    return table_sort(listing->table, jobs);
+}
+
+/* Returns a new array. */
+static json_t *list_child(struct listing *listing, struct instance *child)
+{
+    AUTO(json) json_t *attrs = wanted_attrs(listing);
+    AUTO(json) json_t *jobs =
+        instance_list(child, &listing->query, attrs, most_to_ask(listing));
+
+    if (listing->count < 0 && json_array_remove(jobs, DEFAULT_COUNT) == 0)
+        listing->cut = true;
+    return arrange(listing, child, jobs);
+}
+
+static struct instance *descend(struct listing *listing,
+                                struct instance *instance, json_t *job,
+                                int level)
+{
+    return listing->recursive && level < listing->depth
+               ? instance_open(instance, job)
+               : NULL;
+}
+
+static void print_table(struct listing *listing, struct instance *instance,
+                        json_t *jobs, int level)
+{
+    size_t index;
+    json_t *job;
+
+    if (!listing->stats_only) {
+        json_array_foreach (jobs, index, job)
+            add_row(listing, job);
+        table_flush(listing->table, listing->header && level == 0, stdout);
+    }
+    json_array_foreach (jobs, index, job) {
+        AUTO(instance) struct instance *child =
+            descend(listing, instance, job, level);
+        if (!child)
+            continue;
+        AUTO(json) json_t *inner = list_child(listing, child);
+        AUTO(json) json_t *stats =
+            listing->stats ? instance_stats(child) : NULL;
+        if (!stats && json_array_size(inner) == 0 &&
+            !instance_is_running(child))
+            continue;
+        printf("\n%s:\n", instance_path(child));
+        if (stats) {
+            print_counts(stats, NULL);
+            putchar('\n');
+        }
+        print_table(listing, child, inner, level + 1);
+    }
+}
+
+/* Returns a new object, in which an instance has its "jobs". */
+static json_t *make_json(struct listing *listing, struct instance *instance,
+                         json_t *job, int level)
+{
+    AUTO(instance) struct instance *child =
+        descend(listing, instance, job, level);
+    AUTO(json) json_t *inner = child ? list_child(listing, child) : NULL;
+    json_t *row = job_row_for_json(job);
+
+    for (size_t i = 0; i < json_array_size(inner); i++)
+        json_array_set_new(
+            inner, i,
+            make_json(listing, child, json_array_get(inner, i), level + 1));
+    if (inner)
+        json_object_set(row, "jobs", inner);
+    return row;
+}
+
+static void print_json(struct listing *listing, struct instance *instance,
+                       json_t *jobs, bool wrapped)
+{
+    fputs(wrapped ? "{\"jobs\":[" : "", stdout);
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        AUTO(json) json_t *row =
+            make_json(listing, instance, json_array_get(jobs, i), 0);
+        /* In ASCII, since a terminal may obey the controls beyond it. */
+        AUTO(free) char *text = json_dumps(
+            row, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(16));
+        printf("%s%s", i ? "," : "", text);
+    }
+    if (wrapped || json_array_size(jobs))
+        puts(wrapped ? "]}" : "");
 }
 
 /* Returns how many were not found. */
@@ -226,7 +350,6 @@ static int fetch_named(struct cli *cli, struct listing *listing)
     AUTO(json) json_t *ids = read_job_ids(cli);
     int missing = 0;
 
-    listing->count = 0;
     for (int i = 0; i < cli->argc; i++) {
         json_t *json = xpack("{s:O s:o}", "id", json_array_get(ids, i), "attrs",
                              wanted_attrs(listing));
@@ -235,7 +358,8 @@ static int fetch_named(struct cli *cli, struct listing *listing)
             client_call(cli_client(cli),
                         msg_request(RANK_ANY, "job-list.list-id", json), &err);
         if (response) {
-            take(listing, json_object_get(msg_json(response), "job"));
+            json_array_append(listing->kept,
+                              json_object_get(msg_json(response), "job"));
         } else {
             complain("%s", err.text);
             missing++;
@@ -246,33 +370,31 @@ static int fetch_named(struct cli *cli, struct listing *listing)
 
 static int list(struct cli *cli, struct listing *listing)
 {
-    bool wrapped = listing->as_json && cli->argc != 1;
-    bool keeps = table_has_order(listing->table) || listing->as_json;
+    bool keeps = table_has_order(listing->table) || listing->as_json ||
+                 listing->recursive || cli->argc > 0 ||
+                 job_table_needs_instance(listing->table);
     AUTO(json) json_t *kept = keeps ? json_array() : NULL;
     int missing = 0;
 
     listing->kept = kept;
     if (cli->argc > 0)
         missing = fetch_named(cli, listing);
-    else /* One more than will be shown tells whether any were left out. */
+    else
         job_query_run(&listing->query, cli, wanted_attrs(listing),
-                      listing->count < 0 ? DEFAULT_COUNT + 1 : listing->count,
-                      take, listing);
+                      most_to_ask(listing), take, listing);
 
-    AUTO(json) json_t *sorted = table_sort(listing->table, kept);
-    fputs(wrapped ? "{\"jobs\":[" : "", stdout);
-    for (size_t i = 0; i < json_array_size(sorted); i++)
-        show(listing, json_array_get(sorted, i));
-    if (!listing->as_json)
-        table_flush(listing->table, listing->header, stdout);
-    else if (wrapped || listing->found)
-        puts(wrapped ? "]}" : "");
-    if (listing->count < 0 && listing->found > DEFAULT_COUNT) {
-        fflush(stdout);
+    /* A child has queues of its own, or none. */
+    json_object_del(listing->query.tests, "queue");
+    AUTO(instance) struct instance *own = instance_own(cli);
+    AUTO(json) json_t *sorted = arrange(listing, own, kept);
+    if (listing->as_json)
+        print_json(listing, own, sorted, cli->argc != 1);
+    else
+        print_table(listing, own, sorted, 0);
+    if (listing->cut)
         complain("only the first %d are shown (--count=0 shows all)",
                  DEFAULT_COUNT);
-    }
-    return missing ? EXIT_FAILURE : 0;
+    return missing || instance_failures() ? EXIT_FAILURE : 0;
 }
 
 static int report(struct cli *cli, struct listing *listing)
@@ -281,7 +403,7 @@ static int report(struct cli *cli, struct listing *listing)
 
     if (listing->as_json && listing->stats)
         die("--json cannot be combined with --stats or --stats-only");
-    if (listing->stats_only)
+    if (listing->stats_only && !listing->recursive)
         return print_stats(cli, &listing->query) ? 0 : EXIT_FAILURE;
     AUTO(table) struct table *table =
         job_table_create(LISTER_JOBS, listing->format);
@@ -291,15 +413,17 @@ static int report(struct cli *cli, struct listing *listing)
         check(table_set_order(table, listing->order, &err), &err);
     table_set_width(table, listing->width);
     listing->table = table;
-    if (listing->stats)
-        print_stats(cli, &listing->query);
-    return list(cli, listing);
+    bool active = listing->stats && print_stats(cli, &listing->query);
+    int status = list(cli, listing);
+    return listing->stats_only && !active ? EXIT_FAILURE : status;
 }
 
 static int run(struct cli *cli)
 {
-    struct listing listing = {
-        .count = -1, .header = true, .coloured = wants_colour(NULL)};
+    struct listing listing = {.count = -1,
+                              .depth = INT32_MAX,
+                              .header = true,
+                              .coloured = wants_colour(NULL)};
 
     while (cli_next(cli))
         if (!job_query_add(&listing.query, cli))
@@ -329,10 +453,10 @@ static const struct flag output_flags[] = {
     {FLAG_STATS, "stats", NULL, "Count the jobs first"},
     {FLAG_STATS_ONLY, "stats-only", NULL,
      "Only count, and fail if none is active"},
-    FLAG_LEFT_OUT('R', "recursive", NULL),
-    FLAG_LEFT_OUT(0, "recurse-all", NULL),
-    FLAG_LEFT_OUT('L', "level", NULL),
-    FLAG_LEFT_OUT(0, "threads", NULL),
+    {'R', "recursive", NULL, "Also list the jobs of those that are instances"},
+    {FLAG_RECURSE_ALL, "recurse-all"},
+    {'L', "level", "N", "With -R, go at most N instances down"},
+    {FLAG_THREADS, "threads", "N"},
     {0},
 };
 

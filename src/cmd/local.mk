@@ -60,13 +60,17 @@ src_cmd_flux_SOURCES = \
 	src/cmd/overlay.c \
 	src/cmd/pgrep.c \
 	src/cmd/ping.c \
+	src/cmd/proxy.c \
+	src/cmd/pstree.c \
 	src/cmd/queue/list.c \
 	src/cmd/queue/queue.c src/cmd/queue/queue.h \
+	src/cmd/relay.c \
 	src/cmd/resource/list.c \
 	src/cmd/resource/resource.c src/cmd/resource/resource.h \
 	src/cmd/resource/status.c \
 	src/cmd/run.c \
 	src/cmd/setattr.c \
+	src/cmd/shutdown.c \
 	src/cmd/start.c \
 	src/cmd/submit.c \
 	src/cmd/support/added_file.c src/cmd/support/added_file.h \
@@ -82,6 +86,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/feeder.c src/cmd/support/feeder.h \
 	src/cmd/support/field.c src/cmd/support/field.h \
 	src/cmd/support/foreground.c src/cmd/support/foreground.h \
+	src/cmd/support/instance.c src/cmd/support/instance.h \
 	src/cmd/support/jobformat.c src/cmd/support/jobformat.h \
 	src/cmd/support/jobquery.c src/cmd/support/jobquery.h \
 	src/cmd/support/jobrow.c src/cmd/support/jobrow.h \
@@ -98,6 +103,8 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/progress.c src/cmd/support/progress.h \
 	src/cmd/support/relay.c src/cmd/support/relay.h \
 	src/cmd/support/request.c src/cmd/support/request.h \
+	src/cmd/support/resolve.c src/cmd/support/resolve.h \
+	src/cmd/support/resolve_process.c \
 	src/cmd/support/roll_call.c src/cmd/support/roll_call.h \
 	src/cmd/support/script.c src/cmd/support/script.h \
 	src/cmd/support/setting.c src/cmd/support/setting.h \
@@ -114,6 +121,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/userfile.c src/cmd/support/userfile.h \
 	src/cmd/update.c \
 	src/cmd/uptime.c \
+	src/cmd/uri.c \
 	src/cmd/version.c \
 	src/cmd/watch.c
 src_cmd_flux_LDFLAGS = $(AM_LDFLAGS) '-Wl,--export-dynamic-symbol=MPIR_*'

@@ -1,5 +1,6 @@
 /* flux - the one command that people type. */
 #include "cmd/command.h"
+#include "cmd/support/resolve.h"
 #include "common/base/alloc.h"
 #include "common/base/process.h"
 
@@ -14,32 +15,58 @@ const struct command flux_command = {
     "flux",
     "COMMAND [ARGS...]",
     "Efflux: start instances, and run jobs in them",
-    {(const struct flag[]){{'V', "version", NULL, "The same as 'flux version'"},
-                           {0}}},
+    {(const struct flag[]){
+        {'V', "version", NULL, "The same as 'flux version'"},
+        {'p', "parent", NULL, "Talk to the enclosing instance (repeatable)"},
+        {'r', "root", NULL, "Talk to the outermost instance"},
+        FLAG_LEFT_OUT('v', "verbose", "the commands are built in"),
+        {0}}},
     .wraps = true,
     .left_out = "admin content cron dump fsck gc housekeeping jobtap modprobe "
-                "multi-prog pmi proxy pstree python restore shutdown sproc "
-                "startlog top uri",
-    .subcommands =
-        (const struct command *const[]){&start_command,      &run_command,
-                                        &submit_command,     &mpirun_command,
-                                        &jobs_command,       &cancel_command,
-                                        &job_command,        &resource_command,
-                                        &exec_command,       &getattr_command,
-                                        &ping_command,       &overlay_command,
-                                        &dmesg_command,      &update_command,
-                                        &bulksubmit_command, &config_command,
-                                        &env_command,        &event_command,
-                                        &hostlist_command,   &logger_command,
-                                        &lsattr_command,     &module_command,
-                                        &setattr_command,    &uptime_command,
-                                        &kvs_command,        &queue_command,
-                                        &pgrep_command,      &pkill_command,
-                                        &watch_command,      &archive_command,
-                                        &alloc_command,      &batch_command,
-                                        &broker_command,     &keygen_command,
-                                        &mini_command,       &version_command,
-                                        &help_command,       NULL}};
+                "multi-prog pmi python restore sproc startlog top",
+    .subcommands = (const struct command *const[]){&start_command,
+                                                   &run_command,
+                                                   &submit_command,
+                                                   &mpirun_command,
+                                                   &jobs_command,
+                                                   &cancel_command,
+                                                   &job_command,
+                                                   &resource_command,
+                                                   &exec_command,
+                                                   &getattr_command,
+                                                   &ping_command,
+                                                   &overlay_command,
+                                                   &dmesg_command,
+                                                   &update_command,
+                                                   &bulksubmit_command,
+                                                   &config_command,
+                                                   &env_command,
+                                                   &event_command,
+                                                   &hostlist_command,
+                                                   &logger_command,
+                                                   &lsattr_command,
+                                                   &module_command,
+                                                   &setattr_command,
+                                                   &uptime_command,
+                                                   &kvs_command,
+                                                   &queue_command,
+                                                   &pgrep_command,
+                                                   &pkill_command,
+                                                   &watch_command,
+                                                   &archive_command,
+                                                   &alloc_command,
+                                                   &batch_command,
+                                                   &broker_command,
+                                                   &keygen_command,
+                                                   &proxy_command,
+                                                   &pstree_command,
+                                                   &relay_command,
+                                                   &shutdown_command,
+                                                   &uri_command,
+                                                   &mini_command,
+                                                   &version_command,
+                                                   &help_command,
+                                                   NULL}};
 
 int main(int argc, char **argv)
 {
@@ -48,7 +75,14 @@ int main(int argc, char **argv)
     process_claim_stdio();
     alloc_tune_for_streaming();
     while (!cli.command->run) {
-        if (cli_next(&cli) == 'V') {
+        int key = cli_next(&cli);
+        if (key == 'p' || key == 'r') {
+            AUTO(free) char *uri =
+                resolve_target(key == 'p' ? ".." : "/", false);
+            setenv("FLUX_URI", uri, true);
+            continue;
+        }
+        if (key == 'V') {
             cli_descend(&cli, "version");
             continue;
         }

@@ -54,9 +54,11 @@ src_common_libcommon_a_SOURCES = \
 	src/common/launch/starter.c src/common/launch/starter.h \
 	src/common/message/channel.c src/common/message/channel.h \
 	src/common/message/client.c src/common/message/client.h \
+	src/common/message/dial.c src/common/message/dial.h \
 	src/common/message/exec.c src/common/message/exec.h \
 	src/common/message/kvs.h \
 	src/common/message/msg.c src/common/message/msg.h \
+	src/common/message/tunnel.c src/common/message/tunnel.h \
 	src/common/message/uri.c src/common/message/uri.h \
 	src/common/message/wire.c src/common/message/wire.h \
 	src/common/pmi/client.c src/common/pmi/client.h \

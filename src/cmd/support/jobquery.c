@@ -4,6 +4,7 @@
 
 #include "common/base/strv.h"
 #include "common/format/delta.h"
+#include "common/format/hostlist.h"
 #include "common/format/jobstate.h"
 
 const struct flag job_query_flags[] = {
@@ -71,19 +72,91 @@ bool job_query_add(struct job_query *query, const struct cli *cli)
     return key == 'u' || key == 'f' || key == 'q' || key == 'A';
 }
 
+static int wanted_states(const struct job_query *query)
+{
+    return query->states || query->results ? query->states
+           : query->inactive_too           ? JOB_ACTIVE | JOB_INACTIVE
+                                           : JOB_ACTIVE;
+}
+
 static json_t *make_constraint(const struct job_query *query)
 {
-    int states = query->states || query->results ? query->states
-                 : query->inactive_too           ? JOB_ACTIVE | JOB_INACTIVE
-                                                 : JOB_ACTIVE;
-    json_t *all = xpack("[{s:[{s:[i]} {s:[i]}]}]", "or", "states", states,
-                        "results", query->results);
+    json_t *all = xpack("[{s:[{s:[i]} {s:[i]}]}]", "or", "states",
+                        wanted_states(query), "results", query->results);
     const char *test;
     json_t *values;
 
     json_object_foreach (query->tests, test, values)
         json_array_append_new(all, xpack("{s:O}", test, values));
     return xpack("{s:o}", "and", all);
+}
+
+struct msg *job_query_request(const struct job_query *query, json_t *attrs,
+                              int most)
+{
+    return msg_request(RANK_ANY, "job-list.list",
+                       xpack("{s:i s:o s:f s:o s:b}", "max_entries", most,
+                             "attrs", attrs, "since", query->since,
+                             "constraint", make_constraint(query), "deltas",
+                             true));
+}
+
+/* The text under the key, or "". */
+static const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_path_get(object, key)) ?: "";
+}
+
+/* place is {"ranks": [IDSET]} or {"hostlist": [HOSTLIST]}. */
+static bool was_at(const json_t *job, json_t *place)
+{
+    AUTO(idset) struct idset ranks = {0}, own_ranks = {0};
+    AUTO(strv) struct strv hosts = {0}, own_hosts = {0};
+    const char *text;
+
+    if (json_unpack(place, "{s:[s]}", "ranks", &text) == 0) {
+        idset_decode(&ranks, text, NULL);
+        idset_decode(&own_ranks, text_at(job, "ranks"), NULL);
+        idset_intersect(&ranks, &own_ranks);
+    } else if (json_unpack(place, "{s:[s]}", "hostlist", &text) == 0) {
+        hostlist_decode(&hosts, text, NULL);
+        hostlist_decode(&own_hosts, text_at(job, "nodelist"), NULL);
+    }
+    for (size_t i = 0; i < hosts.count; i++)
+        for (size_t j = 0; j < own_hosts.count; j++)
+            if (streq(hosts.items[i], own_hosts.items[j]))
+                return true;
+    return !idset_empty(&ranks);
+}
+
+static bool passes(const json_t *job, const char *test, const json_t *values)
+{
+    size_t index;
+    json_t *value;
+
+    json_array_foreach (values, index, value)
+        if (json_is_object(value)
+                ? was_at(job, value)
+                : json_integer_value(value) == USERID_UNKNOWN ||
+                      json_equal(value, json_object_get(job, test)))
+            return true;
+    return false;
+}
+
+bool job_query_matches_inactive(const struct job_query *query,
+                                const json_t *job)
+{
+    const char *test;
+    json_t *values;
+
+    json_object_foreach (query->tests, test, values)
+        if (!passes(job, test, values))
+            return false;
+    return json_number_value(json_object_get(job, "t_inactive")) >
+               query->since &&
+           ((wanted_states(query) & JOB_INACTIVE) ||
+            (query->results &
+             json_integer_value(json_object_get(job, "result"))));
 }
 
 struct reader {
@@ -120,13 +193,8 @@ void job_query_run(const struct job_query *query, struct cli *cli,
 {
     struct reader reader = {cli_client(cli), each, arg};
 
-    client_stream(
-        reader.client,
-        msg_request(RANK_ANY, "job-list.list",
-                    xpack("{s:i s:o s:f s:o s:b}", "max_entries", most, "attrs",
-                          attrs, "since", query->since, "constraint",
-                          make_constraint(query), "deltas", true)),
-        on_page, &reader);
+    client_stream(reader.client, job_query_request(query, attrs, most), on_page,
+                  &reader);
     cli_run(cli);
     json_decref(reader.job);
     if (reader.satisfied)

@@ -23,6 +23,14 @@ bool job_query_add(struct job_query *query, const struct cli *cli);
 /* Takes value.  A job must match one value of each test. */
 void job_query_allow(struct job_query *query, const char *test, json_t *value);
 
+/* For a stream of deltas (format/delta.h).  Takes attrs. */
+struct msg *job_query_request(const struct job_query *query, json_t *attrs,
+                              int most);
+
+/* What the broker would decide, for a job that has all of its attributes. */
+bool job_query_matches_inactive(const struct job_query *query,
+                                const json_t *job);
+
 /* Calls each with the attrs of up to `most` jobs (0 for all), until it returns
  * false.  Takes attrs. */
 void job_query_run(const struct job_query *query, struct cli *cli,

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
+#include "cmd/support/resolve.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/process.h"
@@ -13,6 +14,7 @@
 #include "common/format/duration.h"
 #include "common/format/jobid.h"
 #include "common/format/jobstate.h"
+#include "common/message/uri.h"
 
 enum { SIGNALLED = 128, NOT_FOUND = 127, NOT_EXECUTABLE = 126 };
 
@@ -36,6 +38,8 @@ static json_t *get_id(json_t *attrs, const char *name)
 {
     enum jobid_form form = JOBID_F58;
 
+    if (!json_object_get(attrs, "id")) /* the root of flux pstree */
+        return json_string(".");
     if (!streq(name, "id"))
         jobid_form_decode(text_after(name, "id."), &form, NULL);
     return json_string_nocheck(jobid_encode(integer(attrs, "id"), form).text);
@@ -131,6 +135,24 @@ static json_t *get_path(json_t *attrs, const char *name)
 static json_t *get_annotation(json_t *attrs, const char *name)
 {
     return get_path(json_object_get(attrs, "annotations"), name);
+}
+
+static json_t *get_uri(json_t *attrs, const char *name)
+{
+    AUTO(free) char *uri = resolve_posted(attrs);
+    AUTO(free) char *formed = !uri                       ? NULL
+                              : streq(name, "uri.local") ? uri_to_local(uri)
+                              : streq(name, "uri.remote")
+                                  ? uri_to_remote(uri, NULL)
+                                  : NULL;
+
+    return uri ? json_text(formed ? formed : uri) : NULL;
+}
+
+static json_t *get_instance(json_t *attrs, const char *name)
+{
+    return json_incref(json_object_get(json_object_get(attrs, "instance"),
+                                       text_after(name, "instance.")));
 }
 
 static char *join_dependencies(const json_t *attrs)
@@ -233,6 +255,14 @@ static json_t *get_inactive_reason(json_t *attrs, const char *name)
     {                                                                          \
         "annotations." name, heading, get_path, "annotations"                  \
     }
+#define INSTANCE(name, heading)                                                \
+    {                                                                          \
+        "instance." name, heading, get_instance, "state annotations"           \
+    }
+#define RESOURCES(state, nodes, cores, gpus)                                   \
+    INSTANCE("resources." state ".nnodes", nodes),                             \
+        INSTANCE("resources." state ".ncores", cores),                         \
+        INSTANCE("resources." state ".ngpus", gpus)
 
 const struct column job_columns[] = {
     ID("id"),
@@ -302,10 +332,34 @@ const struct column job_columns[] = {
      "state urgency dependencies annotations nodelist"},
     {"inactive_reason", "INACTIVE-REASON", get_inactive_reason,
      "result waitstatus exception_type exception_severity exception_note"},
+    {"uri", "URI", get_uri, "annotations"},
+    {"uri.local", "URI", get_uri, "annotations"},
+    {"uri.remote", "URI", get_uri, "annotations"},
+    INSTANCE("stats", "STATS"),
+    INSTANCE("stats.total", "NJOBS"),
+    INSTANCE("stats.depend", "STATS.DEPEND"),
+    INSTANCE("stats.priority", "STATS.PRIORITY"),
+    INSTANCE("stats.sched", "STATS.SCHED"),
+    INSTANCE("stats.run", "STATS.RUN"),
+    INSTANCE("stats.cleanup", "STATS.CLEANUP"),
+    INSTANCE("stats.inactive", "STATS.INACTIVE"),
+    INSTANCE("stats.pending", "STATS.PENDING"),
+    INSTANCE("stats.running", "STATS.RUNNING"),
+    INSTANCE("stats.active", "STATS.ACTIVE"),
+    INSTANCE("stats.successful", "STATS.SUCCESSFUL"),
+    INSTANCE("stats.failed", "STATS.FAILED"),
+    INSTANCE("stats.canceled", "STATS.CANCELED"),
+    INSTANCE("stats.timeout", "STATS.TIMEOUT"),
+    INSTANCE("progress", "PROG"),
+    INSTANCE("utilization", "CORE%"),
+    INSTANCE("gpu_utilization", "GPU%"),
+    RESOURCES("all", "NODES", "CORES", "GPUS"),
+    RESOURCES("up", "UP", "UP", "UP"),
+    RESOURCES("down", "DOWN", "DOWN", "DOWN"),
+    RESOURCES("allocated", "USED", "USED", "USED"),
+    RESOURCES("free", "FREE", "FREE", "FREE"),
     {"id.words"},
     {"id.emoji"},
-    {"uri"},
-    {"instance."},
     {0},
 };
 
@@ -320,6 +374,16 @@ json_t *job_attrs_for(const struct table *table)
     for (size_t i = 0; i < names.count; i++)
         json_array_append_new(attrs, json_string(names.items[i]));
     return attrs;
+}
+
+bool job_table_needs_instance(const struct table *table)
+{
+    const struct column *column;
+
+    for (size_t i = 0; (column = table_column(table, i)); i++)
+        if (column->get == get_instance)
+            return true;
+    return false;
 }
 
 const char *job_colour(json_t *attrs)
@@ -368,6 +432,7 @@ json_t *job_row_for_json(json_t *attrs)
               "occurred", false));
     json_object_update_missing_new(
         row, xpack("{s:[] s:{}}", "dependencies", "annotations"));
+    json_object_update_new(row, xpack("{s:o*}", "uri", get_uri(attrs, "uri")));
     nest_exception(row);
     return row;
 }

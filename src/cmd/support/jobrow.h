@@ -10,6 +10,9 @@ extern const struct column job_columns[];
 /* A new array of the attributes that a table of those columns needs. */
 json_t *job_attrs_for(const struct table *table);
 
+/* Whether its rows must first go through instance_describe. */
+bool job_table_needs_instance(const struct table *table);
+
 /* For table_add, from the attribute "result". */
 const char *job_colour(json_t *attrs);
 

@@ -15,19 +15,25 @@ static const struct {
                    {"up", UNUSED | USED},
                    {"all", UNUSED | USED | (UNUSED | USED) << DOWN_SHIFT}};
 
+int nodes_decode(struct nodes *nodes, struct msg *response, struct error *err)
+{
+    json_t *all, *allocated, *down;
+
+    if (msg_unpack(response, err, "{s:o s:o s:o}", "all", &all, "allocated",
+                   &allocated, "down", &down) < 0 ||
+        rset_decode(&nodes->all, all, err) < 0 ||
+        rset_decode(&nodes->allocated, allocated, err) < 0)
+        return -1;
+    return rset_decode(&nodes->down, down, err);
+}
+
 void nodes_load(struct nodes *nodes, struct cli *cli)
 {
     AUTO(msg) struct msg *response =
         cli_call(cli, 0, "resource.sched-status", NULL);
-    json_t *all, *allocated, *down;
     struct error err;
 
-    if (msg_unpack(response, &err, "{s:o s:o s:o}", "all", &all, "allocated",
-                   &allocated, "down", &down) < 0 ||
-        rset_decode(&nodes->all, all, &err) < 0 ||
-        rset_decode(&nodes->allocated, allocated, &err) < 0 ||
-        rset_decode(&nodes->down, down, &err) < 0)
-        die("%s", err.text);
+    check(nodes_decode(nodes, response, &err), &err);
 }
 
 void nodes_clear(struct nodes *nodes)

@@ -11,6 +11,9 @@ struct nodes {
 };
 
 void nodes_load(struct nodes *nodes, struct cli *cli);
+
+/* The same from a response to resource.sched-status. */
+int nodes_decode(struct nodes *nodes, struct msg *response, struct error *err);
 void nodes_clear(struct nodes *nodes);
 #define auto_nodes nodes_clear
 

@@ -1,16 +1,10 @@
 #include "common/message/client.h"
 
-#include <poll.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <uthash.h>
 
 #include "common/base/alloc.h"
-#include "common/base/text.h"
 #include "common/message/channel.h"
-
-/* A live broker admits a client at once; a stopped one never does. */
-enum { ADMISSION_TIMEOUT_S = 30 };
+#include "common/message/dial.h"
 
 struct rpc {
     uint32_t matchtag;
@@ -23,6 +17,7 @@ struct client {
     struct ev_loop *loop;
     bool owns_loop;
     struct channel *channel;
+    struct carrier carrier;
     struct rpc *rpcs;
     uint32_t last_matchtag;
     response_fn *on_event;
@@ -64,47 +59,16 @@ static void on_closed(void *arg, const struct error *why)
         client->on_lost(client->lost_arg, &client->lost);
 }
 
-static int await_admission(int fd, struct error *err)
-{
-    struct pollfd ready = {.fd = fd, .events = POLLIN};
-    uint8_t verdict;
-
-    if (poll(&ready, 1, ADMISSION_TIMEOUT_S * 1000) == 0)
-        return fail(err, "its broker did not answer in %d seconds",
-                    ADMISSION_TIMEOUT_S);
-    if (read(fd, &verdict, 1) != 1)
-        return fail(err, "its broker closed the connection");
-    return verdict ? fail(err, "%s", strerror(verdict)) : 0;
-}
-
-static int open_socket(const char *uri, struct error *err)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    const char *path = text_after(uri, "local://");
-
-    if (!path)
-        return fail(err, "the address must start with local://");
-    if (strlen(path) >= sizeof(address.sun_path))
-        return fail(err, "the path is too long for a socket");
-    memcpy(address.sun_path, path, strlen(path));
-
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return fail(err, "%m");
-    if (connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
-        error_set(err, errno, "%m");
-    else if (await_admission(fd, err) == 0)
-        return fd;
-    close(fd);
-    return -1;
-}
-
 struct client *client_connect_on(struct ev_loop *loop, const char *uri,
                                  struct error *err)
 {
     static const struct channel_ops ops = {.message = on_message,
                                            .closed = on_closed};
-    int fd = open_socket(uri, err);
+    AUTO(uri) struct uri parts = {0};
+    struct carrier carrier = {0};
+    int fd = uri_decode(&parts, uri, err) < 0
+                 ? -1
+                 : dial(&parts, false, &carrier, err);
     if (fd < 0)
         return fail_null(err, "cannot connect to the Flux instance at %s: %s",
                          uri, err->text);
@@ -113,6 +77,7 @@ struct client *client_connect_on(struct ev_loop *loop, const char *uri,
     /* Unlike epoll, poll takes regular files, and costs nothing to set up. */
     client->loop = loop ? loop : ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
     client->owns_loop = !loop;
+    client->carrier = carrier;
     client->channel = channel_create(client->loop, fd, &ops, client);
     return client;
 }
@@ -130,6 +95,7 @@ void client_destroy(struct client *client)
         forget(client, client->rpcs);
     channel_flush(client->channel);
     channel_destroy(client->channel);
+    carrier_end(&client->carrier);
     if (client->owns_loop)
         ev_loop_destroy(client->loop);
     free(client);

@@ -7,7 +7,7 @@
 
 struct client;
 
-/* uri is "local://PATH". */
+/* uri is of either kind in uri.h. */
 struct client *client_connect(const char *uri, struct error *err);
 
 /* For a program that runs its own loop, and so never calls client_run or

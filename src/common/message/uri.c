@@ -58,6 +58,8 @@ int uri_decode(struct uri *uri, const char *text, struct error *err)
         return fail(err, "the address must start with local:// or ssh://");
     if (remote && !(path = strchr(remote, '/')))
         return fail(err, "the address has no path (write ssh://HOST/PATH)");
+    if (!*path)
+        return fail(err, "the address has no path (write local:///PATH)");
     uri->path = xstrdup(path);
     if (!remote)
         return 0;
