@@ -7,8 +7,7 @@ rerun_inside -s2 --test-hosts=a,b
 # used FIELD ARGUMENT...: runs a job, and prints that field of its usage.
 used() {
 	name=$1 && shift &&
-		flux job wait-event --format=json "$(flux submit "$@")" finish |
-		jq -e ".context.usage.$name"
+		flux jobs --json "$(flux submit --wait "$@")" | jq -e ".usage.$name"
 }
 
 # between LEAST MOST COMMAND...: it prints a number in that range.

@@ -49,9 +49,10 @@ test_expect_success 'descriptors do not pile up, and the directory is let go' '
 	mkdir elsewhere &&
 	pid=$(shell_of) &&
 	count="ls /proc/\$PPID/fd | grep -c ." &&
+	before=$(flux run sh -c "$count") &&
 	flux submit --cc=1-50 --quiet --wait -n4 --cwd=elsewhere true &&
 	test "$(readlink "/proc/$pid/cwd")" != "$PWD/elsewhere" &&
-	test "$(flux run sh -c "$count")" -lt 20
+	test "$(flux run sh -c "$count")" -lt $((before + 10))
 '
 
 test_expect_success 'a shell that ran a userrc, or was killed while idle, is replaced' '
