@@ -250,7 +250,7 @@ static void keys_and_values_have_limits(void **state)
     assert_refused(change(".", CHANGE_SET, NULL), "top directory");
     assert_refused(change("", CHANGE_SET, NULL), "empty");
     assert_ok(change("big", CHANGE_SET,
-                     item_value(NULL, blob_create(NULL, VALUE_MAX))));
+                     item_value(NULL, blob_create(NULL, KVS_VALUE_MAX))));
     assert_refused(change("big", CHANGE_APPEND, text("1")), "too large");
 }
 

@@ -5,7 +5,6 @@
 #include "common/base/buffer.h"
 
 /* More than any value can be, and so enough for the KVS to refuse. */
-enum { INPUT_MAX = 40 << 20 };
 
 static const struct flag root_flags[] = {
     {'O', "treeobj-root", NULL, "Print the new root as a tree object"},
@@ -35,11 +34,14 @@ static json_t *read_value(const struct kvs_options *options, const char *text)
     if (!streq(text, "-") || !(options->given['r'] || options->given['t']))
         buffer_printf(&value, "%s", text);
     else
-        while (value.size < INPUT_MAX &&
+        while (value.size <= KVS_VALUE_MAX &&
                (count = buffer_read(&value, STDIN_FILENO, 1 << 20)) > 0)
             ;
     if (count < 0)
         die("cannot read standard input: %m");
+    if (value.size > KVS_VALUE_MAX)
+        die("the value is too large (the limit is %d MiB)",
+            KVS_VALUE_MAX >> 20);
     const char *bytes = buffer_string(&value);
     return options->given['t'] ? kvs_parse_treeobj(bytes, value.size)
                                : treeobj_from_bytes(bytes, value.size);

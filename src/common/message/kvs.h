@@ -17,3 +17,5 @@ enum {
 
 /* Of one operation in a commit. */
 enum { KVS_APPEND = 32 };
+
+enum { KVS_VALUE_MAX = 32 << 20 };

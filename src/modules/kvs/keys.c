@@ -150,10 +150,10 @@ int keys_change(struct draft *draft, const char *key, enum change change,
         return -1;
     if (!new && !place.found)
         return 0;
-    if (item_is(new, ITEM_VALUE) && new->size > VALUE_MAX)
+    if (item_is(new, ITEM_VALUE) && new->size > KVS_VALUE_MAX)
         return fail_code(err, EFBIG,
                          "%s: the value is too large (the limit is %d MiB)",
-                         key, VALUE_MAX >> 20);
+                         key, KVS_VALUE_MAX >> 20);
 
     AUTO(item) struct item *root = graft(draft->root, place.names.items, new);
     if (root->reach > KEY_MAX + 1)

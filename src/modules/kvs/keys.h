@@ -5,9 +5,10 @@
 #pragma once
 
 #include "common/base/json.h"
+#include "common/message/kvs.h"
 #include "modules/kvs/item.h"
 
-enum { KEY_MAX = 1024, VALUE_MAX = 32 << 20 };
+enum { KEY_MAX = 1024 };
 
 struct search {
     struct item *root;
