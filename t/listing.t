@@ -34,8 +34,8 @@ test_expect_success 'set up a job of each kind' '
 test_expect_success 'the default columns, with what each job waits for' '
 	flux jobs | head -n1 | tr -s " " >header &&
 	prints " JOBID QUEUE USER NAME ST NTASKS NNODES TIME INFO" cat header &&
-	prints "waiting for resources|held|depends:after-success=$busy|n[0-1]|" \
-		sh -c "flux jobs -no \"{contextual_info}|\" | tr -d \"\n\""
+	prints "eta|held|depends:after-success=$busy|n[0-1]|" \
+		sh -c "flux jobs -no \"{contextual_info}|\" | sed s/^eta:[0-9.]*[mh]/eta/ | tr -d \"\n\""
 '
 
 test_expect_success 'queue, node, name and result filters combine' '

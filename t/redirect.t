@@ -163,8 +163,8 @@ test_expect_success 'a retried job appends, and rereads its input file' '
 	prints "00 00 10 10" grep -v flux-shell o
 '
 
-test_expect_success 'a retried job finds its piped input at an end' '
-	echo x | prints "x 0 1" flux run --retry=1 sh -c \
+test_expect_success 'a retried job reads its piped input again' '
+	echo x | prints "x 0 x 1" flux run --retry=1 sh -c \
 		"cat; echo \$FLUX_JOB_ATTEMPT; test \$FLUX_JOB_ATTEMPT = 1"
 '
 
