@@ -4,9 +4,6 @@
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
 
-/* More than any value can be, and so enough for the KVS to refuse. */
-
-static const struct flag root_flags[] = {
     {'O', "treeobj-root", NULL, "Print the new root as a tree object"},
     {'b', "blobref", NULL, "Print the new root's reference"},
     {'s', "sequence", NULL, "Print the new version"},
