@@ -44,6 +44,7 @@ test_expect_success 'fields describe an instance, and are empty for other jobs' 
 	prints "PD:1 R:2 CD:1 F:0 4 25% 100% 2" flux proxy $a flux jobs -no \
 		"{instance.stats} {instance.stats.total} {instance.progress!P} {instance.utilization!P} {instance.resources.all.ncores}" &&
 	prints "6 $(flux uri --local $a)" field "{instance.resources.free.ncores} {uri.local}" $a &&
+	prints "$a 1" flux pgrep -no "{id} {instance.stats.run}" outer &&
 	prints "[]" field "[{uri}{instance.stats}]" $plain
 '
 
@@ -121,6 +122,16 @@ test_expect_success 'filters and counts apply to them' '
 	prints "sweep $id: bad" names -aR -i1 $id &&
 	flux jobs -aRn -c0 $id | grep -c " true " >count && same "$(cat count)" 1001 &&
 	flux jobs -aRn $id 2>err >out && grep "only the first 1000" err
+'
+
+test_expect_success 'instances that end while they are listed are no failure' '
+	for i in $(seq 12); do
+		flux batch -n1 --quiet --output=none --wrap flux alloc -n1 flux run true ||
+		return
+	done &&
+	while flux jobs --stats-only >/dev/null; do
+		flux pstree -d progress >/dev/null || return
+	done
 '
 
 test_expect_success 'a name is only text' '

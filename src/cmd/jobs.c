@@ -245,16 +245,8 @@ static bool take(void *arg, json_t *job)
 static json_t *arrange(struct listing *listing, struct instance *instance,
                        json_t *jobs)
 {
-    size_t index;
-    json_t *job;
-
     if (job_table_needs_instance(listing->table))
-        json_array_foreach (jobs, index, job) {
-            AUTO(instance) struct instance *child =
-                instance_open(instance, job);
-            if (child)
-                instance_describe(child, job);
-        }
+        instance_describe_children(instance, jobs);
     return table_sort(listing->table, jobs);
 }
 

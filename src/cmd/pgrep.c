@@ -3,6 +3,7 @@
 
 #include "cmd/command.h"
 #include "cmd/support/await.h"
+#include "cmd/support/instance.h"
 #include "cmd/support/jobformat.h"
 #include "cmd/support/jobquery.h"
 #include "cmd/support/jobrow.h"
@@ -151,6 +152,9 @@ static int run_pgrep(struct cli *cli)
         return 0;
     if (find(&search, cli, job_attrs_for(table)) == 0)
         return NONE_MATCHED;
+    AUTO(instance) struct instance *own = instance_own(cli);
+    if (job_table_needs_instance(table))
+        instance_describe_children(own, search.found);
     /* A list of bare ids is for scripts. */
     bool bare = table_shows(table, "id.f58") && !table_column(table, 1);
     table_print(table, search.found, search.header && !bare, stdout);

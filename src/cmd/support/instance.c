@@ -8,12 +8,11 @@
 #include "common/format/jobstate.h"
 
 struct instance {
-    struct client *client;
-    bool owns_client;
+    struct instance *parent; /* NULL for our own */
+    json_int_t id;           /* of its job there */
     char *path;
-    /* If it has finished, where its pages are (modules/jobs/bequest.c). */
-    json_int_t id;
-    char *below; /* NULL if it runs */
+    struct client *client; /* NULL if it had finished when it was opened */
+    bool finished;
 };
 
 static int failures;
@@ -29,35 +28,57 @@ int instance_failures(void)
     return failures;
 }
 
-/* Takes json.  NULL after a failure. */
-static struct msg *call(struct instance *instance, const char *topic,
-                        json_t *json)
-{
-    struct error err;
-    struct msg *response =
-        client_call(instance->client, msg_request(0, topic, json), &err);
+static bool has_finished(struct instance *instance);
 
-    if (!response)
-        note_failure(instance, err.text);
-    return response;
-}
-
+/* From the nearest instance above that still runs (modules/jobs/bequest.c). */
 static struct msg *get_page(struct instance *instance, int number,
                             struct error *err)
 {
-    return client_call(
-        instance->client,
+    struct instance *heir = instance->parent, *top = instance;
+
+    while (heir->finished)
+        heir = (top = heir)->parent;
+    struct msg *response = client_call(
+        heir->client,
         msg_request(0, "job-list.bequest",
-                    xpack("{s:I s:s s:i}", "id", instance->id, "path",
-                          instance->below, "page", number)),
+                    xpack("{s:I s:s s:i}", "id", top->id, "path",
+                          instance->path + strlen(top->path), "page", number)),
         err);
+    return !response && err->code != ENOENT && has_finished(heir)
+               ? get_page(instance, number, err)
+               : response;
+}
+
+/* One that does not answer may just have ended, and then has left its list. */
+static bool has_finished(struct instance *instance)
+{
+    AUTO(msg) struct msg *page =
+        instance->parent ? get_page(instance, 0, &(struct error){0}) : NULL;
+
+    return instance->finished = page != NULL;
+}
+
+/* Takes json.  NULL if it has finished, or after a failure. */
+static struct msg *call(struct instance *instance, const char *topic,
+                        json_t *json)
+{
+    AUTO(msg) struct msg *request = msg_request(0, topic, json);
+    struct error err;
+
+    if (instance->finished)
+        return NULL;
+    struct msg *response = client_call(instance->client, STEAL(request), &err);
+    if (!response && !has_finished(instance))
+        note_failure(instance, err.text);
+    return response;
 }
 
 struct instance *instance_own(struct cli *cli)
 {
     struct instance *instance = xmalloc(sizeof(*instance));
 
-    *instance = (struct instance){cli_client(cli), .path = xstrdup("")};
+    *instance =
+        (struct instance){.path = xstrdup(""), .client = cli_client(cli)};
     return instance;
 }
 
@@ -71,20 +92,13 @@ struct instance *instance_open(struct instance *parent, const json_t *job)
     if (!uri || (state & JOB_PENDING))
         return NULL;
     AUTO(instance) struct instance *child = xcalloc(1, sizeof(*child));
+    child->parent = parent;
+    child->id = id;
     child->path =
         xasprintf("%s%s%s", parent->path, *parent->path ? "/" : "", JOBID(id));
-    child->owns_client =
-        (state & JOB_RUNNING) && (child->client = client_connect(uri, &err));
-    if (child->owns_client)
-        return STEAL(child);
-
-    /* One that does not answer may just have ended. */
-    child->client = parent->client;
-    child->id = parent->below ? parent->id : id;
-    child->below = parent->below ? xasprintf("%s/%s", parent->below, JOBID(id))
-                                 : xstrdup("");
-    AUTO(msg) struct msg *page = get_page(child, 0, &(struct error){0});
-    if (page)
+    if (state & JOB_RUNNING)
+        child->client = client_connect(uri, &err);
+    if (child->client || has_finished(child))
         return STEAL(child);
     if (state & JOB_RUNNING)
         note_failure(child, err.text);
@@ -97,10 +111,9 @@ void instance_close(struct instance *instance)
 {
     if (!instance)
         return;
-    if (instance->owns_client)
+    if (instance->parent)
         client_destroy(instance->client);
     free(instance->path);
-    free(instance->below);
     free(instance);
 }
 
@@ -117,7 +130,7 @@ const char *instance_path(const struct instance *instance)
 
 bool instance_is_running(const struct instance *instance)
 {
-    return !instance->below;
+    return !instance->finished;
 }
 
 /* Calls each for the jobs of a finished one, until it returns false. */
@@ -150,10 +163,11 @@ static void read_pages(struct instance *instance,
 }
 
 struct search {
-    struct instance *instance;
     const struct job_query *query;
     size_t most;
     json_t *found, *job;
+    bool failed;
+    struct error err;
 };
 
 static bool keep_if_wanted(void *arg, json_t *job)
@@ -169,12 +183,11 @@ static void on_listed(void *arg, struct msg *response)
 {
     struct search *search = arg;
     json_t *deltas = NULL, *delta;
-    struct error err;
     size_t index;
 
     if (response->errnum != ENODATA &&
-        msg_unpack(response, &err, "{s:o}", "jobs", &deltas) < 0)
-        note_failure(search->instance, err.text);
+        msg_unpack(response, &search->err, "{s:o}", "jobs", &deltas) < 0)
+        search->failed = true;
     json_array_foreach (deltas, index, delta) {
         delta_apply(&search->job, delta);
         json_array_append(search->found, search->job);
@@ -184,19 +197,22 @@ static void on_listed(void *arg, struct msg *response)
 json_t *instance_list(struct instance *instance, const struct job_query *query,
                       json_t *attrs, int most)
 {
-    struct search search = {instance, query, most, json_array()};
-    struct error err;
+    struct search search = {query, most, json_array()};
 
-    if (instance->below) {
-        read_pages(instance, keep_if_wanted, &search);
-        return search.found;
+    if (!instance->finished) {
+        client_stream(instance->client,
+                      job_query_request(query, json_incref(attrs), most),
+                      on_listed, &search);
+        if (client_run(instance->client, &search.err) < 0)
+            search.failed = true;
+        json_decref(search.job);
     }
-    client_stream(instance->client,
-                  job_query_request(query, json_incref(attrs), most), on_listed,
-                  &search);
-    if (client_run(instance->client, &err) < 0)
-        note_failure(instance, err.text);
-    json_decref(search.job);
+    if (search.failed && !has_finished(instance))
+        note_failure(instance, search.err.text);
+    if (instance->finished) {
+        json_array_clear(search.found);
+        read_pages(instance, keep_if_wanted, &search);
+    }
     return search.found;
 }
 
@@ -222,14 +238,14 @@ static bool count_job(void *stats, json_t *job)
 
 json_t *instance_stats(struct instance *instance)
 {
-    if (instance->below) {
-        json_t *stats = json_object();
-        read_pages(instance, count_job, stats);
-        return stats;
-    }
     AUTO(msg) struct msg *response =
         call(instance, "job-list.job-stats", json_object());
-    return response ? json_incref(msg_json(response)) : NULL;
+
+    if (!instance->finished)
+        return response ? json_incref(msg_json(response)) : NULL;
+    json_t *stats = json_object();
+    read_pages(instance, count_job, stats);
+    return stats;
 }
 
 /* The fields, which are keyed by what follows "instance." */
@@ -308,9 +324,7 @@ void instance_describe(struct instance *instance, json_t *job)
 {
     AUTO(json) json_t *stats = instance_stats(instance);
     AUTO(msg) struct msg *status =
-        stats && !instance->below
-            ? call(instance, "resource.sched-status", NULL)
-            : NULL;
+        stats ? call(instance, "resource.sched-status", NULL) : NULL;
     AUTO(nodes) struct nodes nodes = {0};
     json_t *fields = json_object();
     struct error err;
@@ -322,4 +336,16 @@ void instance_describe(struct instance *instance, json_t *job)
     else if (status)
         note_failure(instance, err.text);
     json_object_set_new(job, "instance", fields);
+}
+
+void instance_describe_children(struct instance *parent, json_t *jobs)
+{
+    size_t index;
+    json_t *job;
+
+    json_array_foreach (jobs, index, job) {
+        AUTO(instance) struct instance *child = instance_open(parent, job);
+        if (child)
+            instance_describe(child, job);
+    }
 }

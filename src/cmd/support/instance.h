@@ -35,3 +35,6 @@ json_t *instance_stats(struct instance *instance);
 
 /* Sets the key "instance" of its job, for the fields instance.*. */
 void instance_describe(struct instance *instance, json_t *job);
+
+/* The same for each job of the array that is an instance. */
+void instance_describe_children(struct instance *parent, json_t *jobs);

@@ -23,8 +23,8 @@ static char *ask_attr(struct client *client, const char *name)
 
     if (!response && err.code == ENOENT)
         return NULL;
-    check(response ? msg_unpack(response, &err, "{s:s}", "value", &value) : -1,
-          &err);
+    if (!response || msg_unpack(response, &err, "{s:s}", "value", &value) < 0)
+        die("%s", err.text);
     return xstrdup(value);
 }
 
