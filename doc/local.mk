@@ -57,6 +57,7 @@ EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/compatibility.md \
 	doc/limits.md \
 	doc/mpi.md \
+	doc/nesting.md \
 	doc/performance.md \
 	doc/plugins.md \
 	doc/protocol.md \

@@ -12,4 +12,11 @@ test_expect_success 'a working day ends as it says' '
 	test -e sim.4.out
 '
 
+test_expect_success 'so does the script of doc/nesting.md' '
+	sed -n "/^#!/,/^\`\`\`/p" "$test_source/../doc/nesting.md" | sed "\$d" >sweep.sh &&
+	ln -s /bin/echo simulate &&
+	flux start -s2 "flux batch --wait-event=clean sweep.sh && flux pstree -a" >out &&
+	grep -F "8*[simulate:CD]" out && prints 8 cat result.8
+'
+
 test_done
