@@ -31,6 +31,7 @@ MAN_PAGES = \
 	doc/man/flux-logger.1 \
 	doc/man/flux-lsattr.1 \
 	doc/man/flux-module.1 \
+	doc/man/flux-mpirun.1 \
 	doc/man/flux-overlay.1 \
 	doc/man/flux-pgrep.1 \
 	doc/man/flux-ping.1 \

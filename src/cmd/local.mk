@@ -50,13 +50,17 @@ src_cmd_flux_SOURCES = \
 	src/cmd/lsattr.c \
 	src/cmd/main.c \
 	src/cmd/module.c \
+	src/cmd/mpirun/claim.c src/cmd/mpirun/claim.h \
 	src/cmd/mpirun/cluster.c src/cmd/mpirun/cluster.h \
 	src/cmd/mpirun/hosts.c src/cmd/mpirun/hosts.h \
+	src/cmd/mpirun/instance.c src/cmd/mpirun/instance.h \
+	src/cmd/mpirun/job.c src/cmd/mpirun/job.h \
 	src/cmd/mpirun/layout.c src/cmd/mpirun/layout.h \
 	src/cmd/mpirun/line.c src/cmd/mpirun/line.h \
 	src/cmd/mpirun/mca.c \
 	src/cmd/mpirun/mpirun.c \
 	src/cmd/mpirun/options.c \
+	src/cmd/mpirun/slurm.c src/cmd/mpirun/slurm.h \
 	src/cmd/overlay.c \
 	src/cmd/pgrep.c \
 	src/cmd/ping.c \
@@ -91,6 +95,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/jobquery.c src/cmd/support/jobquery.h \
 	src/cmd/support/jobrow.c src/cmd/support/jobrow.h \
 	src/cmd/support/keystore.c src/cmd/support/keystore.h \
+	src/cmd/support/known_hosts.c src/cmd/support/known_hosts.h \
 	src/cmd/support/limit_rules.c src/cmd/support/limit_rules.h \
 	src/cmd/support/listing.c src/cmd/support/listing.h \
 	src/cmd/support/logs.c src/cmd/support/logs.h \

@@ -64,16 +64,22 @@ void layout_find_cores(const struct layout *layout, int rank,
         &threads, cores);
 }
 
+bool layout_counts_threads(const struct map_policy *policy)
+{
+    return policy->hwtcpus ||
+           (policy->map_by == BY_LEVEL &&
+            policy->map_level == LEVEL_HWTHREAD) ||
+           (policy->bind_to == BIND_LEVEL &&
+            policy->bind_level == LEVEL_HWTHREAD);
+}
+
 /* The hosts */
 
 static int count_cpus(const struct map_policy *policy, const struct host *node)
 {
     int count = 0;
 
-    if (!policy->hwtcpus &&
-        !(policy->map_by == BY_LEVEL && policy->map_level == LEVEL_HWTHREAD) &&
-        !(policy->bind_to == BIND_LEVEL &&
-          policy->bind_level == LEVEL_HWTHREAD))
+    if (!layout_counts_threads(policy))
         return idset_count(node->cores);
     IDSET_FOREACH (core, node->cores)
         if ((size_t)core < node->graph->ncores)

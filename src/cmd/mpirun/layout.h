@@ -29,3 +29,6 @@ int layout_make(struct layout *layout, const struct line *line,
 /* Adds the cores that a task is bound to, or to a part of, to a set. */
 void layout_find_cores(const struct layout *layout, int rank,
                        struct idset *cores);
+
+/* Whether the policy deals in hardware threads rather than cores. */
+bool layout_counts_threads(const struct map_policy *policy);

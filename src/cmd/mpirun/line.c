@@ -51,7 +51,6 @@ void line_read(struct line *line, struct cli *cli)
     char **words = cli->argv;
 
     line->default_hostfile = hostfile && *hostfile ? hostfile : NULL;
-    line->stdin_ranks = "0";
     mca_read_environment(line);
     do
         words = read_segment(line, cli, words + 1);

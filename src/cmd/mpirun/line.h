@@ -36,7 +36,7 @@ struct line {
     const char *topology;
 
     bool tag_output, label;
-    const char *stdin_ranks; /* an idset; NULL for all */
+    int stdin_rank; /* -1 for all */
     bool no_stdin;
     double timeout_s;
 

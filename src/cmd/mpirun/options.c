@@ -229,11 +229,9 @@ static void set_mapping(struct line *line, const struct use *use)
 static void set_stdin(struct line *line, const struct use *use)
 {
     line->no_stdin = streq(use->values[0], "none");
-    line->stdin_ranks = NULL;
-    if (!line->no_stdin && !streq(use->values[0], "all")) {
-        read_number(use, 0);
-        line->stdin_ranks = use->values[0];
-    }
+    line->stdin_rank = line->no_stdin || streq(use->values[0], "all")
+                           ? -1
+                           : read_number(use, 0);
 }
 
 static void set_display(struct line *line, const struct use *use)

@@ -81,6 +81,10 @@ static void relay_signal(void *arg, struct client *client, int signum)
         signum == SIGINT || signum == SIGTERM || signum == SIGHUP;
     struct error err;
 
+    if (interrupts == 1 && options->interrupt_cancels) {
+        interrupts = ++attachment->interrupts;
+        attachment->own_code = 128 + signum;
+    }
     if (interrupts > 2)
         exit_at_once(128 + signum);
     if (interrupts == 2) {
@@ -358,6 +362,7 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
         .options = options,
         .client = client,
         .printer = {.label_rank = options->label,
+                    .label_stream = options->label_stream,
                     .quiet = options->quiet,
                     .tail = options->tail,
                     .tail_lines = options->tail_lines,

@@ -6,6 +6,7 @@
 struct attach_options {
     json_int_t id;
     bool label, show_events, show_exec;
+    bool label_stream;       /* see printer.h */
     bool show_status;        /* say at once if the job is waiting */
     bool quiet;              /* print no notes of our own, but for exceptions */
     bool unbuffered;         /* no effect: input is never held back */
@@ -15,6 +16,7 @@ struct attach_options {
     bool read_only;          /* send it no input and no signal */
     bool debug;              /* as if a debugger had set MPIR_being_debugged */
     bool owns_job;           /* it was started for us, and ends with us */
+    bool interrupt_cancels;  /* at the first Ctrl-C, not the second */
     const char *wait_event;  /* return at this one; NULL for the job's end */
 };
 

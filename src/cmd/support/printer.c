@@ -98,7 +98,11 @@ static void print_data(struct follower *follower,
     struct printer *printer = follower->printer;
     AUTO(free) char *label = NULL;
 
-    if (printer->label_rank)
+    if (printer->label_stream)
+        label =
+            xasprintf("[1,%d]<%s>", record->source,
+                      record->stream == OUTPUT_STDOUT ? "stdout" : "stderr");
+    else if (printer->label_rank)
         label = printer->label_job
                     ? xasprintf("%s: %d", JOBID(follower->id), record->source)
                     : xasprintf("%d", record->source);

@@ -9,10 +9,11 @@
 /* A zeroed one is valid. */
 struct printer {
     bool label_rank, label_job;
-    bool quiet;       /* do not say where streams were redirected to */
-    bool interactive; /* task 0 draws on our raw terminal; set by the job */
-    bool tail;        /* of what a job printed before, show only... */
-    int tail_lines;   /* ...this many */
+    bool label_stream; /* labels are Open MPI's: "[1,RANK]<stdout>" */
+    bool quiet;        /* do not say where streams were redirected to */
+    bool interactive;  /* task 0 draws on our raw terminal; set by the job */
+    bool tail;         /* of what a job printed before, show only... */
+    int tail_lines;    /* ...this many */
     /* If set, is called instead of exiting when a write fails, and whatever
      * comes later for that stream is dropped. */
     void (*on_broken)(void *arg, int reason);
