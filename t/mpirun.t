@@ -14,7 +14,7 @@ held() {
 		jq -r '.execution.R_lite[] | "\(.rank):\(.children.core)"'
 }
 
-where='echo $FLUX_TASK_RANK:$(flux getattr rank)'
+export where='echo $FLUX_TASK_RANK:$(flux getattr rank)'
 
 test_expect_success 'in an instance it is a job, with a slot for each core' '
 	prints_sorted "0:0 1:0 2:0 3:0 4:1 5:1 6:1 7:1" flux mpirun sh -c "$where" &&
@@ -119,20 +119,20 @@ test_expect_success '--timeout ends the job' '
 	grep timeout err
 '
 
-# start_alone: sets $run, and lists all of its processes in "family".
+# start_alone: sets $run, and lists all of its processes in "all".
 start_alone() {
 	rm -f pids &&
 		background env -u FLUX_URI flux mpirun -np 2 sh -c 'trap "" INT; hold pids' &&
-		run=$! && eventually has_lines 2 pids && family $run >family
+		run=$! && eventually has_lines 2 pids && family "$run" >all
 }
 
 test_expect_success 'one Ctrl-C ends the tasks and the instance' '
 	start_alone && kill -INT $run &&
-	test_expect_code 130 wait $run && gone family
+	test_expect_code 130 wait $run && gone all
 '
 
 test_expect_success 'nothing is left if it is killed' '
-	start_alone && kill -KILL $run && eventually gone family
+	start_alone && kill -KILL $run && eventually gone all
 '
 
 test_expect_success 'without an instance, this host needs no ssh' '

@@ -72,7 +72,11 @@ SYSTEM_TESTS += \
 	t/simulation.t \
 	t/hierarchy.t \
 	t/reach.t \
-	t/remote.t
+	t/remote.t \
+	t/mpi-mpirun.t \
+	t/mpirun-hosts.t \
+	t/mpirun-line.t \
+	t/mpirun.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh t/launchers.sh
 EXTRA_DIST += t/simulated.sh

@@ -9,6 +9,7 @@ cat >commands <<-\END
 	run
 	submit
 	bulksubmit
+	mpirun
 	job submit
 	jobs
 	cancel

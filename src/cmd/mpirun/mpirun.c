@@ -29,14 +29,6 @@ static void auto_wish(struct wish *wish)
     strv_clear(&wish->names);
 }
 
-/* A task holds cores of its instance, so a job there might wait for ever. */
-static bool has_instance(void)
-{
-    const char *uri = getenv("FLUX_URI");
-
-    return uri && *uri && !getenv("FLUX_JOB_ID");
-}
-
 static bool only_shows(const struct line *line)
 {
     return request_value(&line->placing, FLAG_DO_NOT_LAUNCH) != NULL;
@@ -105,15 +97,17 @@ static int run(struct cli *cli)
 {
     AUTO(wish) struct wish wish = {0};
     const struct line *line = &wish.line;
+    bool under_flux = *(getenv("FLUX_URI") ?: "");
+    /* A task holds cores of its instance, so a job there might never start. */
+    bool inside = under_flux && !getenv("FLUX_JOB_ID");
     struct error err;
 
     line_read(&wish.line, cli);
-    bool inside = has_instance(), in_task = getenv("FLUX_URI") && !inside;
-    if (slurm_encloses_us() && !inside && !in_task && !line->wants_ssh &&
+    if (slurm_encloses_us() && !under_flux && !line->wants_ssh &&
         !only_shows(line))
         slurm_become_instance(cli->argv + 1);
     wish.policy = line_policy(&wish.line);
-    if (line->slurm_nodes || (!inside && !in_task && !line->topology))
+    if (line->slurm_nodes || (!under_flux && !line->topology))
         slurm_read_hosts(&wish.allocation, line);
     groups_read(&wish.groups, line, &wish.allocation, wish.policy);
     groups_list_hosts(&wish.groups, &wish.names);

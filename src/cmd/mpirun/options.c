@@ -204,7 +204,8 @@ static void export(struct line *line, struct env *env, const struct use *use)
         die("%s: '%s' does not start with a variable's name", use->flag, text);
     if (equals || use->values[1])
         env_set(env, name, value);
-    else if (!value && !strchr(name, '*'))
+    else if (!value && !strchr(name, '*') &&
+             !line->slurm_nodes) /* said already */
         complain("%s: %s is not set, so it is not passed on", use->flag, name);
     if (value && streq(name, "LD_LIBRARY_PATH"))
         strv_take(&line->start_options,

@@ -3,14 +3,13 @@
  * same, under `flux proxy`. */
 #include "cmd/support/ssh_instance.h"
 
-#include <arpa/inet.h>
-#include <ifaddrs.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
 
 #include "cmd/command.h"
 #include "cmd/support/roll_call.h"
+#include "cmd/support/this_host.h"
 #include "common/base/alloc.h"
 #include "common/base/install.h"
 #include "common/base/process.h"
@@ -39,42 +38,12 @@ struct launcher {
     ev_timer deadline, redraw;
 };
 
-DEFINE_AUTO(ifaddrs, struct ifaddrs *, freeifaddrs)
-
-static bool is_own_address(const char *text)
-{
-    AUTO(ifaddrs) struct ifaddrs *all = NULL;
-    struct in_addr wanted;
-
-    if (inet_pton(AF_INET, text, &wanted) != 1 || getifaddrs(&all) < 0)
-        return false;
-    for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
-        const struct sockaddr_in *address = (const void *)each->ifa_addr;
-        if (address && address->sin_family == AF_INET &&
-            address->sin_addr.s_addr == wanted.s_addr)
-            return true;
-    }
-    return false;
-}
-
-/* Whether one is the other, or the other with a domain. */
-static bool is_same_name(const char *a, const char *b)
-{
-    size_t size = MIN(strlen(a), strlen(b));
-    const char *rest = (a[size] ? a : b) + size;
-
-    return strncasecmp(a, b, size) == 0 && (!*rest || *rest == '.');
-}
-
-/* It asks no DNS, so any other alias of this host is reached by ssh. */
 static bool settle_leader(struct strv *hosts)
 {
     struct utsname system;
 
     uname(&system);
-    if (streq(hosts->items[0], "localhost") ||
-        is_same_name(hosts->items[0], system.nodename) ||
-        is_own_address(hosts->items[0]))
+    if (this_host_is(hosts->items[0]))
         return true;
     for (size_t i = 1; i < hosts->count; i++) {
         if (streq(hosts->items[i], "localhost")) { /* to rank 0 it is not us */
