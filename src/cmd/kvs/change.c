@@ -4,6 +4,7 @@
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
 
+static const struct flag root_flags[] = {
     {'O', "treeobj-root", NULL, "Print the new root as a tree object"},
     {'b', "blobref", NULL, "Print the new root's reference"},
     {'s', "sequence", NULL, "Print the new version"},
