@@ -3,9 +3,11 @@
 
 usage: ask-prterun.py PRTERUN SEED COUNT
 
-Nothing is launched: the hosts and their topology are simulated.
+Nothing is launched: the hosts and their topology are simulated.  After a slash,
+a topology names the only cores that it has, which makes it uneven.
 """
 
+import math
 import random
 import re
 import subprocess
@@ -18,13 +20,43 @@ TOPOLOGIES = [
     "pack:1 numa:2 l3:2 l2:1 l1:1 core:2 pu:2",
     "pack:3 numa:1 l3:1 l2:2 l1:1 core:2 pu:1",
     "pack:2 numa:1 l3:1 l2:3 l1:1 core:1 pu:4",
+    "pack:2 l3:1 numa:2 core:3 pu:2",
+    "numa:1 pack:2 l3:1 l2:4 l1:1 core:1 pu:1",
+    "pack:2 numa:2 l3:1 l2:2 l1:1 core:2 pu:2/0-3,6-9,12-14",
+    "pack:3 numa:1 l3:2 l2:3 l1:1 core:1 pu:1/0-1,4,6-10,12-15",
 ]
 LEVELS = ["hwthread", "core", "l1cache", "l2cache", "l3cache", "numa", "package"]
+
+
+def expand(ranges):
+    pairs = (part.split("-") for part in ranges.split(","))
+    return [i for ends in pairs for i in range(int(ends[0]), int(ends[-1]) + 1)]
+
+
+def list_threads(topology):
+    """Returns the threads of a core, of the whole topology, and that it keeps."""
+    whole, _, cores = topology.partition("/")
+    width = int(whole[-1])
+    count = math.prod(map(int, re.findall(r":(\d+)", whole)))
+    kept = expand(cores) if cores else range(count // width)
+    return width, count, [core * width + i for core in kept for i in range(width)]
+
+
+def save(topology, path):
+    """PRRTE misnames cores unless the kernel's numbers have no gaps."""
+    _, count, kept = list_threads(topology)
+    order = kept + [thread for thread in range(count) if thread not in kept]
+    numbers = ",".join(str(order.index(thread)) for thread in range(count))
+    whole = f"{topology.partition('/')[0]}(indexes={numbers})"
+    only = ["--restrict", hex(2 ** len(kept) - 1), "--restrict-flags", "1"]
+    subprocess.run(["lstopo-no-graphics", "-i", whole, *only, path], check=True)
 
 
 def invent(rng):
     """Returns a topology, slots, --map-by, --bind-to, --rank-by and counts."""
     slots = [rng.choice([1, 2, 3, 4, 6, 8, 14]) for _ in range(rng.randint(1, 3))]
+    if rng.random() < 0.4:
+        slots = [rng.choice([4, 6, 8, 12, 16])] * len(slots)
     level = rng.choice(LEVELS + LEVELS[-2:])
     ppr = f"ppr:{rng.randint(1, 3)}:{rng.choice([level, level, 'node'])}"
     map_by = rng.choice(["", "slot", "node", level, level, level, ppr, ppr])
@@ -46,7 +78,7 @@ def invent(rng):
     if bind_to not in ("", "none") and rng.random() < 0.1:
         bind_to += ":overload-allowed"
     most = sum(slots) + (4 if "oversubscribe" in map_by else 1)
-    counts = [rng.randint(1, min(most, 14))]
+    counts = [rng.randint(1, min(most, 20))]
     if rng.random() < 0.15:
         counts = [rng.randint(1, (counts[0] + 1) // 2) for _ in range(2)]
     elif rng.random() < (0.6 if map_by.startswith("ppr") else 0.1):
@@ -54,14 +86,14 @@ def invent(rng):
     return rng.choice(TOPOLOGIES), slots, map_by, bind_to, rank_by, counts
 
 
-def describe(binding, width):
+def describe(binding, topology):
     """ "2-3" for whole cores, "t5" for hardware threads, and "-" for neither."""
+    width, _, kept = list_threads(topology)
     ids = set()
     for unit, ranges in re.findall(r"\[(core|hwt):L([^\]]*)\]", binding):
         size = width if unit == "core" else 1
-        for part in ranges.split(","):
-            ends = [int(end) for end in part.split("-")]
-            ids.update(range(ends[0] * size, (ends[-1] + 1) * size))
+        for i in expand(ranges):
+            ids.update(kept[i * size : (i + 1) * size])
     cores = {thread // width for thread in ids}
     prefix, ids = ("", cores) if len(cores) * width == len(ids) else ("t", ids)
     firsts = sorted(i for i in ids if i - 1 not in ids)
@@ -92,7 +124,7 @@ def ask(prterun, xml, case):
         if match := re.match(r"Data for node: n(\d+)", line):
             host = match[1]
         elif match := re.search(r"rank: (\d+) Bound: (.*)", line):
-            tasks[int(match[1])] = f"{host}:{describe(match[2], int(topology[-1]))}"
+            tasks[int(match[1])] = f"{host}:{describe(match[2], topology)}"
     return " ".join(tasks[rank] for rank in sorted(tasks)) or "refused"
 
 
@@ -101,7 +133,7 @@ def main(prterun, seed, count):
     with tempfile.TemporaryDirectory() as folder:
         files = {name: f"{folder}/{i}.xml" for i, name in enumerate(TOPOLOGIES)}
         for name, path in files.items():
-            subprocess.run(["lstopo-no-graphics", "-i", name, path], check=True)
+            save(name, path)
         for _ in range(int(count)):
             case = invent(rng)
             if answer := ask(prterun, files[case[0]], case):

@@ -36,6 +36,7 @@ UNIT_TESTS += \
 	t/unit/test_mustache \
 	t/unit/test_output \
 	t/unit/test_past \
+	t/unit/test_placement \
 	t/unit/test_pmi_client \
 	t/unit/test_pmi_clique \
 	t/unit/test_pmi_line \

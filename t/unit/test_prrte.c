@@ -17,10 +17,11 @@ static const char *next_option(char **row)
 static char *answer(char **row)
 {
     AUTO(cluster) struct cluster cluster = {0};
-    const char *topology = strsep(row, "\t");
+    char *cores = strsep(row, "\t");
+    const char *topology = strsep(&cores, "/");
 
     for (char *slots = strsep(row, "\t"); *slots; slots += *slots == ',')
-        add_host(&cluster, topology, (int)strtol(slots, &slots, 10), NULL);
+        add_host(&cluster, topology, (int)strtol(slots, &slots, 10), cores);
     const char *map_by = next_option(row);
     const char *bind_to = next_option(row);
     json_t *options = xpack("{s:s* s:s* s:s*}", "map-by", map_by, "bind-to",

@@ -184,7 +184,9 @@ static int choose_hosts(struct arrangement *arrangement,
     return 0;
 }
 
-/* A policy that names the tasks of each node is held only to its cores. */
+/* A policy that names the tasks of each node is held only to its cores.  One
+ * that fills node after node would, past its share, leave the last ones idle.
+ */
 static void give_slots(struct arrangement *arrangement,
                        const struct wishes *wishes, const struct taskmap *map)
 {
@@ -193,7 +195,8 @@ static void give_slots(struct arrangement *arrangement,
     for (size_t i = 0; i < map->size; i++)
         hosts[map->runs[i].node].slots += map->runs[i].count;
     for (int node = 0; node < map->nnodes; node++)
-        if (wishes->has_taskmap)
+        if (wishes->has_taskmap ||
+            (wishes->policy.map_by == BY_LEVEL && !wishes->policy.span))
             hosts[node].max_slots = hosts[node].slots;
         else if (map_policy_counts_tasks(&wishes->policy))
             hosts[node].slots = TASKMAP_MAX;
@@ -220,6 +223,24 @@ static int follow_policy(struct placement *placement,
     }
     return placement_make(placement, &wishes->policy, counts,
                           count ? (int)count : 1, err);
+}
+
+/* Adds to a refusal, if the job has less than its whole nodes. */
+static int blame_allocation(const struct placement *placement,
+                            struct error *err)
+{
+    int64_t given = 0, all = 0;
+
+    for (int i = 0; i < placement->nhosts; i++) {
+        given += idset_count(placement->hosts[i].cores);
+        all += (int64_t)placement->hosts[i].graph->ncores;
+    }
+    if (given >= all)
+        return -1;
+    return fail(err,
+                "%s (the job has only %lld of the %lld cores there: ask for "
+                "more with -c, or with -N and -x)",
+                err->text, (long long)given, (long long)all);
 }
 
 /* Gives each node's tasks, in their order, the ranks that the map has there. */
@@ -313,7 +334,7 @@ static int place(struct arrangement *arrangement, struct taskmap *map,
         return 0;
     }
     if (follow_policy(placement, wishes, jobspec, map->ntasks, err) < 0)
-        return -1;
+        return wishes->hosts ? -1 : blame_allocation(placement, err);
     if (!wishes->has_taskmap)
         return make_taskmap(map, arrangement, rset, err);
     if (placement->ntasks != map->ntasks)

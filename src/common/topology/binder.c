@@ -48,6 +48,15 @@ static bool has_room(const struct placer *placer, const struct site *site,
     return false;
 }
 
+bool binder_has_room(const struct placer *placer, int host,
+                     struct idset_range range, int ntasks)
+{
+    int64_t need = (int64_t)ntasks * MAX(placer->policy.pe, 1);
+
+    return has_room(placer, &placer->sites[host], range,
+                    (int)MIN(need, INT32_MAX));
+}
+
 int binder_count_cpus(const struct placer *placer, int host,
                       struct idset_range range)
 {
@@ -98,7 +107,8 @@ static struct idset_range find_room(const struct placer *placer, int host,
 
     if (!has_room(placer, site, range, need))
         return nowhere;
-    if (need == 1)
+    if (need == 1 ||
+        (placer->policy.map_level != LEVEL_NODE && !placer->policy.pe_implied))
         return range;
     if (placer->policy.bind_level > LEVEL_CORE)
         room =
@@ -209,8 +219,12 @@ int binder_resolve(const struct placer *placer, int host, const char *slots,
             (package != SLOT_NO_PACKAGE &&
              find_package(placer, host, package, &range, err) < 0))
             return -1;
+        /* Within a package, PRRTE counts cores even with hwtcpus. */
+        enum level unit = package == SLOT_NO_PACKAGE ? placer->cpu : LEVEL_CORE;
+        const char *noun =
+            unit == LEVEL_CORE ? "core" : placer_cpu_name(placer);
         for (int thread = range.first; thread <= range.last; thread++) {
-            struct idset_range cpu = around(site, placer->cpu, thread);
+            struct idset_range cpu = around(site, unit, thread);
             thread = cpu.last;
             if (site->threads[thread] == THREAD_ABSENT)
                 continue;
@@ -219,11 +233,11 @@ int binder_resolve(const struct placer *placer, int host, const char *slots,
             count++;
         }
         if (idset_next(&cpus, count - 1) != IDSET_NONE)
-            return fail(err, "it names %s %d, but %s%s offers %d %s%s",
-                        placer_cpu_name(placer), idset_next(&cpus, count - 1),
+            return fail(err, "it names %s %d, but %s%s offers %d %s%s", noun,
+                        idset_next(&cpus, count - 1),
                         package == SLOT_NO_PACKAGE ? "" : "that package of ",
-                        placer->placement->hosts[host].name, count,
-                        placer_cpu_name(placer), plural(count));
+                        placer->placement->hosts[host].name, count, noun,
+                        plural(count));
     }
     return 0;
 }

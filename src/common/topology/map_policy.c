@@ -1,6 +1,7 @@
 #include "common/topology/map_policy.h"
 
 #include <strings.h>
+#include <sys/param.h>
 
 #include "common/base/alloc.h"
 #include "common/base/strv.h"
@@ -173,6 +174,15 @@ static int read_rank_by(struct map_policy *policy, const char *text,
     return word < 0 ? -1 : 0;
 }
 
+int map_policy_refuse_larger(const struct map_policy *policy, struct error *err)
+{
+    return fail(err,
+                "tasks that are mapped by %s cannot be bound to the larger %s; "
+                "use --map-by %s or slot",
+                level_name(policy->map_level), level_name(policy->bind_level),
+                level_name(policy->bind_level));
+}
+
 static int check_combination(const struct map_policy *policy, struct error *err)
 {
     bool by_object = policy->map_by == BY_LEVEL || policy->map_by == BY_PPR;
@@ -189,13 +199,8 @@ static int check_combination(const struct map_policy *policy, struct error *err)
                     "must be core or hwthread",
                     policy->pe);
     if (by_object && policy->bind_to == BIND_LEVEL &&
-        policy->bind_level > policy->map_level)
-        return fail(err,
-                    "tasks that are mapped by %s cannot be bound to the larger "
-                    "%s; use --map-by %s or slot",
-                    level_name(policy->map_level),
-                    level_name(policy->bind_level),
-                    level_name(policy->bind_level));
+        policy->bind_level > MAX(policy->map_level, LEVEL_CORE))
+        return map_policy_refuse_larger(policy, err);
     if (policy->rank_by >= RANK_FILL &&
         (policy->map_by == BY_SLOT || policy->map_by == BY_NODE))
         return fail(err, "--rank-by fill and span need tasks that are mapped "

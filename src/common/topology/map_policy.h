@@ -52,6 +52,10 @@ int map_policy_decode(struct map_policy *policy, json_t *json,
  * that names one. */
 int map_policy_load(json_t *json, struct error *err);
 
+/* Fails, for a policy that binds to a larger object than it maps by. */
+int map_policy_refuse_larger(const struct map_policy *policy,
+                             struct error *err);
+
 /* Whether it says by itself how many tasks there are, and on which hosts. */
 static inline bool map_policy_counts_tasks(const struct map_policy *policy)
 {

@@ -98,11 +98,12 @@ static void settle_binding(struct placer *placer, int64_t ntasks)
 
     if (policy->bind_to != BIND_DEFAULT)
         return;
+    placer->binds_if_it_can = !policy->pe;
     policy->bind_to = policy->oversubscribe && !exact ? BIND_NONE : BIND_LEVEL;
     policy->bind_level = exact                             ? placer->cpu
                          : policy->map_level != LEVEL_NODE ? policy->map_level
-                         : ntasks <= 2                     ? placer->cpu
-                                                           : LEVEL_NUMA;
+                         : ntasks <= 2 || policy->map_by == BY_SEQ ? placer->cpu
+                                                                   : LEVEL_NUMA;
     if (policy->map_by == BY_SLOT && !exact)
         FOREACH_SITE (host, placer)
             placer->sites[host].unbound =
@@ -158,6 +159,21 @@ static int check_level(const struct placer *placer, enum level level,
     return 0;
 }
 
+/* The one larger object that a task may be bound to is a core of one thread. */
+static int check_smt(const struct placer *placer, struct error *err)
+{
+    const struct map_policy *policy = &placer->policy;
+
+    if (policy->map_level != LEVEL_HWTHREAD || policy->bind_to != BIND_LEVEL ||
+        policy->bind_level != LEVEL_CORE)
+        return 0;
+    FOREACH_SITE (host, placer)
+        if (placer->sites[host].hardware->nthreads >
+            placer->sites[host].hardware->levels[LEVEL_CORE].count)
+            return map_policy_refuse_larger(policy, err);
+    return 0;
+}
+
 static int attempt(struct placer *placer, const int *counts, int nprograms,
                    int ntasks, struct error *err)
 {
@@ -196,13 +212,11 @@ static int count_tasks(const struct placer *placer, const int *counts,
 }
 
 /* A binding that nobody asked for is dropped if it stands in the way.  Only the
- * mapping by objects may go on to the next host for its sake. */
-static bool drops_binding(const struct placer *placer,
-                          const struct map_policy *asked, int result)
+ * mappings by objects may go on to the next host for its sake. */
+static bool drops_binding(const struct placer *placer, int result)
 {
-    return asked->bind_to == BIND_DEFAULT && !asked->pe &&
-           placer->short_of_cpus &&
-           (result < 0 || placer->policy.map_by != BY_LEVEL);
+    return placer->binds_if_it_can && placer->short_of_cpus &&
+           (result < 0 || placer->policy.map_level == LEVEL_NODE);
 }
 
 int placement_make(struct placement *placement, const struct map_policy *policy,
@@ -215,8 +229,10 @@ int placement_make(struct placement *placement, const struct map_policy *policy,
     placer.sites = xcalloc(placement->nhosts, sizeof(*placer.sites));
     placer.takes_what_fits =
         counts[0] == 0 && policy->pe && !map_policy_counts_tasks(policy);
+    placer.ignores_slots = policy->map_by == BY_LEVEL && policy->oversubscribe;
     reset(&placer);
-    if ((policy->bind_to == BIND_LEVEL &&
+    if (check_smt(&placer, err) < 0 ||
+        (policy->bind_to == BIND_LEVEL &&
          check_level(&placer, policy->bind_level, "--bind-to", err) < 0) ||
         check_level(&placer, placer.policy.map_level, "--map-by", err) < 0)
         return -1;
@@ -230,7 +246,7 @@ int placement_make(struct placement *placement, const struct map_policy *policy,
     placement->tasks =
         xrealloc(placement->tasks, ntasks, sizeof(*placement->tasks));
     int result = attempt(&placer, counts, nprograms, ntasks, err);
-    if (!drops_binding(&placer, policy, result))
+    if (!drops_binding(&placer, result))
         return result;
     placer.policy.bind_to = BIND_NONE;
     reset(&placer);

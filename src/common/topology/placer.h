@@ -28,6 +28,8 @@ struct placer {
     struct site *sites;
     int count, left;      /* the current program's tasks, and those to come */
     bool takes_what_fits; /* tasks of several CPUs, and no count was given */
+    bool ignores_slots;   /* OBJECT:oversubscribe, which fills past them */
+    bool binds_if_it_can; /* nobody asked for the binding */
     bool short_of_cpus;   /* an offer was turned down for that */
     json_t *by_name;      /* each host's index, once a place needs one */
 };
@@ -44,6 +46,10 @@ int64_t strategy_count_tasks(const struct placer *placer);
 /* How many CPUs in the range the host offers, be they free or taken. */
 int binder_count_cpus(const struct placer *placer, int host,
                       struct idset_range range);
+
+/* Whether the range has free CPUs for so many tasks. */
+bool binder_has_room(const struct placer *placer, int host,
+                     struct idset_range range, int ntasks);
 
 /* Each binds the task and takes its CPUs, unless too few are free: some in the
  * range, or exactly these threads. */

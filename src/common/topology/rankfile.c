@@ -32,17 +32,31 @@ static int read_cpus(struct idset *cpus, const char *text)
     return idset_empty(cpus) ? -1 : 0;
 }
 
+/* A part ends at a semicolon, or at the comma before the next package. */
+static int measure_part(const char *text)
+{
+    size_t size = strcspn(text, ",;");
+
+    while (text[size] == ',') {
+        size_t item = strcspn(text + size + 1, ",;");
+        if (memchr(text + size + 1, ':', item))
+            break;
+        size += 1 + item;
+    }
+    return (int)size;
+}
+
 int rankfile_next_slot(const char **text, int *package, struct idset *cpus,
                        struct error *err)
 {
     const char *start = *text;
-    int size = (int)strcspn(start, ";");
+    int size = measure_part(start);
     AUTO(free) char *part = xstrndup(start, size);
     char *list = part;
     const char *first = strsep(&list, ":");
     int64_t number = SLOT_NO_PACKAGE;
 
-    *text += size + (start[size] == ';');
+    *text += size + (start[size] != '\0');
     if ((list && text_to_int(first, 0, INT32_MAX, &number, NULL) < 0) ||
         read_cpus(cpus, list ? list : first) < 0)
         return fail(err,

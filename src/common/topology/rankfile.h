@@ -14,7 +14,8 @@ enum { SLOT_NO_PACKAGE = -1 };
 /* Returns the places of map_policy.h, in the order of their ranks. */
 json_t *rankfile_read(const char *path, struct error *err);
 
-/* Reads the part of a slot list up to a semicolon, and moves *text past it.
- * It fills the empty cpus, unless the part means all of them. */
+/* Reads one part of a slot list, and moves *text past it.  A semicolon parts
+ * them, or a comma before a package.  It fills the empty cpus, unless the part
+ * means all of them. */
 int rankfile_next_slot(const char **text, int *package, struct idset *cpus,
                        struct error *err);

@@ -65,6 +65,22 @@ static int explain_width(const struct placer *placer,
                     : "use --map-by slot, or a larger object");
 }
 
+static int explain_density(const struct placer *placer,
+                           const struct supply *supply, int count,
+                           struct error *err)
+{
+    const struct map_policy *policy = &placer->policy;
+
+    return fail(err,
+                "%d tasks on a %s need %" PRId64
+                " %ss, but none offers more than %d; %s--bind-to "
+                "%s:overload-allowed would allow it",
+                count, object_name(policy), (int64_t)count * MAX(policy->pe, 1),
+                placer_cpu_name(placer), supply->largest,
+                policy->pe ? "" : "--bind-to none or ",
+                level_name(policy->bind_level));
+}
+
 static int explain_cpus(const struct placer *placer,
                         const struct supply *supply, int64_t ntasks,
                         struct error *err)
@@ -121,7 +137,7 @@ int shortage_explain(const struct placer *placer, int64_t ntasks,
     if (policy->map_by == BY_PPR && wanted > named)
         return fail(err,
                     "%" PRId64 " tasks need %" PRId64 " slots, but ppr:%d:%s "
-                    "makes %" PRId64 " of the %" PRId64 " %s%s on offer; raise "
+                    "makes %" PRId64 " on %" PRId64 " %s%s; raise "
                     "its count, or lower -n",
                     wanted, wanted, policy->per_object,
                     level_name(policy->map_level), named,
@@ -129,6 +145,10 @@ int shortage_explain(const struct placer *placer, int64_t ntasks,
                     plural(named / policy->per_object));
     if (policy->bind_to == BIND_LEVEL && policy->pe > supply.largest)
         return explain_width(placer, &supply, err);
+    int together = MIN(policy->per_object, placer->count);
+    if (placer->short_of_cpus &&
+        (int64_t)together * MAX(policy->pe, 1) > supply.largest)
+        return explain_density(placer, &supply, together, err);
     if (placer->short_of_cpus &&
         ntasks <= (policy->oversubscribe ? supply.max_slots : supply.slots))
         return explain_cpus(placer, &supply, ntasks, err);

@@ -44,7 +44,8 @@ static bool offer(struct placer *placer, int host, int object)
         !is_offered(placer, host, range))
         return false;
     if (placer->policy.bind_to == BIND_LEVEL && !placer->sites[host].unbound &&
-        !binder_take(placer, &task, range)) {
+        !binder_take(placer, &task, range) &&
+        !(placer->binds_if_it_can && placer->policy.map_by == BY_NODE)) {
         placer->short_of_cpus = true;
         return false;
     }
@@ -97,17 +98,26 @@ static void share_excess(struct placer *placer)
     }
 }
 
-static void map_filling(struct placer *placer)
+/* Offers each of the host's objects a task.  Returns whether all took one. */
+static bool go_round(struct placer *placer, int host, bool beyond_slots)
 {
-    FOREACH_SITE (host, placer) {
-        placer->sites[host].turn = 0;
-        deal(placer, host, placer->left, false);
+    const struct objects *objects = placer_objects(placer, host);
+    bool all = true;
+
+    for (int object = 0; object < objects->count; object++) {
+        if (!has_slot(placer, host, beyond_slots))
+            return false;
+        if (!offer(placer, host, object) &&
+            is_offered(placer, host, objects->threads[object]))
+            all = false;
+        placer->sites[host].turn = (object + 1) % objects->count;
     }
-    if (placer->policy.oversubscribe)
-        share_excess(placer);
+    return all;
 }
 
-static void map_spanning(struct placer *placer)
+/* Visits the hosts in turn while any takes a task.  A visit is one round of its
+ * objects, or when filling, as many as it takes for one of them to be full. */
+static void visit_hosts(struct placer *placer, bool fill, bool beyond_slots)
 {
     int nopen;
     AUTO(free) int *open = list_hosts(placer, &nopen);
@@ -116,29 +126,59 @@ static void map_spanning(struct placer *placer)
         int count = nopen;
         nopen = 0;
         for (int i = 0; i < count; i++) {
-            int host = open[i], before = placer->left;
-            for (int object = 0;
-                 object < placer_objects(placer, host)->count &&
-                 has_slot(placer, host, placer->policy.oversubscribe);
-                 object++)
-                offer(placer, host, object);
+            int before = placer->left, last;
+            do
+                last = placer->left;
+            while (go_round(placer, open[i], beyond_slots) && fill &&
+                   placer->left < last);
             if (placer->left < before)
-                open[nopen++] = host;
+                open[nopen++] = open[i];
         }
     }
 }
 
+/* Whether the object has the CPUs for so many more tasks. */
+static bool can_hold(struct placer *placer, int host, int object, int count)
+{
+    const struct map_policy *policy = &placer->policy;
+    struct idset_range range = placer_objects(placer, host)->threads[object];
+
+    if (!is_offered(placer, host, range))
+        return false;
+    if (policy->bind_to != BIND_LEVEL || policy->overload ||
+        binder_has_room(placer, host, range, count))
+        return true;
+    placer->short_of_cpus = true;
+    return false;
+}
+
+/* An object that is too small for its count is passed over. */
 static void map_per_object(struct placer *placer)
 {
     FOREACH_SITE (host, placer)
-        for (int object = 0; object < placer_objects(placer, host)->count;
-             object++)
-            for (int i = 0;
-                 i < placer->policy.per_object &&
-                 has_slot(placer, host, placer->policy.oversubscribe) &&
-                 offer(placer, host, object);
-                 i++)
-                continue;
+        for (int object = 0;
+             placer->left > 0 && object < placer_objects(placer, host)->count;
+             object++) {
+            int count = MIN(placer->policy.per_object, placer->left);
+            if (can_hold(placer, host, object, count))
+                while (count > 0 &&
+                       has_slot(placer, host, placer->policy.oversubscribe) &&
+                       offer(placer, host, object))
+                    count--;
+        }
+}
+
+static void map_by_rule(struct placer *placer)
+{
+    const struct map_policy *policy = &placer->policy;
+
+    if (policy->map_by == BY_PPR)
+        map_per_object(placer);
+    else if (policy->map_by == BY_NODE ||
+             (policy->map_by == BY_LEVEL && policy->span))
+        visit_hosts(placer, false, policy->oversubscribe);
+    else
+        visit_hosts(placer, true, placer->ignores_slots);
 }
 
 /* Names are compared in any case. */
@@ -238,17 +278,21 @@ static int map_places(struct placer *placer, struct error *err)
 
 int strategy_map(struct placer *placer, struct error *err)
 {
-    const struct map_policy *policy = &placer->policy;
+    struct map_policy *policy = &placer->policy;
+    bool is_later = placer->placement->ntasks > 0;
 
     if (policy->map_by >= BY_SEQ)
         return map_places(placer, err);
-    if (policy->map_by == BY_PPR)
-        map_per_object(placer);
-    else if (policy->map_by == BY_NODE ||
-             (policy->map_by == BY_LEVEL && policy->span))
-        map_spanning(placer);
-    else
-        map_filling(placer);
+    /* These two use up the free CPUs of all hosts before they overload any. */
+    if (policy->overload &&
+        (policy->map_by == BY_SLOT ? policy->pe > 0 : is_later)) {
+        policy->overload = false;
+        map_by_rule(placer);
+        policy->overload = true;
+    }
+    map_by_rule(placer);
+    if (policy->oversubscribe && policy->map_by != BY_PPR)
+        share_excess(placer);
     return 0;
 }
 
