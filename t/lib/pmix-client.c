@@ -83,6 +83,12 @@ static void describe(char **args)
            get(all, PMIX_LOCAL_PEERS).data.string);
 }
 
+static void binding(char **args)
+{
+    printf("%u/%s/%s\n", me.rank, get(me, PMIX_CPUSET).data.string,
+           get(me, PMIX_LOCALITY_STRING).data.string);
+}
+
 /* collect|direct|unfenced LENGTH */
 static void exchange(char **args)
 {
@@ -244,6 +250,7 @@ static const struct mode {
     void (*run)(char **args);
 } modes[] = {
     {"describe", describe},
+    {"binding", binding},
     {"exchange", exchange},
     {"halves", halves},
     {"fences", fences},

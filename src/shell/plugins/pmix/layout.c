@@ -133,6 +133,43 @@ static void add_parent(struct infos *infos)
     infos_add(infos, PMIX_PARENT_ID, &parent, PMIX_PROC);
 }
 
+/* As PRRTE writes them: "0-1" and "SK0:L30:L20-1:L10-1:CR0-1:HT0-1:NM0".  Only
+ * this node's tasks have a use for each other's. */
+static void add_binding(struct infos *infos, int rank)
+{
+    static const struct {
+        enum level level;
+        const char *prefix;
+    } parts[] = {{LEVEL_PACKAGE, "SK"}, {LEVEL_L3CACHE, "L3"},
+                 {LEVEL_L2CACHE, "L2"}, {LEVEL_L1CACHE, "L1"},
+                 {LEVEL_CORE, "CR"},    {LEVEL_HWTHREAD, "HT"},
+                 {LEVEL_NUMA, "NM"}};
+    const struct shell *shell = server.world->shell;
+    const struct placement *placement = &shell->arrangement.placement;
+    AUTO(buffer) struct buffer locality = {0};
+    AUTO(idset) struct idset cpus = {0};
+
+    if (placement->ntasks == 0 || placement->tasks[rank].count == 0 ||
+        !shell_find_task(shell, rank))
+        return;
+    const struct hardware *hardware =
+        placement_hardware(placement, placement->tasks[rank].host);
+    const struct idset threads = placement_threads(placement, rank);
+    for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+        AUTO(idset) struct idset objects = {0};
+        hardware_find_objects(hardware, parts[i].level, &threads, &objects);
+        AUTO(free) char *list = idset_encode(&objects);
+        if (*list)
+            buffer_printf(&locality, "%s%s%s", locality.size ? ":" : "",
+                          parts[i].prefix, list);
+    }
+    hardware_to_kernel(hardware, &threads, &cpus);
+    AUTO(free) char *cpuset = idset_encode(&cpus);
+    infos_add(infos, PMIX_CPUSET, cpuset, PMIX_STRING);
+    infos_add(infos, PMIX_LOCALITY_STRING, buffer_string(&locality),
+              PMIX_STRING);
+}
+
 static void add_apps(struct infos *infos, const struct taskmap *nodes,
                      const json_t *counts, bool own)
 {
@@ -161,8 +198,10 @@ static void add_apps(struct infos *infos, const struct taskmap *nodes,
             infos_add(task, PMIX_LOCAL_RANK, &local_ranks[node], PMIX_UINT16);
             infos_add(task, PMIX_NODE_RANK, &local_ranks[node], PMIX_UINT16);
             local_ranks[node]++;
-            if (own)
+            if (own) {
                 add_parent(task);
+                add_binding(task, (int)rank);
+            }
             infos_nest(infos, PMIX_PROC_DATA, task);
         }
     }
