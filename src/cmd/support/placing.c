@@ -36,6 +36,23 @@ json_t *placing_read(const struct request *request, int cc, struct error *err)
     return map_policy_load(json, err) < 0 ? NULL : STEAL(json);
 }
 
+void placing_adjust_demand(const struct request *request, int cc,
+                           const struct sizes *sizes, struct demand *demand)
+{
+    const char *given = request_value(request, FLAG_MAP_BY);
+    struct map_policy policy;
+    struct error err; /* which placing_attach reports */
+
+    if (!given || !sizes->nodes || !sizes->ntasks || sizes->gpus_per_task)
+        return;
+    AUTO(free) char *map_by = jobspec_expand_cc(given, cc);
+    AUTO(json) json_t *json = xpack("{s:o}", "map-by", json_text(map_by));
+    if (map_policy_decode(&policy, json, &err) == 0 && policy.oversubscribe) {
+        demand->slots = 1;
+        demand->exclusive = true;
+    }
+}
+
 int placing_attach(const struct request *request, int cc,
                    const struct sizes *sizes, json_t *jobspec,
                    struct error *err)
@@ -50,6 +67,10 @@ int placing_attach(const struct request *request, int cc,
         return -1;
     if (policy.map_by == BY_SEQ && !policy.places)
         return fail(err, "--map-by: write seq:file=PATH");
+    if (map_policy_counts_tasks(&policy) && !sizes->nodes && !sizes->ntasks &&
+        !sizes->cores)
+        return fail(err, "--map-by: ppr, seq and rankfile need -N, to say how "
+                         "many nodes the job has");
     if (sizes->cores_per_task > 1)
         json_object_set_new(json, "cores-per-task",
                             json_integer(sizes->cores_per_task));

@@ -20,6 +20,11 @@ extern const struct flag placing_flags[];
  * none of the options was given.  cc is as for request_order. */
 json_t *placing_read(const struct request *request, int cc, struct error *err);
 
+/* With -N and :oversubscribe, a job takes whole nodes instead of a slot for
+ * each of its tasks. */
+void placing_adjust_demand(const struct request *request, int cc,
+                           const struct sizes *sizes, struct demand *demand);
+
 /* Adds it to the jobspec of a job with these sizes, unless it is empty. */
 int placing_attach(const struct request *request, int cc,
                    const struct sizes *sizes, json_t *jobspec,

@@ -125,6 +125,7 @@ int request_order(const struct request *request, int cc, struct order *order,
     int ntasks = sizes_resolve(&sizes, &demand, err);
     if (ntasks < 0)
         return -1;
+    placing_adjust_demand(request, cc, &sizes, &demand);
     json_t *per_resource = sizes_per_resource(&sizes);
     if (per_resource)
         draft_set_option(&draft, "per-resource", per_resource, err);

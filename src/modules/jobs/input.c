@@ -26,6 +26,7 @@
 #include "common/format/ioplan.h"
 #include "common/format/jobid.h"
 #include "common/format/stdio.h"
+#include "common/topology/mapper.h"
 #include "modules/jobs/jobs.h"
 
 enum { KEPT_MAX_MIB = 16 };
@@ -216,9 +217,7 @@ static int check_tasks(const struct job *job, const char *text,
     if (idset_decode(&tasks, text, err) < 0)
         return -1;
     int beyond = idset_next(&tasks, job->spec->parsed.ntasks - 1);
-    /* With per-resource, only the shells know how many there are. */
-    if (beyond != IDSET_NONE &&
-        !json_object_get(job_shell_options(job), "per-resource"))
+    if (beyond != IDSET_NONE && !mapper_counts_late(&job->spec->parsed))
         return fail(err, "%s has no task %d", JOBID(job->id), beyond);
     return 0;
 }
