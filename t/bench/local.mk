@@ -1,10 +1,12 @@
 # Built with the tests, so that they cannot rot, but run only by `make bench`.
-BENCH_TOOLS = t/bench/bench t/bench/scale t/bench/exchange t/bench/workload
+BENCH_TOOLS = t/bench/mapping t/bench/bench t/bench/scale t/bench/exchange t/bench/workload
 check_PROGRAMS += $(BENCH_TOOLS)
 t_bench_bench_SOURCES = t/bench/bench.c t/bench/measure.c t/bench/measure.h
 t_bench_bench_LDADD = $(COMMON_LIBS)
 t_bench_scale_SOURCES = t/bench/scale.c t/bench/measure.c t/bench/measure.h
 t_bench_scale_LDADD = $(COMMON_LIBS)
+t_bench_mapping_SOURCES = t/bench/mapping.c t/bench/measure.c t/bench/measure.h
+t_bench_mapping_LDADD = $(COMMON_LIBS) $(HWLOC_LIBS)
 t_bench_exchange_SOURCES = t/bench/exchange.c
 t_bench_exchange_LDADD = $(COMMON_LIBS)
 t_bench_workload_SOURCES = \
@@ -21,6 +23,7 @@ bench: all $(BENCH_TOOLS) $(BENCH_HELLOS)
 	@src/cmd/flux start sh -c \
 		'BENCH_CORES=$$(flux resource list -no {ncores}) t/bench/bench $(ROW)'; \
 	missed=$$?; \
+	t/bench/mapping $(ROW) || missed=1; \
 	case 'flux start --hostfile' in *'$(ROW)'*) \
 		$(MAKE) -s bench-launch || missed=1; esac; \
 	case '16,384 nodes' in *'$(ROW)'*) \
