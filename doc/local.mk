@@ -60,6 +60,7 @@ EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/mpi.md \
 	doc/nesting.md \
 	doc/performance.md \
+	doc/placement.md \
 	doc/plugins.md \
 	doc/protocol.md \
 	doc/starting.md

@@ -67,6 +67,22 @@ test_expect_success 'dry-run reports the binding, and does not apply it' '
 	grep "cpu-affinity: task 0: cpus: 4-5" err
 '
 
+test_expect_success TWO_CORES '--bind-to binds each task as it reports' '
+	flux run -n2 --bind-to core --report-bindings --json -l hwloc-bind --get \
+		>masks 2>report &&
+	for rank in 0 1; do
+		core=$(cut -d" " -f2- report | jq -r ".tasks[$rank].cores") &&
+		prints "$(hwloc-calc --disallowed core:$core "x$(hwloc-bind --get)")" \
+			sed -n "s/^$rank: //p" masks || return
+	done &&
+	prints 0x0 hwloc-calc $(sed "s/^0: //; s/^1: /x/" masks | sort)
+'
+
+test_expect_success '--bind-to none keeps a task inside its job' '
+	id=$(flux submit --wait --bind-to none hwloc-bind --get) &&
+	prints "$(cpus_of $id)" flux job attach $id
+'
+
 test_expect_success 'cpu-affinity=off leaves a task unbound' '
 	prints "$(hwloc-bind --get)" flux run -o cpu-affinity=off hwloc-bind --get
 '

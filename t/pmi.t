@@ -44,7 +44,9 @@ test_expect_success 'PMI_process_mapping follows the task map' '
 	prints "(vector,(0,2,2))" distinct -N2 -n4 pmi-client.py mapping &&
 	prints "(vector,(0,1,2),(1,2,1))" distinct -N3 -n4 pmi-client.py mapping &&
 	prints "(vector,(0,2,1),(0,2,1))" \
-		distinct -N2 -n4 --taskmap=cyclic pmi-client.py mapping
+		distinct -N2 -n4 --taskmap=cyclic pmi-client.py mapping &&
+	prints "(vector,(0,2,1),(0,2,1))" \
+		distinct -N2 --map-by ppr:1:package --rank-by node pmi-client.py mapping
 '
 
 test_expect_success 'a key or value that is too long is refused, not cut' '

@@ -20,6 +20,7 @@ SYSTEM_TESTS += \
 	t/reuse.t \
 	t/run.t \
 	t/tree.t \
+	t/placement.t \
 	t/pmi.t \
 	t/pmix.t \
 	t/spawn.t \
