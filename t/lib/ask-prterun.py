@@ -3,8 +3,8 @@
 
 usage: ask-prterun.py PRTERUN SEED COUNT
 
-Nothing is launched: the hosts and their topology are simulated.  After a slash,
-a topology names the only cores that it has, which makes it uneven.
+Nothing is launched: the hosts and their topology are simulated.  After a
+slash, a topology names the only cores that it has, which makes it uneven.
 """
 
 import math
@@ -25,21 +25,22 @@ TOPOLOGIES = [
     "pack:2 numa:2 l3:1 l2:2 l1:1 core:2 pu:2/0-3,6-9,12-14",
     "pack:3 numa:1 l3:2 l2:3 l1:1 core:1 pu:1/0-1,4,6-10,12-15",
 ]
-LEVELS = ["hwthread", "core", "l1cache", "l2cache", "l3cache", "numa", "package"]
+LEVELS = "hwthread core l1cache l2cache l3cache numa package".split()
 
 
 def expand(ranges):
-    pairs = (part.split("-") for part in ranges.split(","))
-    return [i for ends in pairs for i in range(int(ends[0]), int(ends[-1]) + 1)]
+    pairs = (list(map(int, part.split("-"))) for part in ranges.split(","))
+    return [i for ends in pairs for i in range(ends[0], ends[-1] + 1)]
 
 
 def list_threads(topology):
-    """Returns the threads of a core, of the whole topology, and that it keeps."""
+    """Returns how many threads a core has, and the whole; and those kept."""
     whole, _, cores = topology.partition("/")
     width = int(whole[-1])
     count = math.prod(map(int, re.findall(r":(\d+)", whole)))
     kept = expand(cores) if cores else range(count // width)
-    return width, count, [core * width + i for core in kept for i in range(width)]
+    threads = [core * width + i for core in kept for i in range(width)]
+    return width, count, threads
 
 
 def save(topology, path):
@@ -49,14 +50,16 @@ def save(topology, path):
     numbers = ",".join(str(order.index(thread)) for thread in range(count))
     whole = f"{topology.partition('/')[0]}(indexes={numbers})"
     only = ["--restrict", hex(2 ** len(kept) - 1), "--restrict-flags", "1"]
-    subprocess.run(["lstopo-no-graphics", "-i", whole, *only, path], check=True)
+    argv = ["lstopo-no-graphics", "-i", whole, *only, path]
+    subprocess.run(argv, check=True)
 
 
 def invent(rng):
     """Returns a topology, slots, --map-by, --bind-to, --rank-by and counts."""
-    slots = [rng.choice([1, 2, 3, 4, 6, 8, 14]) for _ in range(rng.randint(1, 3))]
+    nhosts = rng.randint(1, 3)
+    slots = [rng.choice([1, 2, 3, 4, 6, 8, 14]) for _ in range(nhosts)]
     if rng.random() < 0.4:
-        slots = [rng.choice([4, 6, 8, 12, 16])] * len(slots)
+        slots = [rng.choice([4, 6, 8, 12, 16])] * nhosts
     level = rng.choice(LEVELS + LEVELS[-2:])
     ppr = f"ppr:{rng.randint(1, 3)}:{rng.choice([level, level, 'node'])}"
     map_by = rng.choice(["", "slot", "node", level, level, level, ppr, ppr])
@@ -87,27 +90,28 @@ def invent(rng):
 
 
 def describe(binding, topology):
-    """ "2-3" for whole cores, "t5" for hardware threads, and "-" for neither."""
+    """Returns 2-3 for whole cores, t5 for hardware threads, or else -."""
     width, _, kept = list_threads(topology)
     ids = set()
     for unit, ranges in re.findall(r"\[(core|hwt):L([^\]]*)\]", binding):
         size = width if unit == "core" else 1
         for i in expand(ranges):
-            ids.update(kept[i * size : (i + 1) * size])
+            ids.update(kept[i * size + j] for j in range(size))
     cores = {thread // width for thread in ids}
     prefix, ids = ("", cores) if len(cores) * width == len(ids) else ("t", ids)
     firsts = sorted(i for i in ids if i - 1 not in ids)
     lasts = sorted(i for i in ids if i + 1 not in ids)
-    text = ",".join(f"{a}-{b}" if a < b else f"{a}" for a, b in zip(firsts, lasts))
+    pairs = zip(firsts, lasts)
+    text = ",".join(f"{a}-{b}" if a < b else f"{a}" for a, b in pairs)
     return prefix + text if ids else "-"
 
 
 def ask(prterun, xml, case):
     topology, slots, map_by, bind_to, rank_by, counts = case
     hosts = ",".join(f"n{i}:{count}" for i, count in enumerate(slots))
-    argv = [prterun, "--allow-run-as-root", "--host", hosts, "--display", "map"]
+    argv = [prterun, "--allow-run-as-root", "--host", hosts]
     argv += ["--prtemca", "hwloc_use_topo_file", xml]
-    argv += ["--runtime-options", "donotlaunch"]
+    argv += ["--runtime-options", "donotlaunch", "--display", "map"]
     options = {"--map-by": map_by, "--bind-to": bind_to, "--rank-by": rank_by}
     for option, value in options.items():
         argv += [option, value] if value else []
@@ -131,15 +135,15 @@ def ask(prterun, xml, case):
 def main(prterun, seed, count):
     rng = random.Random(int(seed))
     with tempfile.TemporaryDirectory() as folder:
-        files = {name: f"{folder}/{i}.xml" for i, name in enumerate(TOPOLOGIES)}
+        files = {t: f"{folder}/{i}.xml" for i, t in enumerate(TOPOLOGIES)}
         for name, path in files.items():
             save(name, path)
         for _ in range(int(count)):
             case = invent(rng)
             if answer := ask(prterun, files[case[0]], case):
                 fields = [
-                    ",".join(map(str, field)) if isinstance(field, list) else field
-                    for field in case
+                    ",".join(map(str, each)) if type(each) is list else each
+                    for each in case
                 ]
                 print(*fields, answer, sep="\t", flush=True)
 

@@ -278,9 +278,9 @@ int main(int argc, char **argv)
         const struct mode *mode = modes;
         while (end < argc && strcmp(argv[end], "+") != 0)
             end++;
-        argv[end] = NULL;
         while (mode->name && strcmp(mode->name, argv[first]) != 0)
             mode++;
+        argv[end] = NULL;
         if (!mode->name)
             return 64;
         mode->run(argv + first + 1);
