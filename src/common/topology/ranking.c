@@ -29,8 +29,27 @@ static void sort(struct placed_task *tasks, int ntasks, const int *keys)
         tasks[starts[keys[i]]++] = old[i];
 }
 
+/* Whether they go round the hosts already, as mapping by node leaves them.
+ * Sorting those would scatter a large job over memory twice, for nothing. */
+static bool go_round_hosts(const struct placed_task *tasks, int ntasks)
+{
+    int last = 0, round = 0;
+
+    for (int i = 0; i < ntasks; i++)
+        last = MAX(last, tasks[i].host);
+    AUTO(free) int *seen = xcalloc(last + 1, sizeof(*seen));
+    for (int i = 0; i < ntasks; i++) {
+        round += i > 0 && tasks[i].host <= tasks[i - 1].host;
+        if (seen[tasks[i].host]++ != round)
+            return false;
+    }
+    return true;
+}
+
 void ranking_apply(struct placed_task *tasks, int ntasks, enum rank_by rank_by)
 {
+    if (rank_by == RANK_NODE && go_round_hosts(tasks, ntasks))
+        return;
     AUTO(free) int *keys = xrealloc(NULL, ntasks, sizeof(*keys));
     bool by_object = rank_by == RANK_FILL || rank_by == RANK_SPAN;
 
