@@ -6,15 +6,6 @@ test_description='Scheduling memory, and holding a job to it'
 rerun_inside -s2 \
 	--conf="resource.config=[{\"hosts\": \"$(hostname)\", \"memory\": \"4G\"}]"
 
-# ./use MEGABYTES COMMAND...: holds that much while the command runs.
-cat >use <<'END'
-#!/usr/bin/env python3
-import os, sys
-held = b"x" * (int(sys.argv[1]) << 20)
-sys.exit(os.spawnvp(os.P_WAIT, sys.argv[2], sys.argv[2:]))
-END
-chmod +x use
-
 # asked COMMAND...: the memory in the jobspec that it prints.
 asked() {
 	"$@" | jq -c .attributes.system.memory
@@ -81,25 +72,25 @@ test_expect_success 'a nested instance has the memory of its job to give out' '
 '
 
 test_expect_success 'a job within its limit is left alone' '
-	flux run --mem=200M ./use 50 sleep 0.6
+	flux run --mem=200M use-memory 50 sleep 0.6
 '
 
 test_expect_success 'a job over its limit is stopped, and told why' '
-	test_expect_code 1 flux run --mem=50M ./use 100 sleep 300 2>err &&
+	test_expect_code 1 flux run --mem=50M use-memory 100 sleep 300 2>err &&
 	grep "out of memory.*on $(hostname).*limit there is 50M" err &&
 	flux job why $(flux job last) | grep "out of memory" &&
-	flux run ./use 100 true
+	flux run use-memory 100 true
 '
 
 test_expect_success 'its tasks and their children count together' '
 	test_expect_code 1 flux run -N1 -n2 --mem=150M \
-		./use 40 ./use 40 sleep 300 2>err &&
+		use-memory 40 use-memory 40 sleep 300 2>err &&
 	grep "out of memory" err
 '
 
 test_expect_success 'one node over the limit ends the job on all' '
 	test_expect_code 1 flux run -N2 -n2 --mem=50M \
-		sh -c "./use \${FLUX_TASK_RANK}00 sleep 300" 2>err &&
+		sh -c "use-memory \${FLUX_TASK_RANK}00 sleep 300" 2>err &&
 	grep "out of memory" err
 '
 

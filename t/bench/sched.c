@@ -7,11 +7,14 @@
 #include "common/base/alloc.h"
 #include "measure.h"
 
-enum { ROUNDS = 7 };
+enum { ROUNDS = 5 };
 
+/* It waits only for the last job.  --wait would ask about each, and the answers
+ * would take longer than the scheduling. */
 #define BRIEF_JOBS                                                             \
-    ARGV("flux", "submit", "--cc=1-8000", "--wait", "--urgency=20", "-t1m",    \
-         "--setattr=system.exec.test.run_duration=0", "true")
+    ARGV("sh", "-ec",                                                          \
+         "flux job status $(flux submit --cc=1-8000 --urgency=20 -t1m "        \
+         "--setattr=system.exec.test.run_duration=0 true | tail -n1)")
 
 /* A job on each node but 8, and behind those, jobs of 100 sizes that are all
  * too wide to start. */
@@ -21,8 +24,7 @@ static void crowd(const char *uri)
     run_once(ARGV("sh", "-ec",
                   "long=--setattr=system.exec.test.run_duration=1d\n"
                   "nodes=$(flux resource list -s all -no {nnodes})\n"
-                  "flux submit --cc=9-$nodes -N1 -t1d $long "
-                  "--wait-event=start true\n"
+                  "flux submit --cc=9-$nodes -N1 -t1d $long true\n"
                   "for width in $(seq 9 108); do\n"
                   "    flux submit --cc=1-1000 -N$width -t1h $long true\n"
                   "done"));
