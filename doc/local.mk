@@ -7,9 +7,11 @@ MAN_PAGES = \
 	doc/man/flux-bulksubmit.1 \
 	doc/man/flux-cancel.1 \
 	doc/man/flux-config-bootstrap.5 \
+	doc/man/flux-config-fake-resources.5 \
 	doc/man/flux-config-job-manager.5 \
 	doc/man/flux-config-queues.5 \
 	doc/man/flux-config-resource.5 \
+	doc/man/flux-config-sched.5 \
 	doc/man/flux-config.1 \
 	doc/man/flux-config.5 \
 	doc/man/flux-dmesg.1 \
@@ -63,6 +65,7 @@ EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/placement.md \
 	doc/plugins.md \
 	doc/protocol.md \
+	doc/scheduling.md \
 	doc/starting.md
 
 if HAVE_LOWDOWN

@@ -66,6 +66,12 @@ test_expect_success '#SBATCH --mem and --mem-per-cpu are taken, with no warning'
 	test_must_be_empty err
 '
 
+test_expect_success 'a script that has both is told which counts' '
+	printf "#!/bin/sh\n#SBATCH --mem-per-cpu=1 --mem=2g\ntrue\n" >both.sh &&
+	prints "{\"per-core\":1048576}" asked flux batch --dry-run both.sh 2>err &&
+	grep "both.sh:2.*no effect beside --mem-per-cpu" err
+'
+
 test_expect_success 'a nested instance has the memory of its job to give out' '
 	test_must_fail flux alloc -n1 --mem=3G flux run --mem=3.5G true 2>err &&
 	grep "the most memory that a node has is 3G" err

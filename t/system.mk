@@ -77,7 +77,8 @@ SYSTEM_TESTS += \
 	t/mpi-mpirun.t \
 	t/mpirun-hosts.t \
 	t/mpirun-line.t \
-	t/mpirun.t
+	t/mpirun.t \
+	t/cgroup.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh t/launchers.sh
 EXTRA_DIST += t/simulated.sh

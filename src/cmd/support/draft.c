@@ -21,8 +21,8 @@ enum { WARNING_S = 60 }; /* before the time limit, for --signal */
 const struct flag draft_flags[] = {
     {'t', "time-limit", "LIMIT", "In minutes, or like 30s, 1.5h or 1:30:00"},
     {'t', "time", "LIMIT"},
-    {FLAG_MEM, "mem", "SIZE", "Memory on each node, like 512M or 4G"},
-    {FLAG_MEM_PER_CORE, "mem-per-core", "SIZE", "Or memory for each core"},
+    {FLAG_MEM, "mem", "AMOUNT", "Memory on each node, like 512M or 4G"},
+    {FLAG_MEM_PER_CORE, "mem-per-core", "AMOUNT", "Or memory for each core"},
     {FLAG_JOB_NAME, "job-name", "NAME", "Name the job"},
     {'q', "queue", "NAME", "Use this queue"},
     {'B', "bank", "NAME", "Record this bank"},

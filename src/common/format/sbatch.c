@@ -269,6 +269,9 @@ int sbatch_translate(struct sbatch *sbatch, const char *user,
         [SBATCH_MEM_PER_CPU] = "mem-per-core",
     };
 
+    if (sbatch->settings[SBATCH_MEM].option &&
+        sbatch->settings[SBATCH_MEM_PER_CPU].option)
+        sbatch_warn(sbatch, SBATCH_MEM, "has no effect beside --mem-per-cpu");
     for (enum sbatch_key key = 0; key < SBATCH_KEY_COUNT; key++) {
         const struct sbatch_setting *setting = &sbatch->settings[key];
         if (!setting->option || !ours[key])
