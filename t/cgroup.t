@@ -1,5 +1,5 @@
 #!/bin/sh
-# shellcheck disable=SC2016 source-path=SCRIPTDIR
+# shellcheck disable=SC2016,SC2034,SC2119 source-path=SCRIPTDIR
 test_description='Holding a job to its memory with a delegated cgroup'
 . "$(dirname "$0")/lib.sh"
 

@@ -42,10 +42,16 @@ test_expect_success 'a job pretends to run for its run_duration' '
 '
 
 test_expect_success 'it can fail, be cancelled and time out' '
-	test_expect_code 3 flux run $mock.wait_status=768 true &&
+	test_expect_code 3 flux run $mock.run_duration=1ms $mock.wait_status=768 true &&
 	id=$(fill -N2) && flux cancel $id && flux job wait-event $id clean &&
 	prints CANCELED field {result} $id &&
 	id=$(pretend -t 0.1s) && flux job wait-event $id clean &&
+	prints TIMEOUT field {result} $id
+'
+
+test_expect_success 'as in flux-core, a run_duration of 0 has no end' '
+	id=$(flux submit -t 0.2s $mock.run_duration=0s true) &&
+	flux job wait-event $id clean &&
 	prints TIMEOUT field {result} $id
 '
 

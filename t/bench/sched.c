@@ -14,7 +14,7 @@ enum { ROUNDS = 5 };
 #define BRIEF_JOBS                                                             \
     ARGV("sh", "-ec",                                                          \
          "flux job status $(flux submit --cc=1-8000 --urgency=20 -t1m "        \
-         "--setattr=system.exec.test.run_duration=0 true | tail -n1)")
+         "--setattr=system.exec.test.run_duration=1ms true | tail -n1)")
 
 /* A job on each node but 8, and behind those, jobs of 100 sizes that are all
  * too wide to start. */

@@ -1,7 +1,7 @@
 /* mock.h - a job that only pretends to run, because it has
  * attributes.system.exec.test:
  *
- *     run_duration  for how long; no time if this is not given
+ *     run_duration  for how long; until it is stopped, if 0 or not given
  *     wait_status   how it ends then
  *
  * It stands in for the job's shells, and sends the same reports. */
