@@ -1,6 +1,7 @@
 #include "cmd/support/roll_call.h"
 
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "cmd/command.h"
 #include "common/base/alloc.h"
@@ -15,8 +16,9 @@ struct roll_call {
     enum state *states; /* by rank */
     int size, counts[STATES];
     json_t *cards;
+    json_t *machines; /* the first rank that was heard from on each */
     double began;
-    bool may_draw, drawn;
+    bool may_draw, drawn, saw_alias;
 };
 
 struct roll_call *roll_call_create(const struct launch_plan *plan)
@@ -31,6 +33,7 @@ struct roll_call *roll_call_create(const struct launch_plan *plan)
         .size = size,
         .counts[AWAITED] = size,
         .cards = json_object(),
+        .machines = json_object(),
         .began = clock_steady(),
         .may_draw =
             isatty(STDERR_FILENO) && !(terminal && streq(terminal, "dumb")),
@@ -43,6 +46,7 @@ void roll_call_destroy(struct roll_call *roll)
     if (!roll)
         return;
     json_decref(roll->cards);
+    json_decref(roll->machines);
     free(roll->states);
     free(roll);
 }
@@ -113,12 +117,32 @@ void roll_call_draw(struct roll_call *roll)
     roll->drawn = true;
 }
 
+/* A list may have a host under two names, as the lines of /etc/hosts do. */
+static void note_machine(struct roll_call *roll, int rank, json_t *card)
+{
+    const char *machine = json_string_value(json_object_get(card, "machine"));
+    json_t *earlier = json_object_get(roll->machines, machine);
+    char *const *hosts = roll->plan->hosts.items;
+
+    if (!earlier) {
+        json_object_set_new(roll->machines, machine, json_integer(rank));
+    } else if (!roll->saw_alias) {
+        int other = (int)json_integer_value(earlier);
+        roll->saw_alias = true;
+        make_room(roll);
+        complain("%s and %s are one host, so its cores are offered twice "
+                 "(give each host one name)",
+                 hosts[MIN(rank, other)], hosts[MAX(rank, other)]);
+    }
+}
+
 static void note_card(struct roll_call *roll, int rank, json_t *card)
 {
     AUTO(free) char *key = xasprintf("%d", rank);
 
     move(roll, rank, CHECKED_IN);
     json_object_set(roll->cards, key, card);
+    note_machine(roll, rank, card);
     if (!roll->plan->verbose)
         return;
     make_room(roll);
