@@ -2,6 +2,8 @@
 # shellcheck disable=SC2016 source-path=SCRIPTDIR
 test_description='An instance under Slurm'
 cluster='5 --slurm --gpus'
+# Only the backfill scheduler starts a heterogeneous job.
+export TESTCLUSTER_SLURM_CONF=SchedulerParameters=bf_interval=1
 . "$(dirname "$0")/launchers.sh"
 
 test "$(nproc)" -lt 2 || test_set_prereq TWO_CPUS
@@ -92,6 +94,18 @@ test_expect_success CLUSTER 'the initial program has the input of srun' '
 test_expect_success CLUSTER 'srun --pty gives a shell' '
 	test_expect_code 3 terminal.py see:prompt "type:flux getattr size | tr 2 @" see:@ \
 		"type:exit 3" -- srun -N2 --pty flux start
+'
+
+test_expect_success CLUSTER 'without it, a shell is refused with that advice' '
+	test_must_fail srun flux start </dev/null 2>err &&
+	grep "not a terminal .*or use srun --pty" err
+'
+
+test_expect_success CLUSTER 'a heterogeneous job needs a PMI, and each task says so' '
+	prints 2 srun -Q --mpi=pmi2 -N1 : -N1 flux start flux getattr size &&
+	cannot_meet "does not serve a heterogeneous job; try srun --mpi=pmi2" \
+		srun -Q -N1 : -N1 flux start echo alone &&
+	same "$(grep -c heterogeneous .stderr)" 2
 '
 
 test_expect_success CLUSTER 'an instance in an instance is not taken for a task of srun' '

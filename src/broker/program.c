@@ -19,8 +19,11 @@ int program_check(const struct broker *broker, struct error *err)
 {
     if (program_is_wanted(broker) && !broker->command[0] &&
         !isatty(STDIN_FILENO))
-        return fail(err, "cannot start an interactive shell: standard input is "
-                         "not a terminal (give a command to run)");
+        return fail(err,
+                    "cannot start an interactive shell: standard input is "
+                    "not a terminal (give a command to run%s)",
+                    getenv("SLURM_STEP_NUM_TASKS") ? ", or use srun --pty"
+                                                   : "");
     return 0;
 }
 

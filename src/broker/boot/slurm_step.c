@@ -130,6 +130,9 @@ int slurm_step_open(struct session *session, struct error *err)
 
     if (read_step(&step, err) < 0)
         return -1;
+    /* A task is not told which components its step is on. */
+    if (getenv("SLURM_HET_SIZE"))
+        return fail(err, "--mpi=none does not serve a heterogeneous job");
     /* srun would take what describes this step for options of the next. */
     env_load(&env);
     launcher_unset(&env, "@(SLURM|SRUN)_!(CONF|CONF_SERVER)");
