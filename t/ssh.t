@@ -69,6 +69,11 @@ test_expect_success CLUSTER 'ranks follow the list, and a host has one broker' '
 	eventually all_gone
 '
 
+test_expect_success CLUSTER 'a host under two names draws a warning' '
+	flux start --hosts=node0,node1,10.77.0.2 true 2>err && has_lines 1 err &&
+	grep "node1 and 10.77.0.2 are one host, so its cores are offered twice" err
+'
+
 test_expect_success CLUSTER 'the command has our input, and gives its status' '
 	echo hello | test_expect_code 7 flux start --hosts=node0,node1 \
 		sh -c "flux run -N1 --requires=rank:1 cat; exit 7" >out 2>err &&
@@ -228,6 +233,30 @@ test_expect_success CLUSTER 'and one that only ssh can reach' '
 	refuses "broker on node4 did not reach its parent within 6s" \
 		flux start --hosts=node0,node4 --launch-timeout=6s true &&
 	eventually all_gone
+'
+
+test_expect_success CLUSTER 'from outside the list, the command still runs here' '
+	echo hello | test_expect_code 7 flux start --hosts=node2,node1 -x TMPDIR \
+		"hostname; flux run -N2 hostname </dev/null | sort; cat; exit 7" >out 2>err &&
+	prints "node0 node1 node2 hello" cat out && test_must_be_empty err &&
+	eventually all_gone
+'
+
+test_expect_success CLUSTER 'and SIGKILL of that launcher leaves nothing either' '
+	rm -f tasks program &&
+	background flux start --hosts=node2,node1 -x TMPDIR \
+		"flux submit -N2 hold tasks; exec hold program" &&
+	launcher=$! && eventually has_lines 2 tasks && eventually has_lines 1 program &&
+	kill -KILL $launcher && eventually all_gone && gone tasks && gone program
+'
+
+test_expect_success CLUSTER 'if that first host vanishes, the command is hung up on' '
+	rm -f program && test_when_finished "testcluster heal node3" &&
+	background flux start --hosts=node3 --ssh="\"$spy\" -oServerAliveInterval=1" \
+		hold program 2>err &&
+	launcher=$! && eventually has_lines 1 program && testcluster cut node3 &&
+	test_expect_code 255 wait $launcher && gone program &&
+	grep "lost the broker on node3" err && grep ServerAliveInterval=10 arguments
 '
 
 test_expect_success CLUSTER 'a first host that is not this one is named too' '

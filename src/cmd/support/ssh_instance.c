@@ -121,8 +121,8 @@ static void start_proxy(struct launcher *launcher, const char *uri)
     strv_take(&argv,
               xasprintf(strchr(host, ':') ? "ssh://[%s]%s" : "ssh://%s%s", host,
                         path ? path : uri));
+    strv_extend(&argv, launcher->command);
     env_load_user(&env);
-    process_add_command(&argv, launcher->command, &env);
     install_put_on_path(&env);
     env_set(&env, "FLUX_SSH", launcher->ssh);
     pid_t pid = process_spawn(&(struct spawn){.argv = argv.items,
@@ -136,6 +136,18 @@ static void start_proxy(struct launcher *launcher, const char *uri)
     }
     launcher->pid = pid;
     children_watch(launcher->children, pid, on_proxy_reaped, launcher);
+}
+
+static void on_leader_ended(struct launcher *launcher, int code)
+{
+    launcher->leader_ended = true;
+    if (launcher->leader_is_here)
+        launcher->pid = 0;
+    /* Nothing tells the proxy of a host that has vanished. */
+    if (launcher->pid > 0 && code != 0)
+        kill(launcher->pid, SIGHUP);
+    end(launcher, launcher->phase == CALLING ? EXIT_FAILURE : code);
+    ev_timer_stop(launcher->loop, &launcher->deadline);
 }
 
 /* What rank 0 says steers the launch. */
@@ -157,12 +169,7 @@ static void follow_leader(struct launcher *launcher, json_t *report)
         if (!launcher->leader_is_here)
             start_proxy(launcher, json_string_value(uri));
     } else if (ended) {
-        launcher->leader_ended = true;
-        if (launcher->leader_is_here)
-            launcher->pid = 0;
-        end(launcher, launcher->phase == CALLING
-                          ? EXIT_FAILURE
-                          : (int)json_integer_value(ended));
+        on_leader_ended(launcher, (int)json_integer_value(ended));
     }
 }
 

@@ -188,7 +188,9 @@ static void build_ssh(const struct session *session, struct strv *argv)
 
     strv_extend(argv, plan->ssh.items);
     if (streq(basename(argv->items[0]), "ssh")) {
-        strv_split(argv, "-T -oForwardX11=no -oBatchMode=yes", " ");
+        strv_split(
+            argv, "-T -oForwardX11=no -oBatchMode=yes -oServerAliveInterval=10",
+            " ");
         strv_take(argv, xasprintf("-oConnectTimeout=%d",
                                   (int)MIN(MAX(patience, 1), 3600)));
     }
