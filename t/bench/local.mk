@@ -39,9 +39,9 @@ t_bench_launch_LDADD = $(COMMON_LIBS)
 
 .PHONY: bench-launch
 bench-launch: all t/bench/launch
-	@if test "$$(id -u)" = 0; then \
+	@if test "$$(id -u)" = 0 && test -x /usr/sbin/sshd; then \
 		$(srcdir)/t/testcluster run 64 --ssh -- t/bench/launch; \
-	else echo "flux start --hostfile: skipped, since it needs root"; fi
+	else echo "flux start --hostfile: skipped, since it needs root and sshd"; fi
 
 check_PROGRAMS += t/bench/sched
 t_bench_sched_SOURCES = t/bench/sched.c t/bench/measure.c t/bench/measure.h
