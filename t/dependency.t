@@ -1,5 +1,5 @@
 #!/bin/sh
-# shellcheck disable=SC2016 source-path=SCRIPTDIR
+# shellcheck disable=SC2016,SC2119 source-path=SCRIPTDIR
 test_description='Jobs that wait for other jobs, or for a time'
 . "$(dirname "$0")/lib.sh"
 rerun_inside

@@ -1,5 +1,5 @@
 #!/bin/sh
-# shellcheck disable=SC2016 source-path=SCRIPTDIR
+# shellcheck disable=SC2016,SC2034 source-path=SCRIPTDIR
 test_description='What each MPI makes of the PMI options, and of its own mpiexec'
 program=mpi-check
 . "$(dirname "$0")/mpi.sh"

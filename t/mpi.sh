@@ -1,4 +1,4 @@
-# shellcheck shell=sh source-path=SCRIPTDIR
+# shellcheck shell=sh source-path=SCRIPTDIR disable=SC2154
 # mpi.sh - lib.sh for tests with real MPIs.  The script runs on a private host
 # where it may, in an instance of two brokers.  If it sets $cluster (see
 # cluster.sh), they are on two hosts.

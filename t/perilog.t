@@ -1,5 +1,5 @@
 #!/bin/sh
-# shellcheck disable=SC2016 source-path=SCRIPTDIR
+# shellcheck disable=SC2016,SC2034 source-path=SCRIPTDIR
 test_description='A prolog and an epilog on each node'
 . "$(dirname "$0")/lib.sh"
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# shellcheck disable=SC2016 source-path=SCRIPTDIR
+# shellcheck disable=SC2016,SC2034 source-path=SCRIPTDIR
 test_description='Where spawned tasks run, and how they share the fate of their parent'
 . "$(dirname "$0")/lib.sh"
 rerun_inside -s3 --test-hosts='n[0-2]'

@@ -77,10 +77,9 @@ static void spawn(void)
     if (granted(n == 1 ? MPI_Comm_spawn(commands[0], argvs[0], counts[0],
                                         infos[0], 0, MPI_COMM_WORLD, &children,
                                         MPI_ERRCODES_IGNORE)
-                       : MPI_Comm_spawn_multiple(n, commands, argvs, counts,
-                                                 infos, 0, MPI_COMM_WORLD,
-                                                 &children,
-                                                 MPI_ERRCODES_IGNORE)))
+                       : MPI_Comm_spawn_multiple(
+                             n, commands, argvs, counts, infos, 0,
+                             MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE)))
         hear_from(children);
 }
 

@@ -24,15 +24,20 @@ static void options_have_the_documented_defaults(void **state)
         {"{}", "< > 2> []"},
         {"{'input':{'stdin':{'type':'file','path':'i'}}}", "<i > 2> []"},
         {"{'output':{'stdout':{'path':'o','label':true}}}", "< >o: 2>o: []"},
-        {"{'output':{'stdout':{'path':'o','label':1},'stderr':{'path':'e'}}}", "< >o: 2>e []"},
-        {"{'output':{'stdout':{'path':'o'},'stderr':{'type':'kvs'}}}", "< >o 2> []"},
-        {"{'output':{'stdout':{'path':'o'},'stderr':{'buffer':{'type':'none'}}}}", "< >o 2>o []"},
+        {"{'output':{'stdout':{'path':'o','label':1},'stderr':{'path':'e'}}}",
+         "< >o: 2>e []"},
+        {"{'output':{'stdout':{'path':'o'},'stderr':{'type':'kvs'}}}",
+         "< >o 2> []"},
+        {"{'output':{'stdout':{'path':'o'},'stderr':{'buffer':{'type':'none'}}}"
+         "}",
+         "< >o 2>o []"},
         {"{'output':{'stdout':{'path':'o','type':'kvs'}}}", "< > 2> []"},
         {"{'pty':1}", "< > 2> [0-3]c"},
         {"{'pty':0}", "< > 2> []"},
         {"{'pty':{'ranks':2}}", "< > 2> [2]c"},
         {"{'pty':{'interactive':1}}", "< > 2> [0]i"},
-        {"{'pty':{'interactive':1,'ranks':'2-3','capture':1}}", "< > 2> [0,2-3]ic"},
+        {"{'pty':{'interactive':1,'ranks':'2-3','capture':1}}",
+         "< > 2> [0,2-3]ic"},
     };
 
     FOREACH (each, examples)
@@ -43,7 +48,8 @@ static void a_bad_option_is_named(void **state)
 {
     static const struct example examples[] = {
         {"{'output':{'stdout':'o'}}", "output.stdout is not an option by"},
-        {"{'output':{'stderr':{'type':'term'}}}", "stderr.type: 'term' is neither"},
+        {"{'output':{'stderr':{'type':'term'}}}",
+         "stderr.type: 'term' is neither"},
         {"{'output':{'stdout':{'buffer':{'type':1}}}}", "buffer.type: '1'"},
         {"{'input':{'stdin':{'type':'file'}}}", "input.stdin.path must"},
         {"{'pty':{'ranks':'x'}}", "pty.ranks: "},

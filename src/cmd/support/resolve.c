@@ -16,7 +16,7 @@ struct wishes {
 static char *ask_attr(struct client *client, const char *name)
 {
     struct error err;
-    const char *value;
+    const char *value = NULL;
     AUTO(msg) struct msg *response = client_call(
         client, msg_request(RANK_ANY, "attr.get", xpack("{s:s}", "name", name)),
         &err);

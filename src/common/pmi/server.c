@@ -182,7 +182,7 @@ struct pmi_server *pmi_server_create(struct ev_loop *loop,
     server->config.kvsname = xstrndup(config->kvsname, PMI_KVSNAME_MAX - 1);
     if (config->parent)
         server->config.parent = xstrdup(config->parent);
-    
+
     server->peers = xcalloc(config->local_size, sizeof(*server->peers));
     return server;
 }

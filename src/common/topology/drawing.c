@@ -38,10 +38,10 @@ char *drawing_json(const struct placement *placement)
     buffer_printf(&text, "{\"tasks\":[");
     for (int rank = 0; rank < placement->ntasks; rank++) {
         AUTO(words) struct words words = put_in_words(placement, rank);
-        AUTO(json) json_t *task = xpack(
-            "{s:i s:o s:s? s:s*}", "rank", rank, "host",
-            json_text(placement->hosts[placement->tasks[rank].host].name),
-            "cores", words.cores, "hwthreads", words.threads);
+        AUTO(json) json_t *task =
+            xpack("{s:i s:o s:s? s:s*}", "rank", rank, "host",
+                  json_text(placement->hosts[placement->tasks[rank].host].name),
+                  "cores", words.cores, "hwthreads", words.threads);
         AUTO(free) char *item = json_print(task);
         buffer_printf(&text, "%s%s", rank ? "," : "", item);
     }

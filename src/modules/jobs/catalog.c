@@ -19,8 +19,10 @@ void catalog_clear(struct catalog *catalog)
 static struct queue *add(struct catalog *catalog, const char *name,
                          struct policy policy)
 {
-    catalog->queues = xgrow(catalog->queues, catalog->count, sizeof(struct queue));
-    catalog->queues[catalog->count] = (struct queue){xstrdup(name), NULL, policy};
+    catalog->queues =
+        xgrow(catalog->queues, catalog->count, sizeof(struct queue));
+    catalog->queues[catalog->count] =
+        (struct queue){xstrdup(name), NULL, policy};
     return &catalog->queues[catalog->count++];
 }
 
@@ -36,7 +38,8 @@ static int load_queue(struct queue *queue, struct module *module, json_t *table,
         return module_config_fail(module, err, key,
                                   "a queue needs a name, with no comma");
     if (module_config_keys(module, err, key, table,
-                           (const char *const[]){"requires", "policy", NULL}) < 0)
+                           (const char *const[]){"requires", "policy", NULL}) <
+        0)
         return -1;
     if (properties && !json_is_array(properties))
         return module_config_fail(module, err, requires_key,
@@ -61,8 +64,8 @@ int catalog_load(struct catalog *catalog, struct module *module,
     struct policy general = policy_none();
     const char *name;
 
-    if (policy_load(&general, module, "policy", json_object_get(config, "policy"),
-                    err) < 0)
+    if (policy_load(&general, module, "policy",
+                    json_object_get(config, "policy"), err) < 0)
         return -1;
     if (queues && !json_is_object(queues))
         return module_config_fail(module, err, "queues", "must be a table");
@@ -74,11 +77,12 @@ int catalog_load(struct catalog *catalog, struct module *module,
     if (!fallback)
         return 0;
     if (!json_is_string(fallback))
-        return module_config_fail(module, err, DEFAULT_QUEUE, "must be a string");
+        return module_config_fail(module, err, DEFAULT_QUEUE,
+                                  "must be a string");
     catalog->fallback = catalog_find(catalog, json_string_value(fallback), err);
-    return catalog->fallback
-               ? 0
-               : module_config_fail(module, err, DEFAULT_QUEUE, "%s", err->text);
+    return catalog->fallback ? 0
+                             : module_config_fail(module, err, DEFAULT_QUEUE,
+                                                  "%s", err->text);
 }
 
 const struct queue *catalog_find(const struct catalog *catalog,
@@ -93,12 +97,13 @@ const struct queue *catalog_find(const struct catalog *catalog,
         if (streq(name, catalog->queues[i].name))
             return &catalog->queues[i];
     if (!catalog_has_names(catalog))
-        return fail_null(err, "there is no queue '%s': none is configured", name);
+        return fail_null(err, "there is no queue '%s': none is configured",
+                         name);
     for (size_t i = 0; i < catalog->count; i++)
         strv_add(&names, catalog->queues[i].name);
     AUTO(free) char *list = strv_join(&names, ", ");
     if (named)
         return fail_null(err, "there is no queue '%s' (use %s)", name, list);
-    return fail_null(err, "a queue must be named, since none is the default (use %s)",
-                     list);
+    return fail_null(
+        err, "a queue must be named, since none is the default (use %s)", list);
 }

@@ -62,7 +62,8 @@ static int load_duration(const struct source *source, const char *path,
     if (!value)
         return 0;
     if (!json_is_string(value))
-        return refuse(source, path, "must be a duration in quotes, like \"30m\"");
+        return refuse(source, path,
+                      "must be a duration in quotes, like \"30m\"");
     if (duration_decode(json_string_value(value), seconds, source->err) < 0)
         return refuse(source, path, source->err->text);
     *seconds = isinf(*seconds) ? 0 : *seconds;

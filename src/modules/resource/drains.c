@@ -20,8 +20,9 @@ struct drains *drains_create(const struct rset *nodes)
 {
     struct drains *drains = xmalloc(sizeof(*drains));
 
-    *drains = (struct drains){nodes, xcalloc(nodes->count, sizeof(struct drain)),
-                              .elsewhere = json_array()};
+    *drains =
+        (struct drains){nodes, xcalloc(nodes->count, sizeof(struct drain)),
+                        .elsewhere = json_array()};
     return drains;
 }
 
@@ -82,8 +83,9 @@ json_t *drains_describe(const struct drains *drains)
             xasprintf("%f %s", drain->timestamp, drain->reason);
         if (!json_object_get(first_ranks, key))
             json_object_set_new(first_ranks, key, json_integer(rank));
-        idset_add(&groups[json_integer_value(json_object_get(first_ranks, key))],
-                  rank);
+        idset_add(
+            &groups[json_integer_value(json_object_get(first_ranks, key))],
+            rank);
     }
     json_object_foreach (first_ranks, likeness, first) {
         const struct drain *drain = &drains->by_rank[json_integer_value(first)];
@@ -119,10 +121,10 @@ json_t *drains_save(const struct drains *drains)
         const char *host = drains->nodes->nodes[rank].host;
         if (drain->lasting)
             json_array_append_new(
-                saved, xpack("{s:i s:o s:O s:f s:s}", "rank", rank, "host",
-                             json_text(host), "shared",
-                             json_object_get(shared, host), "timestamp",
-                             drain->timestamp, "reason", drain->reason));
+                saved,
+                xpack("{s:i s:o s:O s:f s:s}", "rank", rank, "host",
+                      json_text(host), "shared", json_object_get(shared, host),
+                      "timestamp", drain->timestamp, "reason", drain->reason));
     }
     return saved;
 }
