@@ -54,9 +54,11 @@ include doc/local.mk
 include t/local.mk
 
 # clang-tidy needs the compiler's flags, so scripts/lint runs it through here.
+# Unbounded, its analyzer takes five times as long.
 TIDIED = $(addprefix tidy/,$(shell cd $(srcdir) && find src t -name '*.c'))
 .PHONY: tidy
 tidy: $(TIDIED)
 tidy/%: $(BUILT_SOURCES)
 	clang-tidy --quiet $(srcdir)/$* -- -std=gnu11 -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=25000 \
 		$(AM_CPPFLAGS) $$($(PKG_CONFIG) --cflags mpich ompi)
