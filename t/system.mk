@@ -78,7 +78,10 @@ SYSTEM_TESTS += \
 	t/mpirun-hosts.t \
 	t/mpirun-line.t \
 	t/mpirun.t \
-	t/cgroup.t
+	t/cgroup.t \
+	t/full-disk.t \
+	t/state-folder.t \
+	t/submit-key.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh t/launchers.sh
 EXTRA_DIST += t/simulated.sh

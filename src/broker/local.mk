@@ -57,6 +57,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/inquiry.c src/modules/jobs/inquiry.h \
 	src/modules/jobs/jobs.c src/modules/jobs/jobs.h \
 	src/modules/jobs/journal.c src/modules/jobs/journal.h \
+	src/modules/jobs/keyed.c src/modules/jobs/keyed.h \
 	src/modules/jobs/lifetime.c \
 	src/modules/jobs/list.c src/modules/jobs/list.h \
 	src/modules/jobs/mock.c src/modules/jobs/mock.h \
@@ -80,6 +81,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/survey.c \
 	src/modules/jobs/tally.c src/modules/jobs/tally.h \
 	src/modules/jobs/transcript.c \
+	src/modules/jobs/trouble.c \
 	src/modules/jobs/update.c \
 	src/modules/jobs/wait.c \
 	src/modules/jobs/watch.c \
@@ -115,9 +117,13 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/sched/state.h \
 	src/modules/sched/timeline.c src/modules/sched/timeline.h \
 	src/modules/sched/turns.c \
+	src/modules/store/clerk.c src/modules/store/clerk.h \
 	src/modules/store/database.c src/modules/store/database.h \
+	src/modules/store/mark.c src/modules/store/mark.h \
 	src/modules/store/schema.c src/modules/store/schema.h \
+	src/modules/store/spools.c src/modules/store/spools.h \
 	src/modules/store/store.c \
+	src/modules/store/work.h \
 	src/modules/store/worker.c src/modules/store/worker.h
 
 BROKER_LIBS = src/broker/libbroker.a $(COMMON_LIBS) \

@@ -242,19 +242,38 @@ static void a_file_that_was_cut_short_is_refused_and_untouched(void **state)
     assert_refused_and_untouched("short", "malformed");
 }
 
-static void damage_further_in_fails_the_read_that_meets_it(void **state)
+/* The pages after the first hold the documents and the jobs. */
+static void wipe_jobs(const char *path)
 {
-    struct blob *bulk = NULL;
+    AUTO(fd) int fd = open(path, O_WRONLY);
+    static const char zeros[4 * PAGE_BYTES];
+
+    assert_int_equal(pwrite(fd, zeros, sizeof(zeros), PAGE_BYTES),
+                     sizeof(zeros));
+}
+
+static void damage_in_a_small_file_is_found_at_once(void **state)
+{
+    make_store("small");
+    wipe_jobs("small");
+    assert_refused_and_untouched("small", "is damaged");
+}
+
+static void damage_in_a_large_file_fails_the_read_that_meets_it(void **state)
+{
+    AUTO(blob) struct blob *bulk = blob_create(NULL, 9 << 20);
+    AUTO(json) json_t *row = parse("['large',1]");
 
     make_store("wiped");
-    AUTO(buffer) struct buffer bytes = contents("wiped");
-    memset(bytes.data + PAGE_BYTES, 0, bytes.size - PAGE_BYTES);
-    write_bytes("wiped", bytes.data, bytes.size);
-
     struct database *db = open_store("wiped");
-    assert_null(database_run(db, "job.last", NULL, NULL, &bulk, &err));
-    assert_non_null(
-        strstr(err.text, "wiped: database disk image is malformed"));
+    memset(bulk->data, 0, bulk->size);
+    assert_json(database_run(db, "state.put", row, bulk, NULL, &err), "[]");
+    assert_ok(database_commit(db, &err));
+    database_close(db);
+    wipe_jobs("wiped");
+
+    db = open_store("wiped");
+    assert_not_made(run(db, "job.last", "[]"), "wiped is damaged");
     database_close(db);
 }
 
@@ -273,7 +292,8 @@ int main(void)
         cmocka_unit_test(a_newer_format_is_refused_and_untouched),
         cmocka_unit_test(another_kind_of_file_is_refused_and_untouched),
         cmocka_unit_test(a_file_that_was_cut_short_is_refused_and_untouched),
-        cmocka_unit_test(damage_further_in_fails_the_read_that_meets_it),
+        cmocka_unit_test(damage_in_a_small_file_is_found_at_once),
+        cmocka_unit_test(damage_in_a_large_file_fails_the_read_that_meets_it),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

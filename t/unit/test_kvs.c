@@ -156,8 +156,10 @@ static void change_at_random(json_t *model)
     }
 }
 
-static void write_row(void *table, const char *row, json_t *value)
+static void write_row(void *table, const char *row, json_t *value,
+                      struct blob *bytes)
 {
+    assert_null(bytes); /* the values here are small */
     if (value)
         json_object_set_new(table, row, value);
     else
@@ -173,7 +175,7 @@ static struct item *load_rows(const json_t *table)
     json_t *value;
 
     json_object_foreach (sorted, row, value)
-        assert_ok(rows_load(&loading, row, value, &err));
+        assert_ok(rows_load(&loading, row, value, NULL, &err));
     return loading.root;
 }
 

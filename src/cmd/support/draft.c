@@ -31,6 +31,7 @@ const struct flag draft_flags[] = {
     {FLAG_DEPENDENCY, "dependency", "URI", "Wait for this, like afterok:JOBID"},
     {FLAG_BEGIN_TIME, "begin-time", "WHEN", "Wait until then, like +1h or 8pm"},
     {FLAG_RETRY, "retry", "N", "If it fails, try up to N more times"},
+    {FLAG_KEY, "key", "KEY", "Use the job that has this key, if there is one"},
     {FLAG_SIGNAL, "signal", "SIG@TIME", "Warn this long before the time limit"},
     {FLAG_CWD, "cwd", "DIR", "Run in this directory"},
     {FLAG_ENV, "env", "RULE", "NAME=VALUE, PATTERN, -PATTERN or ^FILE"},
@@ -282,6 +283,11 @@ int draft_apply(struct draft *draft, int key, const char *value,
         return set_begin_time(draft, value, err);
     case FLAG_RETRY:
         return set_retry(draft, value, err);
+    case FLAG_KEY:
+        return check_utf8(value, err) < 0
+                   ? -1
+                   : json_object_set_new(draft->system, "submit-key",
+                                         json_string(value));
     case FLAG_SIGNAL:
         return set_signal(draft, value, err);
     case FLAG_CWD:

@@ -20,6 +20,7 @@ enum {
     FLAG_FLAGS,
     FLAG_INPUT,
     FLAG_JOB_NAME,
+    FLAG_KEY,
     FLAG_MEM,
     FLAG_MEM_PER_CORE,
     FLAG_OUTPUT,

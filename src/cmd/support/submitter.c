@@ -48,6 +48,7 @@ struct submitter {
 
     struct logs checked; /* the latest */
     size_t logs_created;
+    json_t *keys; /* of the requests that have been checked, as a set */
     struct parcel batch[BATCH];
     size_t sent, weight;
     struct group *groups;
@@ -81,7 +82,7 @@ struct submitter *submitter_create(struct cli *cli,
 {
     struct submitter *submitter = xmalloc(sizeof(*submitter));
 
-    *submitter = (struct submitter){cli, request};
+    *submitter = (struct submitter){cli, request, .keys = json_object()};
     submitter->event = has(submitter, FLAG_WAIT) || has(submitter, FLAG_WATCH)
                            ? "clean"
                            : request_value(request, FLAG_WAIT_EVENT);
@@ -113,6 +114,22 @@ static void check_copy(struct submitter *submitter,
     submitter->checked = (struct logs){STEAL(logs.out), STEAL(logs.error)};
 }
 
+/* The broker would take the second for a repeat of the first. */
+static void check_key(struct submitter *submitter,
+                      const struct request *request, const struct idset *copies)
+{
+    const char *key = request_value(request, FLAG_KEY);
+
+    if (!key)
+        return;
+    AUTO(free) char *numbers = idset_encode(copies);
+    AUTO(free) char *entry = xasprintf("%s %s", numbers, key);
+    if (json_object_get(submitter->keys, entry))
+        die("--key: two jobs would have the key '%s' (put {} or {seq} in it)",
+            key);
+    json_object_set_new_nocheck(submitter->keys, entry, json_true());
+}
+
 void submitter_check(struct submitter *submitter, const struct request *request,
                      const char *name)
 {
@@ -120,6 +137,7 @@ void submitter_check(struct submitter *submitter, const struct request *request,
     AUTO(order) struct order order = {0};
 
     copies_read(&copies, request, name);
+    check_key(submitter, request, &copies);
     bool shared = copies_share_order(&order, request, &copies, name);
     int cc = copies_first(&copies);
     do {
@@ -301,6 +319,7 @@ int submitter_finish(struct submitter *submitter)
     progress_finish(&submitter->progress);
     worst = worst ? worst : submitter->exit_code;
     logs_clear(&submitter->checked);
+    json_decref(submitter->keys);
     free(submitter->groups);
     free(submitter);
     return worst;

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <libgen.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
@@ -77,4 +78,27 @@ char *files_ensure_dir(const char *path, struct error *err)
     if (mkdir(path, S_IRWXU) < 0 && errno != EEXIST)
         return fail_null(err, "cannot make the folder %s: %m", path);
     return absolute(path, err);
+}
+
+char *files_ensure_lasting_dir(const char *path, struct error *err)
+{
+    if (!*path || access(path, F_OK) == 0 || errno != ENOENT)
+        return files_ensure_dir(path, err);
+    AUTO(free) char *copy = xstrdup(path);
+    AUTO(free) char *parent = files_ensure_lasting_dir(dirname(copy), err);
+    char *dir = parent ? files_ensure_dir(path, err) : NULL;
+
+    if (dir)
+        files_sync(parent, NULL); /* it need not be readable */
+    return dir;
+}
+
+int files_sync(const char *path, struct error *err)
+{
+    AUTO(fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    /* EINVAL is from a file system that has no way to. */
+    if (fd < 0 || (fdatasync(fd) < 0 && errno != EINVAL))
+        return fail_code(err, errno, "cannot sync %s: %m", path);
+    return 0;
 }

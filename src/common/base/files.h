@@ -17,3 +17,9 @@ char *files_make_temp_dir(struct error *err);
 /* Makes a private folder unless it exists, and returns its absolute path,
  * which the caller frees. */
 char *files_ensure_dir(const char *path, struct error *err);
+
+/* The same, with any folders above it, and so that they outlast a power cut. */
+char *files_ensure_lasting_dir(const char *path, struct error *err);
+
+/* Puts a file's bytes, or a folder's names, on the disk. */
+int files_sync(const char *path, struct error *err);

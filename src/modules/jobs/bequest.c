@@ -49,11 +49,8 @@ static int on_bequeath(void *self, struct msg *request, struct error *err)
     if (blob_size(request->bulk) == 0)
         return fail(err, "the page is missing");
     AUTO(json) json_t *first = xpack("[I s i]", id, "", 0);
-    if (job->history.attempt > 0 && json_equal(key, first)) {
-        struct msg *forget = store_query("bequest.forget", xpack("[I]", id));
-        forget->flags |= MSG_NORESPONSE;
-        module_send(jobs->module, forget);
-    }
+    if (job->history.attempt > 0 && json_equal(key, first))
+        store_tell(jobs, store_query("bequest.forget", xpack("[I]", id)));
     inquiry_begin(jobs, xcalloc(1, sizeof(struct inquiry)), request, on_stored,
                   msg_with_bulk(store_query("bequest.put", STEAL(key)),
                                 blob_ref(request->bulk)));

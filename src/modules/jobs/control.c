@@ -22,6 +22,18 @@ static int unpack_exception(struct msg *request, struct exception *exception,
     return 0;
 }
 
+/* A job that ends is stored anyway.  One that lasts must be too, or a restart
+ * would forget the exception. */
+static void raise_and_store(struct jobs *jobs, struct job *job,
+                            struct exception exception)
+{
+    json_int_t id = job->id;
+
+    job_raise(jobs, job, exception);
+    if (jobs->durable && (job = jobs_find(jobs, id)))
+        store_tell(jobs, record_put(jobs, job));
+}
+
 static int raise_one(struct jobs *jobs, struct job *job, struct msg *request,
                      struct error *err)
 {
@@ -30,8 +42,8 @@ static int raise_one(struct jobs *jobs, struct job *job, struct msg *request,
     if (unpack_exception(request, &exception, err) < 0 ||
         job_check_active(job, err) < 0)
         return -1;
-    job_raise(jobs, job, exception);
-    return module_respond(jobs->module, request, NULL);
+    raise_and_store(jobs, job, exception);
+    return job_acknowledge(jobs, NULL, request, NULL);
 }
 
 static int on_raise(void *self, struct msg *request, struct error *err)
@@ -48,6 +60,7 @@ struct sweep {
     struct exception exception; /* it points into the request */
     json_int_t *ids;
     size_t count, left;
+    bool dry_run;
 };
 
 static void clear_sweep(struct errand *errand)
@@ -65,16 +78,19 @@ static bool sweep_some(struct jobs *jobs, struct sweep *sweep)
         struct job *job =
             jobs_find(jobs, sweep->ids[sweep->count - sweep->left--]);
         if (job)
-            job_raise(jobs, job, sweep->exception);
+            raise_and_store(jobs, job, sweep->exception);
     }
     if (sweep->left > 0) {
         errand_send(jobs, &sweep->errand, store_query("job.last", NULL));
         return false;
     }
     module_send(jobs->module, msg_notice(0, "sched.resume", NULL));
-    module_respond(
-        jobs->module, sweep->request,
-        xpack("{s:I s:i}", "count", (json_int_t)sweep->count, "errors", 0));
+    json_t *answer =
+        xpack("{s:I s:i}", "count", (json_int_t)sweep->count, "errors", 0);
+    if (sweep->dry_run)
+        module_respond(jobs->module, sweep->request, answer);
+    else
+        job_acknowledge(jobs, NULL, sweep->request, answer);
     return true;
 }
 
@@ -108,6 +124,7 @@ static int on_raise_all(void *self, struct msg *request, struct error *err)
         .errand = {.resume = on_store_caught_up, .clear = clear_sweep},
         .request = msg_ref(request),
         .exception = exception,
+        .dry_run = dry_run,
         .ids = xcalloc(HASH_COUNT(jobs->active), sizeof(json_int_t)),
     };
     for (const struct job *job = jobs->active; job; job = job->hh.next)

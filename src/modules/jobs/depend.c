@@ -311,9 +311,7 @@ static void release(struct jobs *jobs, json_t *ids)
         struct job *job = jobs_find(jobs, json_integer_value(id));
         if (!job || job->queued || job->history.state != JOB_SCHED)
             continue;
-        struct msg *put = record_put(jobs, job);
-        put->flags |= MSG_NORESPONSE;
-        module_send(jobs->module, put);
+        store_tell(jobs, record_put(jobs, job));
     }
     jobs_enqueue(jobs, ids);
 }

@@ -4,10 +4,21 @@
 
 #include "modules/jobs/jobs.h"
 
+void errand_enlist(struct jobs *jobs, struct errand *errand)
+{
+    errand->jobs = jobs;
+    DL_APPEND(jobs->errands, errand);
+}
+
+void errand_delist(struct errand *errand)
+{
+    DL_DELETE(errand->jobs->errands, errand);
+}
+
 void errand_destroy(struct errand *errand)
 {
     call_cancel(errand->call);
-    DL_DELETE(errand->jobs->errands, errand);
+    errand_delist(errand);
     if (errand->clear)
         errand->clear(errand);
     free(errand);
@@ -25,10 +36,8 @@ static void on_answer(void *arg, struct msg *response)
 
 void errand_send(struct jobs *jobs, struct errand *errand, struct msg *request)
 {
-    if (!errand->jobs) {
-        errand->jobs = jobs;
-        DL_APPEND(jobs->errands, errand);
-    }
+    if (!errand->jobs)
+        errand_enlist(jobs, errand);
     errand->call = module_call(jobs->module, request, on_answer, errand);
 }
 
@@ -37,4 +46,16 @@ struct msg *store_query(const char *statement, json_t *args)
     return msg_request(
         0, "store.query",
         xpack("{s:s s:o*}", "statement", statement, "args", args));
+}
+
+struct msg *store_keep(struct msg *query)
+{
+    json_object_set_new(query->json, "keep", json_true());
+    return query;
+}
+
+void store_tell(struct jobs *jobs, struct msg *request)
+{
+    request->flags |= MSG_NORESPONSE;
+    module_send(jobs->module, request);
 }

@@ -144,10 +144,15 @@ static void on_change_stored(struct errand *errand, struct msg *response)
     struct acknowledgement *ack = (struct acknowledgement *)errand;
     struct error err;
 
-    if (record_check(errand->jobs, response, &err) < 0)
-        module_respond_error(errand->jobs->module, ack->request, &err);
-    else
+    if (msg_check(response, &err) == 0) {
         module_respond(errand->jobs->module, ack->request, STEAL(ack->json));
+        return;
+    }
+    error_set(
+        &err, err.code,
+        "it is done, but will not survive a restart until it is stored: %s",
+        err.text);
+    module_respond_error(errand->jobs->module, ack->request, &err);
 }
 
 int job_acknowledge(struct jobs *jobs, struct job *job, struct msg *request,
@@ -161,7 +166,9 @@ int job_acknowledge(struct jobs *jobs, struct job *job, struct msg *request,
         {.resume = on_change_stored, .clear = clear_acknowledgement},
         msg_ref(request),
         json};
-    errand_send(jobs, &ack->errand, record_put(jobs, job));
+    if (job)
+        store_tell(jobs, record_put(jobs, job));
+    errand_send(jobs, &ack->errand, msg_request(0, "store.sync", NULL));
     return 0;
 }
 
@@ -272,6 +279,7 @@ const struct module_type jobs_module = {
     .handlers =
         (const struct handler[]){
             {"job-info.survey", on_survey},
+            {"job-manager.store-trouble", on_store_trouble, HANDLER_INTERNAL},
             {"job-exec.spawn", on_spawn},
             {"job-exec.await-end", on_await_end, HANDLER_INTERNAL},
             {0},

@@ -22,6 +22,8 @@ struct job {
     int cc;            /* its number in an ensemble, or JOBSPEC_NO_CC */
     bool stalled;      /* in SCHED: it needs a node that is drained */
     bool queued;       /* the scheduler knows of it */
+    bool recorded;     /* the store has it, or is keeping it */
+    bool refused;      /* its submission failed, so it leaves no record */
     double t_estimate; /* in SCHED: its latest start, or 0 */
     struct spec *spec;
     struct history history;
@@ -50,11 +52,13 @@ struct jobs {
     struct waiters *waiters;
     struct subscriber *subscribers;
     struct tally *tally;
+    struct key_line *key_lines;
 
     json_int_t last_id;
     double id_epoch; /* when, on the steady clock, the id clock was zero */
     json_int_t last_sequence;
-    int store_failures;
+    int purges;
+    bool troubled; /* the store is waiting for its disk */
     bool durable;  /* there is a statedir */
     bool restored; /* its active jobs have been loaded */
     bool closing;
@@ -84,7 +88,8 @@ void job_post(struct jobs *jobs, struct job *job, enum job_event event,
               json_t *context);
 
 /* Answers a request that has changed the job, once that change will last.
- * Takes json.  Returns 0, for a handler to return. */
+ * job is NULL if that has been sent to the store already.  Takes json.
+ * Returns 0, for a handler to return. */
 int job_acknowledge(struct jobs *jobs, struct job *job, struct msg *request,
                     json_t *json);
 
@@ -109,11 +114,27 @@ struct errand {
 void errand_send(struct jobs *jobs, struct errand *errand, struct msg *request);
 void errand_destroy(struct errand *errand);
 
+/* Has a shutdown destroy one that waits for something else; and undoes that,
+ * until it is enlisted again. */
+void errand_enlist(struct jobs *jobs, struct errand *errand);
+void errand_delist(struct errand *errand);
+
 /* preview.c */
 int on_job_preview(void *self, struct msg *request, struct error *err);
 
 /* Takes args, which may be NULL. */
 struct msg *store_query(const char *statement, json_t *args);
+
+/* Has the store keep a write that its disk does not take, and answer when it
+ * does.  Returns query. */
+struct msg *store_keep(struct msg *query);
+
+/* Takes a request, and wants no answer. */
+void store_tell(struct jobs *jobs, struct msg *request);
+
+/* trouble.c */
+
+handler_fn on_store_trouble;
 
 /* restore.c: loads what an earlier instance left in the statedir. */
 

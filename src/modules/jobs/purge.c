@@ -26,12 +26,6 @@ static void clear(struct errand *errand)
     msg_unref(((struct purge *)errand)->request);
 }
 
-static void tell_store(struct jobs *jobs, struct msg *request)
-{
-    request->flags |= MSG_NORESPONSE;
-    module_send(jobs->module, request);
-}
-
 static void on_done(struct errand *errand, struct msg *response)
 {
     struct purge *purge = (struct purge *)errand;
@@ -72,7 +66,7 @@ static void on_deleted(struct errand *errand, struct msg *response)
         tally_note_purged(jobs->tally,
                           json_string_value(json_object_get(row, "queue")));
         if (json_integer_value(json_object_get(row, "spooled")) > 0)
-            tell_store(jobs, msg_request(0, "store.remove",
+            store_tell(jobs, msg_request(0, "store.remove",
                                          xpack("{s:O}", "spool",
                                                json_object_get(row, "id"))));
     }
@@ -82,9 +76,9 @@ static void on_deleted(struct errand *errand, struct msg *response)
         errand_send(jobs, errand, store_query("job.last", NULL));
         return;
     }
-    /* An active job that is not in the store yet may lose its documents, as it
-     * would to a failed commit, so it must send them again. */
-    jobs->store_failures++;
+    /* An active job that is not in the store yet may lose its documents, so it
+     * must send them again. */
+    jobs->purges++;
     errand_send(jobs, errand, store_query("document.purge", NULL));
 }
 
@@ -100,7 +94,7 @@ static int begin(struct jobs *jobs, struct purge wanted, double ended_before,
         .resume = wanted.force ? on_deleted : on_counted, .clear = clear};
     msg_ref(purge->request);
     if (wanted.force)
-        tell_store(jobs, store_query("job.keep-clock", NULL));
+        store_tell(jobs, store_query("job.keep-clock", NULL));
     errand_send(
         jobs, &purge->errand,
         store_query(wanted.force ? "job.purge" : "job.purgeable", args));

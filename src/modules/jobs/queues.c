@@ -312,30 +312,6 @@ static void set_lever(json_t *settings, const char *name, struct lever lever,
     json_object_set_new(settings, name, status);
 }
 
-struct commit {
-    struct errand errand;
-    struct msg *request;
-};
-
-static void clear_commit(struct errand *errand)
-{
-    msg_unref(((struct commit *)errand)->request);
-}
-
-static void on_committed(struct errand *errand, struct msg *response)
-{
-    struct msg *request = ((struct commit *)errand)->request;
-    struct error err;
-
-    if (msg_check(response, &err) == 0) {
-        module_respond(errand->jobs->module, request, NULL);
-        return;
-    }
-    error_set(&err, err.code, "it is done, but will not survive a restart: %s",
-              err.text);
-    module_respond_error(errand->jobs->module, request, &err);
-}
-
 static int pull_lever(struct jobs *jobs, struct msg *request,
                       struct lever lever, const char *reason, struct error *err)
 {
@@ -363,13 +339,10 @@ static int pull_lever(struct jobs *jobs, struct msg *request,
     if (transient || !jobs->durable)
         return module_respond(jobs->module, request, NULL);
 
-    struct commit *commit = xmalloc(sizeof(*commit));
-    *commit = (struct commit){{.resume = on_committed, .clear = clear_commit},
-                              msg_ref(request)};
-    errand_send(jobs, &commit->errand,
-                store_query("state.put", xpack("[s o]", STATE_KEY,
-                                               json_copy(queues->saved))));
-    return 0;
+    store_tell(jobs, store_keep(store_query(
+                         "state.put",
+                         xpack("[s o]", STATE_KEY, json_copy(queues->saved)))));
+    return job_acknowledge(jobs, NULL, request, NULL);
 }
 
 static int on_enable(void *self, struct msg *request, struct error *err)

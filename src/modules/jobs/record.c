@@ -14,13 +14,11 @@ static json_t *search_columns(const struct job *job)
                  queue, history_result(&job->history));
 }
 
-struct msg *record_put(struct jobs *jobs, struct job *job)
+struct msg *record_offer(const struct job *job)
 {
     double ended = history_time(&job->history, EVENT_CLEAN);
-    const char *spec, *environment;
-
-    spec_store(jobs, job->spec, &spec, &environment);
-    json_t *row = xpack("[I s s? o? o O? o? I]", job->id, spec, environment,
+    json_t *row = xpack("[I s s? o? o O? o? I]", job->id, job->spec->digest.hex,
+                        spec_environment_hash(job->spec),
                         job->cc == JOBSPEC_NO_CC ? NULL : json_integer(job->cc),
                         history_encode(&job->history), job->R,
                         ended > 0 ? json_real(ended) : NULL, job->spooled);
@@ -34,14 +32,18 @@ struct msg *record_put(struct jobs *jobs, struct job *job)
     return msg_with_bulk(put, blob_ref(job->short_output));
 }
 
+struct msg *record_put(struct jobs *jobs, struct job *job)
+{
+    spec_store(jobs, job->spec);
+    job->recorded = true;
+    return store_keep(record_offer(job));
+}
+
 int record_check(struct jobs *jobs, struct msg *response, struct error *err)
 {
     if (msg_check(response, err) == 0)
         return 0;
-    jobs->store_failures++;
-    error_set(err, err->code, "cannot store the job: %s", err->text);
-    module_log(jobs->module, LOG_ERR, "%s", err->text);
-    return -1;
+    return fail_code(err, err->code, "cannot store the job: %s", err->text);
 }
 
 struct job *record_decode(struct jobs *jobs, json_t *row, struct spec *spec,

@@ -7,14 +7,18 @@ struct job;
 struct jobs;
 struct spec;
 
-/* The request that writes the job as it is now. */
+/* The request that writes the job as it is now.  A failing disk only delays its
+ * answer, which is an error only if the instance ends first. */
 struct msg *record_put(struct jobs *jobs, struct job *job);
+
+/* The same for a new job, after spec_offer.  A failing disk refuses it. */
+struct msg *record_offer(const struct job *job);
 
 /* A job that the caller owns.  With no spec, the row must carry its own. */
 struct job *record_decode(struct jobs *jobs, json_t *row, struct spec *spec,
                           struct error *err);
 
-/* Notes and logs a failed write.  Returns -1, with err set, if it was one. */
+/* Returns -1, with err set, if the write failed.  The store has logged it. */
 int record_check(struct jobs *jobs, struct msg *response, struct error *err);
 
 /* Calls fn, now or later, with the job whose "id" is in the request.  If the

@@ -32,6 +32,8 @@ static void commit(struct jobs *jobs, struct job *job, struct exec_key key,
                    json_t *ranks,
                    void (*then)(struct errand *errand, struct msg *response))
 {
+    if (job->refused)
+        return;
     struct commit *write = xmalloc(sizeof(*write));
 
     *write =
@@ -67,8 +69,7 @@ static void on_end_stored(struct errand *errand, struct msg *response)
 {
     struct commit *write = (struct commit *)errand;
 
-    record_check(errand->jobs, response, &(struct error){0});
-    if (write->ranks)
+    if (write->ranks && !response->errnum)
         module_send(errand->jobs->module,
                     exec_notice(0, "exec.forget", write->key,
                                 xpack("{s:O}", "ranks", write->ranks)));

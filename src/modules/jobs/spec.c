@@ -15,16 +15,21 @@ struct environment {
     UT_hash_handle hh;
 };
 
-static struct digest digest_of(const json_t *json)
+struct digest digest_of_text(const char *text)
 {
-    AUTO(blob) struct blob *text = json_print_blob(json);
     unsigned char hash[sizeof(struct digest) / 2];
     struct digest digest;
 
-    crypto_generichash(hash, sizeof(hash), (unsigned char *)text->data,
-                       text->size, NULL, 0);
+    crypto_generichash(hash, sizeof(hash), (const unsigned char *)text,
+                       strlen(text), NULL, 0);
     sodium_bin2hex(digest.hex, sizeof(digest.hex), hash, sizeof(hash));
     return digest;
+}
+
+static struct digest digest_of(const json_t *json)
+{
+    AUTO(free) char *text = json_print(json);
+    return digest_of_text(text);
 }
 
 static struct environment *share_environment(struct jobs *jobs, json_t *json)
@@ -126,31 +131,46 @@ static json_t *without_environment(const struct spec *spec)
 }
 
 static void put_document(struct jobs *jobs, const struct digest *digest,
-                         json_t *body)
+                         json_t *body, bool keep)
 {
-    struct msg *notice =
+    struct msg *put =
         store_query("document.put", xpack("[s O]", digest->hex, body));
 
-    notice->flags |= MSG_NORESPONSE;
-    module_send(jobs->module, notice);
+    store_tell(jobs, keep ? store_keep(put) : put);
 }
 
-void spec_store(struct jobs *jobs, struct spec *spec, const char **hash,
-                const char **environment_hash)
+static void put_documents(struct jobs *jobs, struct spec *spec, bool keep)
 {
     const struct environment *environment = spec->environment;
+    AUTO(json) json_t *body = without_environment(spec);
 
-    /* A failed commit may have taken what we sent before with it. */
-    if (!*spec->digest.hex || spec->stored_after != jobs->store_failures) {
-        AUTO(json) json_t *body = without_environment(spec);
-        spec->digest = digest_of(body);
-        spec->stored_after = jobs->store_failures;
-        put_document(jobs, &spec->digest, body);
-        if (environment)
-            put_document(jobs, &environment->digest, environment->json);
-    }
-    *hash = spec->digest.hex;
-    *environment_hash = environment ? environment->digest.hex : NULL;
+    spec->digest = digest_of(body);
+    spec->stored = keep;
+    spec->stored_after = jobs->purges;
+    put_document(jobs, &spec->digest, body, keep);
+    if (environment)
+        put_document(jobs, &environment->digest, environment->json, keep);
+}
+
+void spec_store(struct jobs *jobs, struct spec *spec)
+{
+    if (!spec->stored || spec->stored_after != jobs->purges)
+        put_documents(jobs, spec, true);
+}
+
+void spec_offer(struct jobs *jobs, struct spec *spec)
+{
+    put_documents(jobs, spec, false);
+}
+
+void spec_note_stored(struct spec *spec)
+{
+    spec->stored = true;
+}
+
+const char *spec_environment_hash(const struct spec *spec)
+{
+    return spec->environment ? spec->environment->digest.hex : NULL;
 }
 
 json_t *spec_redacted(const struct spec *spec, int cc)

@@ -11,6 +11,8 @@ struct digest {
     char hex[33];
 };
 
+struct digest digest_of_text(const char *text);
+
 struct spec {
     int references;
     json_t *json;
@@ -18,7 +20,8 @@ struct spec {
     struct environment *environment; /* NULL if it has none */
     struct blob *text;               /* use spec_text */
     struct digest digest; /* of all but the environment, once stored */
-    int stored_after;     /* how many failures of the store */
+    bool stored;          /* or at least kept by the store */
+    int stored_after;     /* how many purges */
 };
 
 /* Keeps json, and may change it, so nobody else may go on using it. */
@@ -39,10 +42,17 @@ struct blob *spec_text(struct spec *spec);
  * through it, *cc becomes JOBSPEC_NO_CC. */
 struct blob *spec_text_for_copy(struct spec *spec, int *cc);
 
-/* Sends the store what it lacks of the spec, and gives the hashes that a job's
- * record refers to.  Both are borrowed; the second may be NULL. */
-void spec_store(struct jobs *jobs, struct spec *spec, const char **hash,
-                const char **environment_hash);
+/* Sends the store what it lacks of the spec, to keep. */
+void spec_store(struct jobs *jobs, struct spec *spec);
+
+/* The same for a new one, as part of a transaction that may be refused; and the
+ * news that it was not. */
+void spec_offer(struct jobs *jobs, struct spec *spec);
+void spec_note_stored(struct spec *spec);
+
+/* After either, a record refers to spec->digest and to this, which may be NULL.
+ */
+const char *spec_environment_hash(const struct spec *spec);
 
 /* A copy's jobspec without its environment, which the caller owns. */
 json_t *spec_redacted(const struct spec *spec, int cc);

@@ -4,12 +4,20 @@
  *     job-ingest.ensemble  jobspec, cc, watch ->  ids
  *
  * An ensemble has one job for each number in the idset cc, or just one job if
- * there is no cc.  With a statedir, the answer waits for the commit. */
+ * there is no cc.  With a statedir, the answer waits for the commit.
+ *
+ * A request goes through these, each of which may have to wait:
+ *
+ *     its key -> checks -> dependencies -> the store, if it is in trouble
+ *             -> the scheduler -> the commit
+ *
+ * The key is first, so that a repeat is answered whatever has changed since. */
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/format/jobid.h"
 #include "modules/jobs/jobs.h"
+#include "modules/jobs/keyed.h"
 #include "modules/jobs/mock.h"
 
 enum { RETRY_MAX = 1000 };
@@ -17,10 +25,12 @@ enum { RETRY_MAX = 1000 };
 struct submission {
     struct errand errand;
     struct msg *request;
+    json_t *jobspec;
+    struct keyed *keyed; /* NULL if it has no key */
     struct spec *spec;
     struct idset copies;
     int urgency, flags;
-    json_t *ids;
+    json_t *ids, *added; /* of all its jobs, and of the new ones */
     struct claim *claim;
     json_t *unmet, *fates; /* of its dependencies */
 };
@@ -32,7 +42,10 @@ static void clear(struct errand *errand)
     msg_unref(submission->request);
     spec_unref(submission->spec);
     idset_clear(&submission->copies);
+    json_decref(submission->jobspec);
+    keyed_destroy(submission->keyed);
     json_decref(submission->ids);
+    json_decref(submission->added);
     claim_unref(submission->claim);
     json_decref(submission->unmet);
     json_decref(submission->fates);
@@ -83,7 +96,7 @@ static void accept_jobs(struct submission *submission)
 {
     struct jobs *jobs = submission->errand.jobs;
 
-    jobs_enqueue(jobs, submission->ids);
+    jobs_enqueue(jobs, submission->added);
     module_respond(
         jobs->module, submission->request,
         streq(submission->request->topic, "job-ingest.submit")
@@ -100,13 +113,16 @@ static void on_committed(struct errand *errand, struct msg *response)
     json_t *id;
 
     if (record_check(jobs, response, &err) == 0) {
+        spec_note_stored(submission->spec);
         accept_jobs(submission);
         return;
     }
-    json_array_foreach (submission->ids, index, id) {
+    json_array_foreach (submission->added, index, id) {
         struct job *job = jobs_find(jobs, json_integer_value(id));
-        if (job)
-            job_raise(jobs, job, (struct exception){"store", err.text});
+        if (!job)
+            continue;
+        job->refused = !job->recorded;
+        job_raise(jobs, job, (struct exception){"store", err.text});
     }
     module_respond_error(jobs->module, submission->request, &err);
 }
@@ -160,36 +176,55 @@ struct job *jobs_add(struct jobs *jobs, json_int_t id, struct spec *spec,
     return admit(jobs, job_create(id, spec, JOBSPEC_NO_CC), contexts);
 }
 
-static void add_jobs(struct submission *submission)
+static void add_job(struct submission *submission, int cc, json_t *contexts)
 {
     struct jobs *jobs = submission->errand.jobs;
+    struct job *job = admit(
+        jobs, job_create(jobs_next_id(jobs), submission->spec, cc), contexts);
+    json_t *id = json_integer(job->id);
+
+    json_array_append_new(submission->ids, id);
+    json_array_append(submission->added, id);
+    job->claim = claim_ref(submission->claim);
+    if (job->history.state == JOB_DEPEND)
+        depend_begin(jobs, job, submission->unmet, submission->fates);
+    keyed_add(submission->keyed, job);
+}
+
+/* Makes a job for each copy that its key does not give one. */
+static void add_jobs(struct submission *submission)
+{
     AUTO(json) json_t *contexts =
         make_contexts(submission->request->userid, submission->urgency,
                       submission->flags, submission->unmet);
-
     /* With no copies the first is IDSET_NONE, which is JOBSPEC_NO_CC too. */
-    for (int cc = idset_next(&submission->copies, IDSET_NONE);;) {
-        struct job *job =
-            admit(jobs, job_create(jobs_next_id(jobs), submission->spec, cc),
-                  contexts);
-        job->claim = claim_ref(submission->claim);
-        if (job->history.state == JOB_DEPEND)
-            depend_begin(jobs, job, submission->unmet, submission->fates);
-        json_array_append_new(submission->ids, json_integer(job->id));
+    int cc = idset_next(&submission->copies, IDSET_NONE);
 
-        bool last = (cc = idset_next(&submission->copies, cc)) == IDSET_NONE;
-        struct msg *put = jobs->durable ? record_put(jobs, job) : NULL;
+    do {
+        json_t *known = keyed_find(submission->keyed, cc);
+        if (known)
+            json_array_append(submission->ids, known);
+        else
+            add_job(submission, cc, contexts);
+    } while ((cc = idset_next(&submission->copies, cc)) != IDSET_NONE);
+}
 
-        if (put && last) { /* they are one transaction, so one answer will do */
-            submission->errand.resume = on_committed;
-            errand_send(jobs, &submission->errand, put);
-        } else if (put) {
-            put->flags |= MSG_NORESPONSE;
-            module_send(jobs->module, put);
-        }
-        if (last)
-            return;
+/* They are one transaction, so the last one's answer will do. */
+static void offer_jobs(struct submission *submission)
+{
+    struct jobs *jobs = submission->errand.jobs;
+    struct msg *put = NULL;
+    size_t index;
+    json_t *id;
+
+    spec_offer(jobs, submission->spec);
+    json_array_foreach (submission->added, index, id) {
+        if (put)
+            store_tell(jobs, put);
+        put = record_offer(jobs_find(jobs, json_integer_value(id)));
     }
+    submission->errand.resume = on_committed;
+    errand_send(jobs, &submission->errand, put);
 }
 
 static void on_checked(struct errand *errand, struct msg *response)
@@ -202,27 +237,59 @@ static void on_checked(struct errand *errand, struct msg *response)
         return;
     }
     add_jobs(submission);
-    if (!errand->jobs->durable)
+    if (errand->jobs->durable)
+        offer_jobs(submission);
+    else
         accept_jobs(submission);
 }
 
-/* Takes submission, which is not yet an errand. */
+static void ask_scheduler(struct submission *submission)
+{
+    struct jobs *jobs = submission->errand.jobs;
+
+    submission->errand.resume = on_checked;
+    errand_send(
+        jobs, &submission->errand,
+        msg_request(0, "sched.check", queues_request(jobs, submission->spec)));
+}
+
+static void on_store_tried(struct errand *errand, struct msg *response)
+{
+    struct submission *submission = (struct submission *)errand;
+    struct error err;
+
+    if (record_check(errand->jobs, response, &err) == 0)
+        ask_scheduler(submission);
+    else
+        module_respond_error(errand->jobs->module, submission->request, &err);
+}
+
+/* For one that is waiting for no answer.  why is NULL if the broker is
+ * stopping. */
+static void refuse(struct submission *submission, const struct error *why)
+{
+    if (why)
+        module_respond_error(submission->errand.jobs->module,
+                             submission->request, why);
+    errand_destroy(&submission->errand);
+}
+
 static void on_fates_known(void *arg, struct jobs *jobs, json_t *fates,
                            const struct error *why)
 {
     struct submission *submission = arg;
 
-    if (fates) {
-        json_t *question = queues_request(jobs, submission->spec);
-        submission->fates = json_incref(fates);
+    errand_enlist(jobs, &submission->errand);
+    submission->fates = json_incref(fates);
+    if (!fates) {
+        refuse(submission, why);
+    } else if (jobs->troubled) {
+        submission->errand.resume = on_store_tried;
         errand_send(jobs, &submission->errand,
-                    msg_request(0, "sched.check", question));
-        return;
+                    msg_request(0, "store.sync", NULL));
+    } else {
+        ask_scheduler(submission);
     }
-    if (why)
-        module_respond_error(jobs->module, submission->request, why);
-    clear(&submission->errand);
-    free(submission);
 }
 
 static int check_retry(const struct jobspec *jobspec, struct error *err)
@@ -237,8 +304,9 @@ static int check_retry(const struct jobspec *jobspec, struct error *err)
 }
 
 static int check(struct jobs *jobs, struct submission *submission,
-                 json_t *jobspec, const char *copies, struct error *err)
+                 struct error *err)
 {
+    AUTO(json) json_t *jobspec = STEAL(submission->jobspec);
     AUTO(invocation) struct invocation invocation = {0};
 
     if (jobs->closing || !jobs->restored)
@@ -247,8 +315,6 @@ static int check(struct jobs *jobs, struct submission *submission,
     if (submission->urgency < URGENCY_HOLD || submission->urgency > URGENCY_MAX)
         return fail(err, "the urgency must be from %d to %d", URGENCY_HOLD,
                     URGENCY_MAX);
-    if (copies && jobspec_decode_copies(&submission->copies, copies, err) < 0)
-        return -1;
     if (queues_admit(jobs, jobspec, err) < 0 ||
         !(submission->spec = spec_create(jobs, jobspec, err)) ||
         check_retry(&submission->spec->parsed, err) < 0 ||
@@ -269,27 +335,53 @@ static int check(struct jobs *jobs, struct submission *submission,
     return 0;
 }
 
+static void on_key_known(void *arg, const struct error *why)
+{
+    struct submission *submission = arg;
+    struct jobs *jobs = submission->errand.jobs;
+    struct error err;
+
+    if (!why && submission->keyed && keyed_is_complete(submission->keyed)) {
+        add_jobs(submission);
+        accept_jobs(submission);
+        errand_destroy(&submission->errand);
+    } else if (why || check(jobs, submission, &err) < 0) {
+        refuse(submission, why ? why : &err);
+    } else {
+        if (json_is_true(json_object_get(submission->request->json, "watch")))
+            submission->claim = claim_create(jobs, submission->request);
+        errand_delist(&submission->errand); /* it is depend.c's to end */
+        depend_check(jobs, submission->unmet, on_fates_known, submission);
+    }
+}
+
 static int submit(struct jobs *jobs, struct msg *request, json_t *jobspec,
                   const char *copies, struct error *err)
 {
-    AUTO(free) struct submission *submission = xmalloc(sizeof(*submission));
+    struct submission *submission = xmalloc(sizeof(*submission));
 
     *submission = (struct submission){
-        .errand = {.resume = on_checked, .clear = clear},
+        .errand = {.clear = clear},
         .request = msg_ref(request),
+        .jobspec = json_incref(jobspec),
         .urgency = URGENCY_DEFAULT,
         .ids = json_array(),
+        .added = json_array(),
     };
+    errand_enlist(jobs, &submission->errand);
     if (msg_unpack(request, err, "{s?i s?i}", "urgency", &submission->urgency,
                    "flags", &submission->flags) < 0 ||
-        check(jobs, submission, jobspec, copies, err) < 0) {
-        clear(&submission->errand);
+        (copies &&
+         jobspec_decode_copies(&submission->copies, copies, err) < 0) ||
+        keyed_create(jobs, jobspec, &submission->copies, &submission->keyed,
+                     err) < 0) {
+        errand_destroy(&submission->errand);
         return -1;
     }
-    if (json_is_true(json_object_get(request->json, "watch")))
-        submission->claim = claim_create(jobs, request);
-    json_t *unmet = submission->unmet;
-    depend_check(jobs, unmet, on_fates_known, STEAL(submission));
+    if (submission->keyed)
+        keyed_look_up(submission->keyed, on_key_known, submission);
+    else
+        on_key_known(submission, NULL);
     return 0;
 }
 

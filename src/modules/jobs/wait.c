@@ -162,7 +162,7 @@ void waiters_notify(struct jobs *jobs, const struct job *job)
         taken = true;
     if (!is_waitable(job))
         return;
-    if (!taken && !serve(jobs, ANY_JOB, job->id, failure)) {
+    if (!taken && !job->refused && !serve(jobs, ANY_JOB, job->id, failure)) {
         struct result *result = xmalloc(sizeof(*result));
         *result = (struct result){job->id, STEAL(failure)};
         HASH_ADD(hh, waiters->results, id, sizeof(result->id), result);

@@ -17,6 +17,8 @@ enum { WAITING_MAX = 256 << 20 };
 struct keeper {
     struct kvs *kvs;
     bool loaded;
+    json_t *rows; /* while they are being loaded */
+    size_t next_row;
     struct call *call;
     struct commit *writing, *waiting;
     json_t *changed;     /* by those waiting */
@@ -31,15 +33,16 @@ static json_t *query(const char *statement, json_t *args)
 
 /* These need no answer: the store puts all that one callback sends into one
  * transaction, so the last row speaks for them. */
-static void write_row(void *arg, const char *row, json_t *value)
+static void write_row(void *arg, const char *row, json_t *value,
+                      struct blob *bytes)
 {
     const struct keeper *keeper = arg;
+    json_t *write = value ? query("state.put", xpack("[s o]", row, value))
+                          : query("state.delete", xpack("[s]", row));
 
-    module_send(keeper->kvs->module,
-                msg_notice(0, "store.query",
-                           value
-                               ? query("state.put", xpack("[s o]", row, value))
-                               : query("state.delete", xpack("[s]", row))));
+    module_send(
+        keeper->kvs->module,
+        msg_with_bulk(msg_notice(0, "store.query", write), blob_ref(bytes)));
 }
 
 static reply_fn on_written;
@@ -118,19 +121,43 @@ void keeper_add(struct keeper *keeper, struct commit *commit, json_t *changed)
         write_waiting(keeper);
 }
 
-static int load_row(struct draft *draft, int *sequence, json_t *row,
-                    struct error *err)
-{
-    const char *name;
-    json_t *value;
+static reply_fn on_read;
 
-    if (json_take_apart(row, "row", err, "{s:s s:o}", "key", &name, "value",
-                        &value) < 0)
-        return -1;
-    if ((streq(name, VERSION_ROW)
-             ? json_take_apart(value, "row", err, "{s:i}", "sequence", sequence)
-             : rows_load(draft, name, value, err)) < 0)
-        return fail(err, "%s: %s", name, err->text);
+static void read_store(struct keeper *keeper, const char *statement,
+                       const char *key)
+{
+    keeper->call = module_call(
+        keeper->kvs->module,
+        msg_request(0, "store.query", query(statement, xpack("[s]", key))),
+        on_read, keeper);
+}
+
+/* Goes on until a row needs its bytes, and asks for those.  `answer` has the
+ * ones that it last asked for. */
+static int load_rows(struct keeper *keeper, struct draft *draft,
+                     struct msg *answer, struct error *err)
+{
+    int *sequence = &keeper->kvs->primary->shown.sequence;
+
+    for (json_t *row; (row = json_array_get(keeper->rows, keeper->next_row));
+         keeper->next_row++, answer = NULL) {
+        const char *name;
+        json_t *value;
+
+        if (json_take_apart(row, "row", err, "{s:s s:o}", "key", &name, "value",
+                            &value) < 0)
+            return -1;
+        if (rows_has_bytes(value) && !answer) {
+            read_store(keeper, "state.bytes", name);
+            return 0;
+        }
+        if ((streq(name, VERSION_ROW)
+                 ? json_take_apart(value, "row", err, "{s:i}", "sequence",
+                                   sequence)
+                 : rows_load(draft, name, value, answer ? answer->bulk : NULL,
+                             err)) < 0)
+            return fail(err, "%s: %s", name, err->text);
+    }
     return 0;
 }
 
@@ -139,15 +166,21 @@ static void on_read(void *arg, struct msg *response)
     struct keeper *keeper = arg;
     struct space *space = keeper->kvs->primary;
     struct draft draft = {space->shown.root};
+    bool first = !keeper->rows;
     struct error err;
     json_t *rows = NULL;
 
     keeper->call = NULL;
     int result = msg_unpack(response, &err, "{s:o}", "rows", &rows);
-    for (size_t i = 0; result == 0 && i < json_array_size(rows); i++)
-        result = load_row(&draft, &space->shown.sequence,
-                          json_array_get(rows, i), &err);
-    space->shown.root = item_ref(draft.root);
+    if (first)
+        keeper->rows = json_incref(rows);
+    if (result == 0)
+        result = load_rows(keeper, &draft, first ? NULL : response, &err);
+    space->shown.root = draft.root;
+    if (keeper->call)
+        return;
+    json_decref(STEAL(keeper->rows));
+    item_ref(draft.root);
     kvs_set_tip(keeper->kvs, space, space->shown);
     keeper->loaded = result == 0;
     if (keeper->loaded) {
@@ -163,10 +196,7 @@ struct keeper *keeper_create(struct kvs *kvs)
     struct keeper *keeper = xmalloc(sizeof(*keeper));
 
     *keeper = (struct keeper){kvs, .changed = json_object()};
-    keeper->call = module_call(
-        kvs->module,
-        msg_request(0, "store.query", query("state.get", xpack("[s]", "kvs."))),
-        on_read, keeper);
+    read_store(keeper, "state.get", "kvs.");
     return keeper;
 }
 
@@ -177,6 +207,7 @@ void keeper_destroy(struct keeper *keeper)
     call_cancel(keeper->call);
     fail_all(keeper, &(struct error){ECANCELED, "the instance has ended"});
     json_decref(keeper->changed);
+    json_decref(keeper->rows);
     free(keeper);
 }
 

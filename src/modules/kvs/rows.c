@@ -5,6 +5,10 @@
 #include "common/base/text.h"
 #include "modules/kvs/treeobj.h"
 
+enum { LARGE_BYTES = 4096 };
+
+#define BYTES_BESIDE "bytes"
+
 /* A pass over the rows of one key, and of all below it. */
 struct pass {
     const char *key;
@@ -28,7 +32,12 @@ static void pass_row(const struct pass *pass, const struct item *item,
     AUTO(free) char *row =
         xasprintf(ROWS_PREFIX "%s..%08zx", pass->key, offset);
 
-    pass->write_row(pass->arg, row, pass->deleting ? NULL : encode(item));
+    if (pass->deleting)
+        pass->write_row(pass->arg, row, NULL, NULL);
+    else if (item->kind == ITEM_VALUE && item->piece->size >= LARGE_BYTES)
+        pass->write_row(pass->arg, row, json_string(BYTES_BESIDE), item->piece);
+    else
+        pass->write_row(pass->arg, row, encode(item), NULL);
 }
 
 /* An empty piece has the offset of the next, so it has no row, unless it is
@@ -94,8 +103,14 @@ void rows_update(const struct item *from, const struct item *to,
     }
 }
 
+bool rows_has_bytes(const json_t *value)
+{
+    return json_is_string(value) &&
+           streq(json_string_value(value), BYTES_BESIDE);
+}
+
 int rows_load(struct draft *draft, const char *row, json_t *value,
-              struct error *err)
+              struct blob *bytes, struct error *err)
 {
     const char *start = text_after(row, ROWS_PREFIX);
     const char *end = start ? strstr(start, "..") : NULL;
@@ -103,7 +118,8 @@ int rows_load(struct draft *draft, const char *row, json_t *value,
     if (!end)
         return fail(err, "it is not the name of a key");
     AUTO(free) char *key = xstrndup(start, end - start);
-    AUTO(item) struct item *item = treeobj_decode(value, NULL, err);
+    AUTO(item) struct item *item = bytes ? item_value(NULL, blob_ref(bytes))
+                                         : treeobj_decode(value, NULL, err);
     if (!item)
         return -1;
     /* Some names sort before the dot, and so before their directory's row. */

@@ -189,8 +189,10 @@ static void on_committed(void *arg, struct msg *response)
     if (msg_check(response, &err) == 0) {
         module_respond(module, commit->request, NULL);
     } else {
-        error_set(&err, err.code,
-                  "it is done, but will not survive a restart: %s", err.text);
+        error_set(
+            &err, err.code,
+            "it is done, but will not survive a restart until it is stored: %s",
+            err.text);
         module_respond_error(module, commit->request, &err);
     }
     commit_destroy(commit);
@@ -212,11 +214,14 @@ static int finish_change(struct inventory *inventory, struct msg *request)
 
     struct commit *commit = xmalloc(sizeof(*commit));
     *commit = (struct commit){inventory, msg_ref(request)};
-    commit->call = module_call(
-        inventory->module,
-        store_request("state.put", xpack("[s o]", STATE_KEY,
-                                         drains_save(inventory->drains))),
-        on_committed, commit);
+    struct msg *put = store_request(
+        "state.put", xpack("[s o]", STATE_KEY, drains_save(inventory->drains)));
+    json_object_set_new(put->json, "keep", json_true());
+    put->flags |= MSG_NORESPONSE;
+    module_send(inventory->module, put);
+    commit->call =
+        module_call(inventory->module, msg_request(0, "store.sync", NULL),
+                    on_committed, commit);
     DL_APPEND(inventory->commits, commit);
     return 0;
 }

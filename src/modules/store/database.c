@@ -1,16 +1,26 @@
 #include "modules/store/database.h"
 
+#include <assert.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+#include "modules/store/mark.h"
 #include "modules/store/schema.h"
+
+/* The largest store whose every page is checked as it is opened. */
+enum { MOST_CHECKED_BYTES = 8 << 20 };
 
 struct database {
     sqlite3 *sqlite;
     char *path;
     sqlite3_stmt **prepared; /* by the place of its statement */
     struct error doomed; /* its code is 0 unless the transaction must fail */
+    bool durable;
+    bool hoarding; /* see database_undo */
+    int64_t commits;
+    int mark;
 };
 
 DEFINE_AUTO(database, struct database *, database_close)
@@ -18,36 +28,122 @@ DEFINE_AUTO(statement, sqlite3_stmt *, sqlite3_finalize)
 
 static int fail_sqlite(struct database *db, struct error *err)
 {
-    int code = sqlite3_errcode(db->sqlite);
+    /* sqlite3_system_errno knows nothing of a commit's failure. */
+    int system = errno, code = sqlite3_errcode(db->sqlite);
 
     if (code == SQLITE_BUSY)
         return fail_code(err, EBUSY, "%s is in use by another instance",
                          db->path);
-    return fail_code(err, code == SQLITE_FULL ? ENOSPC : EIO, "%s: %s",
-                     db->path, sqlite3_errmsg(db->sqlite));
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return fail_code(err, EIO, "%s is damaged: %s", db->path,
+                         sqlite3_errmsg(db->sqlite));
+    int cause = code == SQLITE_FULL                               ? ENOSPC
+                : code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? system
+                                                                  : 0;
+    if (cause == ENOSPC)
+        return fail_code(err, cause, "%s: the disk is full (%s)", db->path,
+                         strerror(cause));
+    return fail_code(err, EIO, "%s: %s%s%s", db->path,
+                     sqlite3_errmsg(db->sqlite), cause ? ": " : "",
+                     cause ? strerror(cause) : "");
 }
 
 static int execute(struct database *db, const char *sql, struct error *err)
 {
+    errno = 0;
     if (sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL) != SQLITE_OK)
         return fail_sqlite(db, err);
     return 0;
 }
 
-static int read_version(struct database *db, struct error *err)
+/* For a statement that gives one number. */
+static int read_number(struct database *db, const char *sql, int64_t *number,
+                       struct error *err)
 {
     AUTO(statement) sqlite3_stmt *query = NULL;
 
-    if (sqlite3_prepare_v2(db->sqlite, "PRAGMA user_version", -1, &query,
-                           NULL) != SQLITE_OK ||
+    if (sqlite3_prepare_v2(db->sqlite, sql, -1, &query, NULL) != SQLITE_OK ||
         sqlite3_step(query) != SQLITE_ROW)
         return fail_sqlite(db, err);
-    int version = sqlite3_column_int(query, 0);
+    *number = sqlite3_column_int64(query, 0);
+    return 0;
+}
+
+/* Opening */
+
+/* What was on the disk before SQLite saw it.  A missing file has no bytes. */
+struct sizes {
+    off_t store, log;
+    bool has_log;
+};
+
+static struct sizes measure(const char *path)
+{
+    AUTO(free) char *log_path = xasprintf("%s-wal", path);
+    struct stat store = {0}, log = {0};
+    bool has_log = stat(log_path, &log) == 0;
+
+    stat(path, &store);
+    return (struct sizes){store.st_size, log.st_size, has_log};
+}
+
+static int read_version(struct database *db, struct error *err)
+{
+    int64_t version = 0, tables = 0;
+
+    if (read_number(db, "PRAGMA user_version", &version, err) < 0)
+        return -1;
     if (version < 0 || (size_t)version > schema_format)
         return fail(err,
                     "%s has format %d, from a newer Efflux than this (%zu)",
-                    db->path, version, schema_format);
-    return version;
+                    db->path, (int)version, schema_format);
+    if (read_number(db, "SELECT count(*) FROM sqlite_schema", &tables, err) < 0)
+        return -1;
+    if (version == 0 && tables > 0)
+        return fail(err, "%s is some other program's database", db->path);
+    return (int)version;
+}
+
+static int check_pages(struct database *db, struct sizes sizes,
+                       struct error *err)
+{
+    int64_t page_bytes = 1, pages = 0, sound = true;
+
+    if (read_number(db, "PRAGMA page_size", &page_bytes, err) < 0 ||
+        read_number(db, "PRAGMA page_count", &pages, err) < 0)
+        return -1;
+    /* With a log, a full disk may have left part of a page that the log has. */
+    if (sizes.log == 0 && sizes.store % page_bytes != 0)
+        return fail(err, "%s is damaged: it has been cut short", db->path);
+    if (pages * page_bytes <= MOST_CHECKED_BYTES &&
+        read_number(db, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)",
+                    &sound, err) < 0)
+        return -1;
+    return sound ? 0
+                 : fail(err, "%s is damaged: a page is malformed", db->path);
+}
+
+static int check_mark(struct database *db, int version, struct error *err)
+{
+    int64_t marked = mark_read(db->path);
+
+    if (version >= SCHEMA_FIRST_COUNTED &&
+        read_number(db, "SELECT count FROM commits", &db->commits, err) < 0)
+        return -1;
+    if (db->commits >= marked)
+        return 0;
+    return fail(err,
+                "%s is damaged: it or its -wal file has lost the last %lld "
+                "of its commits (to go on without them, remove its " MARK_SUFFIX
+                " file)",
+                db->path, (long long)(marked - db->commits));
+}
+
+/* Closing moves the log into the file, and removes it. */
+static void leave_log_at_close(struct database *db, bool leave)
+{
+    sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, leave,
+                      NULL);
 }
 
 static int migrate(struct database *db, size_t version, struct error *err)
@@ -64,17 +160,16 @@ static int migrate(struct database *db, size_t version, struct error *err)
     return execute(db, "COMMIT", err);
 }
 
-struct database *database_open(const char *path, bool durable,
-                               struct error *err)
+static struct database *connect_to(const char *path, struct error *err)
 {
     AUTO(database) struct database *db = xcalloc(1, sizeof(*db));
-    int flags =
-        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    int version;
 
     db->path = xstrdup(path);
     db->prepared = xcalloc(schema_statement_count, sizeof(sqlite3_stmt *));
-    if (sqlite3_open_v2(path, &db->sqlite, flags, NULL) != SQLITE_OK) {
+    db->mark = -1;
+    if (sqlite3_open_v2(path, &db->sqlite,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                        NULL) != SQLITE_OK) {
         fail_sqlite(db, err);
         return NULL;
     }
@@ -83,16 +178,65 @@ struct database *database_open(const char *path, bool durable,
                 "PRAGMA locking_mode = EXCLUSIVE;"
                 "PRAGMA recursive_triggers = ON;"
                 "PRAGMA temp_store = MEMORY",
+                err) < 0)
+        return NULL;
+    return STEAL(db);
+}
+
+struct database *database_open(const char *path, bool durable,
+                               struct error *err)
+{
+    struct sizes sizes = measure(path);
+    int version;
+
+    /* SQLite would take it for a new one, and remove the log. */
+    if (sizes.store == 0 && (sizes.log > 0 || mark_read(path) > 0))
+        return fail_null(err,
+                         "%s is damaged: it is empty or missing, but the files "
+                         "beside it show that it was not",
+                         path);
+    /* SQLite would make it readable by all, and it holds environments. */
+    if (mknod(path, S_IFREG | S_IRUSR | S_IWUSR, 0) < 0 && errno != EEXIST)
+        return fail_null(err, "cannot create %s: %m", path);
+    AUTO(database) struct database *db = connect_to(path, err);
+    if (!db)
+        return NULL;
+    db->durable = durable;
+    leave_log_at_close(db, sizes.has_log);
+    if ((version = read_version(db, err)) < 0 ||
+        (durable &&
+         (check_mark(db, version, err) < 0 || check_pages(db, sizes, err) < 0)))
+        return NULL;
+    /* Only with a log can a commit be undone on a disk that takes no writes.
+     * That file shrinks again after a large transaction. */
+    if (execute(db,
+                durable ? "PRAGMA synchronous = FULL"
+                        : "PRAGMA synchronous = OFF",
                 err) < 0 ||
-        (version = read_version(db, err)) < 0 ||
         execute(db,
-                durable
-                    ? "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL"
-                    : "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY",
+                "PRAGMA journal_mode = WAL;"
+                "PRAGMA journal_size_limit = 8388608",
                 err) < 0 ||
         migrate(db, version, err) < 0)
         return NULL;
+    if (!durable) {
+        leave_log_at_close(db, true);
+        return STEAL(db);
+    }
+    if (read_number(db, "SELECT count FROM commits", &db->commits, err) < 0)
+        return NULL;
+    db->mark = mark_open(path);
+    mark_write(db->mark, db->commits);
     return STEAL(db);
+}
+
+struct database *database_open_in_memory(void)
+{
+    struct database *db = connect_to(":memory:", NULL);
+    int result = db ? migrate(db, 0, NULL) : -1;
+
+    assert(result == 0);
+    return db;
 }
 
 void database_close(struct database *db)
@@ -102,10 +246,13 @@ void database_close(struct database *db)
     for (size_t i = 0; i < schema_statement_count; i++)
         sqlite3_finalize(db->prepared[i]);
     sqlite3_close(db->sqlite);
+    auto_fd(&db->mark);
     free(db->prepared);
     free(db->path);
     free(db);
 }
+
+/* Statements */
 
 static sqlite3_stmt *prepare(struct database *db, const char *name,
                              struct error *err)
@@ -183,8 +330,10 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
         return NULL;
     }
     if (writes && sqlite3_get_autocommit(db->sqlite) &&
-        execute(db, "BEGIN", err) < 0)
+        execute(db, "BEGIN", err) < 0) {
+        db->doomed = *err;
         return NULL;
+    }
 
     for (size_t i = 0; i < json_array_size(args); i++)
         bind(statement, (int)i + 1, json_array_get(args, i));
@@ -194,6 +343,7 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
                             bulk->data, bulk->size, SQLITE_STATIC);
     json_t *rows = json_array();
     int result;
+    errno = 0;
     while ((result = sqlite3_step(statement)) == SQLITE_ROW)
         json_array_append_new(rows, read_row(statement, bulk_out));
     if (result != SQLITE_DONE) {
@@ -207,13 +357,45 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
     return rows;
 }
 
-int database_commit(struct database *db, struct error *err)
+bool database_writes(struct database *db, const char *name)
 {
-    if (!db->doomed.code && (sqlite3_get_autocommit(db->sqlite) ||
-                             execute(db, "COMMIT", &db->doomed) == 0))
-        return 0;
-    *err = db->doomed;
+    sqlite3_stmt *statement = prepare(db, name, NULL);
+    return statement && !sqlite3_stmt_readonly(statement);
+}
+
+static void set_hoarding(struct database *db, bool hoarding)
+{
+    if (db->hoarding != hoarding)
+        execute(db,
+                hoarding ? "PRAGMA cache_spill = OFF"
+                         : "PRAGMA cache_spill = ON",
+                NULL);
+    db->hoarding = hoarding;
+}
+
+void database_undo(struct database *db)
+{
     db->doomed.code = 0;
     execute(db, "ROLLBACK", NULL);
-    return -1;
+    set_hoarding(db, true);
+}
+
+int database_commit(struct database *db, struct error *err)
+{
+    if (!db->doomed.code && sqlite3_get_autocommit(db->sqlite))
+        return 0;
+    if (db->durable)
+        json_decref(database_run(db, "commit.count", NULL, NULL, NULL, err));
+    if (db->doomed.code || execute(db, "COMMIT", &db->doomed) < 0) {
+        *err = db->doomed;
+        database_undo(db);
+        return -1;
+    }
+    set_hoarding(db, false);
+    if (db->durable) {
+        mark_write(db->mark, ++db->commits);
+        /* Until now, our start might yet have been refused. */
+        leave_log_at_close(db, false);
+    }
+    return 0;
 }

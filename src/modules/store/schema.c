@@ -11,8 +11,14 @@
  * A bequest is a page of the jobs of a finished child instance, or of one below
  * that (jobs/bequest.c).  It goes when the child's own job is purged.
  *
+ * A submit key names one job, or one for each copy of an ensemble; cc is -1 for
+ * a lone job.  It goes when its job is purged (jobs/keyed.c).
+ *
+ * The commits are counted, to be compared with the mark (mark.h).
+ *
  * The state is what other modules keep, each under its own prefix.  The job id
- * clock is the highest id that there is, or that a purge has noted there. */
+ * clock is the highest id that there is, or that a purge has noted there.
+ * A value may have bytes beside it, which are read only when asked for. */
 #include "modules/store/schema.h"
 
 #include "common/base/auto.h"
@@ -85,6 +91,20 @@ const char *const schema_migrations[] = {
     "  WHERE result NOT NULL;"
     "CREATE INDEX job_by_place ON job (place, t_inactive)"
     "  WHERE place NOT NULL;",
+
+    "CREATE TABLE submit_key ("
+    "  job INTEGER PRIMARY KEY, name TEXT NOT NULL, cc INTEGER NOT NULL,"
+    "  digest TEXT NOT NULL, UNIQUE (name, cc));"
+    "DROP TRIGGER count_out;"
+    "CREATE TRIGGER count_out AFTER DELETE ON job"
+    "  WHEN old.result NOT NULL BEGIN"
+    "  DELETE FROM bequest WHERE job = old.id;"
+    "  DELETE FROM submit_key WHERE job = old.id;"
+    "  UPDATE tally SET count = count - 1"
+    "    WHERE queue = coalesce(old.queue, '') AND result = old.result; END;"
+    "CREATE TABLE commits (count INTEGER NOT NULL);"
+    "INSERT INTO commits VALUES (1);"
+    "ALTER TABLE state ADD bytes BLOB;",
 };
 
 #define AMONG(column, list) column " IN (SELECT value FROM json_each(" list "))"
@@ -153,10 +173,15 @@ const struct statement schema_statements[] = {
      "SELECT id, spec, environment, cc, log, R FROM job"
      "  WHERE t_inactive IS NULL ORDER BY id"},
     {"job.keep-clock",
-     "INSERT OR REPLACE INTO state"
+     "INSERT OR REPLACE INTO state (key, value)"
      "  VALUES ('store.last-id', coalesce(" LAST_ID ", 0))"},
     {"job.purgeable", "SELECT count(*) AS count" PURGEABLE},
     {"job.purge", "DELETE" PURGEABLE " RETURNING id, queue, spooled"},
+
+    {"key.put", "INSERT OR REPLACE INTO submit_key VALUES (?,?,?,?)"},
+    {"key.get",
+     "SELECT cc, job, digest FROM submit_key"
+     "  WHERE name = ? AND cc BETWEEN ? AND ? ORDER BY cc"},
 
     {"bequest.put", "INSERT OR REPLACE INTO bequest VALUES (?,?,?,:bulk)"},
     {"bequest.get", "SELECT text FROM bequest WHERE (job, path, page) = (?,?,?)"},
@@ -174,12 +199,15 @@ const struct statement schema_statements[] = {
      "DELETE FROM document WHERE hash NOT IN (SELECT spec FROM job UNION"
      "  SELECT environment FROM job WHERE environment NOT NULL)"},
 
-    {"state.put", "INSERT OR REPLACE INTO state VALUES (?, :json)"},
+    {"state.put", "INSERT OR REPLACE INTO state VALUES (?, :json, :bulk)"},
+    {"state.bytes", "SELECT bytes FROM state WHERE key = ?"},
     {"state.delete", "DELETE FROM state WHERE key = ?"},
     /* No UTF-8 has the byte FF, so that ends all the keys with a prefix. */
     {"state.get",
      "SELECT key, value FROM state"
      "  WHERE key >= ?1 AND key < ?1 || x'ff' ORDER BY key"},
+
+    {"commit.count", "UPDATE commits SET count = count + 1"},
 };
 
 // clang-format on

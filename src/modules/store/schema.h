@@ -12,6 +12,9 @@
 extern const char *const schema_migrations[];
 extern const size_t schema_format;
 
+/* The first format that counts its commits. */
+enum { SCHEMA_FIRST_COUNTED = 3 };
+
 struct statement {
     const char *name, *sql;
 };

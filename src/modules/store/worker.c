@@ -1,14 +1,11 @@
 #include "modules/store/worker.h"
 
-#include <fcntl.h>
+#include <math.h>
 #include <pthread.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <utlist.h>
 
 #include "common/base/alloc.h"
-#include "common/format/jobid.h"
-#include "modules/store/database.h"
+#include "modules/store/clerk.h"
 
 enum { MOST_PATIENT = 64 };
 
@@ -19,151 +16,55 @@ struct worker {
     int patient;       /* how much of that is */
     ev_idle hand_over; /* never started, only fed */
     ev_async finished;
-    void (*done)(void *arg, struct work *work);
-    void *arg;
+    struct worker_hooks hooks;
+    bool troubled; /* as the hook last heard */
     pthread_t thread;
 
     /* Under the lock. */
     pthread_mutex_t lock;
     pthread_cond_t wake;
     struct work *inbox, *outbox;
+    struct error trouble; /* its code is 0 if there is none */
     bool closing;
 
     /* The thread's. */
-    char *dir;
-    bool durable;
-    struct database *db;
-    json_int_t spool;
-    int spool_fd;
+    struct clerk *clerk;
 };
 
-static int open_database(struct worker *worker, struct error *err)
+/* Returns false if it is time to try the disk again. */
+static bool sleep_on(struct worker *worker)
 {
-    if (worker->db)
-        return 0;
-    AUTO(free) char *path = xasprintf("%s/store.sqlite", worker->dir);
-    /* SQLite would make it readable by all, and it holds environments. */
-    if (mknod(path, S_IFREG | S_IRUSR | S_IWUSR, 0) < 0 && errno != EEXIST)
-        return fail_code(err, errno, "cannot create %s: %m", path);
-    worker->db = database_open(path, worker->durable, err);
-    return worker->db ? 0 : -1;
+    if (!clerk_trouble(worker->clerk))
+        return pthread_cond_wait(&worker->wake, &worker->lock) == 0;
+    double seconds, fraction = modf(clerk_due(worker->clerk), &seconds);
+    struct timespec due = {(time_t)seconds, (long)(fraction * 1e9)};
+    return pthread_cond_clockwait(&worker->wake, &worker->lock, CLOCK_MONOTONIC,
+                                  &due) == 0;
 }
 
-static int query(struct worker *worker, struct work *work, struct error *err)
-{
-    if (open_database(worker, err) < 0)
-        return -1;
-    work->rows = database_run(worker->db, work->statement, work->args,
-                              work->request->bulk, &work->bytes, err);
-    return work->rows ? 0 : -1;
-}
-
-static char *spool_path(const struct worker *worker, const struct work *work)
-{
-    return xasprintf("%s/output-%s", worker->dir, JOBID(work->spool));
-}
-
-/* A batch tends to append to one spool many times, so that stays open. */
-static int append(struct worker *worker, struct work *work, struct error *err)
-{
-    AUTO(free) char *path = spool_path(worker, work);
-    const struct blob *bulk = work->request->bulk;
-
-    if (worker->spool != work->spool)
-        auto_fd(&worker->spool_fd);
-    worker->spool = work->spool;
-    if (worker->spool_fd < 0 &&
-        (worker->spool_fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)) <
-            0)
-        return fail_code(err, errno, "cannot open %s: %m", path);
-    for (size_t done = 0; done < blob_size(bulk);) {
-        ssize_t count = pwrite(worker->spool_fd, bulk->data + done,
-                               bulk->size - done, work->offset + (off_t)done);
-        if (count < 0)
-            return fail_code(err, errno, "cannot write %s: %m", path);
-        done += count;
-    }
-    return 0;
-}
-
-static int read_back(struct worker *worker, struct work *work,
-                     struct error *err)
-{
-    AUTO(free) char *path = spool_path(worker, work);
-    AUTO(fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    work->bytes = blob_create(NULL, work->size);
-    ssize_t count =
-        fd < 0 ? -1 : pread(fd, work->bytes->data, work->size, work->offset);
-    if (count < 0)
-        return fail_code(err, EIO, "cannot read %s: %m", path);
-    if (count == 0)
-        return fail_code(err, EIO,
-                         "the stored output ends early: %s was cut "
-                         "short, perhaps by a full disk",
-                         path);
-    work->bytes->size = count;
-    work->bytes->data[count] = '\0';
-    return 0;
-}
-
-static int remove_spool(struct worker *worker, struct work *work,
-                        struct error *err)
-{
-    AUTO(free) char *path = spool_path(worker, work);
-
-    if (unlink(path) < 0 && errno != ENOENT)
-        return fail_code(err, errno, "cannot remove %s: %m", path);
-    return 0;
-}
-
-static void note_failure(struct work *work, const struct error *err)
-{
-    if (!work->failure)
-        work->failure = memcpy(xmalloc(sizeof(*err)), err, sizeof(*err));
-}
-
-static void do_batch(struct worker *worker, struct work *batch)
-{
-    static int (*const perform[])(struct worker *, struct work *,
-                                  struct error *) = {
-        [WORK_QUERY] = query,
-        [WORK_APPEND] = append,
-        [WORK_READ] = read_back,
-        [WORK_REMOVE] = remove_spool,
-    };
-    struct error err;
-    struct work *work;
-
-    DL_FOREACH (batch, work)
-        if (perform[work->kind](worker, work, &err) < 0)
-            note_failure(work, &err);
-    auto_fd(&worker->spool_fd);
-    if (worker->db && database_commit(worker->db, &err) < 0)
-        DL_FOREACH (batch, work)
-            if (work->kind == WORK_QUERY)
-                note_failure(work, &err);
-}
-
-/* Returns NULL once there is no more to come. */
-static struct work *await_batch(struct worker *worker)
+/* Returns false once there is no more to come. */
+static bool await_batch(struct worker *worker, struct work **batch)
 {
     pthread_mutex_lock(&worker->lock);
-    while (!worker->inbox && !worker->closing)
-        pthread_cond_wait(&worker->wake, &worker->lock);
-    struct work *batch = STEAL(worker->inbox);
+    while (!worker->inbox && !worker->closing && sleep_on(worker))
+        continue;
+    *batch = STEAL(worker->inbox);
+    bool more = *batch || !worker->closing;
     pthread_mutex_unlock(&worker->lock);
-    return batch;
+    return more;
 }
 
 static void *run(void *arg)
 {
     struct worker *worker = arg;
 
-    for (struct work *batch; (batch = await_batch(worker));) {
-        do_batch(worker, batch);
+    for (struct work *batch; await_batch(worker, &batch);) {
+        struct work *finished = clerk_do(worker->clerk, batch);
+        const struct error *trouble = clerk_trouble(worker->clerk);
+
         pthread_mutex_lock(&worker->lock);
-        DL_CONCAT(worker->outbox, batch);
+        DL_CONCAT(worker->outbox, finished);
+        worker->trouble = trouble ? *trouble : (struct error){0};
         pthread_mutex_unlock(&worker->lock);
         ev_async_send(worker->loop, &worker->finished);
     }
@@ -185,12 +86,18 @@ static void take_back(struct worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
     struct work *batch = STEAL(worker->outbox), *work, *next;
+    struct error trouble = worker->trouble;
     pthread_mutex_unlock(&worker->lock);
+    if (worker->troubled != (trouble.code != 0)) {
+        worker->troubled = !worker->troubled;
+        worker->hooks.troubled(worker->hooks.arg,
+                               worker->troubled ? &trouble : NULL);
+    }
     DL_FOREACH_SAFE (batch, work, next) {
         /* Its sender may give up, and never send what would end the wait. */
         if (work->failure)
             ev_feed_event(worker->loop, &worker->hand_over, EV_IDLE);
-        worker->done(worker->arg, work);
+        worker->hooks.done(worker->hooks.arg, work);
     }
 }
 
@@ -216,34 +123,28 @@ static void release(struct worker *worker)
 {
     ev_async_stop(worker->loop, &worker->finished);
     ev_clear_pending(worker->loop, &worker->hand_over);
-    database_close(worker->db);
-    free(worker->dir);
+    clerk_destroy(worker->clerk);
     free(worker);
 }
 
 DEFINE_AUTO(unstarted, struct worker *, release)
 
 struct worker *worker_create(struct ev_loop *loop, const char *dir,
-                             bool durable,
-                             void (*done)(void *arg, struct work *work),
-                             void *arg, struct error *err)
+                             bool durable, struct worker_hooks hooks,
+                             struct error *err)
 {
     AUTO(unstarted) struct worker *worker = xmalloc(sizeof(*worker));
 
     *worker = (struct worker){.loop = loop,
-                              .done = done,
-                              .arg = arg,
+                              .hooks = hooks,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .wake = PTHREAD_COND_INITIALIZER,
-                              .dir = xstrdup(dir),
-                              .durable = durable,
-                              .spool_fd = -1};
+                              .wake = PTHREAD_COND_INITIALIZER};
     ev_idle_init(&worker->hand_over, on_hand_over);
     ev_set_priority(&worker->hand_over, EV_MINPRI); /* after replies go out */
     ev_async_init(&worker->finished, on_finished);
     worker->hand_over.data = worker->finished.data = worker;
     ev_async_start(loop, &worker->finished);
-    if (durable && open_database(worker, err) < 0)
+    if (!(worker->clerk = clerk_create(dir, durable, err)))
         return NULL;
     if ((errno = pthread_create(&worker->thread, NULL, run, worker)))
         return fail_null(err, "cannot start the store's thread: %m");
@@ -254,6 +155,8 @@ void worker_destroy(struct worker *worker)
 {
     hand_over(worker, true);
     pthread_join(worker->thread, NULL);
+    struct work *kept = clerk_finish(worker->clerk);
+    DL_CONCAT(worker->outbox, kept);
     take_back(worker);
     release(worker);
 }

@@ -7,34 +7,25 @@
 
 #include <ev.h>
 
-#include "common/message/msg.h"
-
-enum work_kind { WORK_QUERY, WORK_APPEND, WORK_READ, WORK_REMOVE };
-
-struct work {
-    enum work_kind kind;
-    struct msg *request; /* the thread reads its bulk, and nothing else */
-    const char *statement;
-    const json_t *args;
-    json_int_t spool, offset, size;
-    bool patient; /* it may wait until other work wakes the thread */
-
-    json_t *rows;
-    struct blob *bytes;
-    struct error *failure; /* NULL if it went well */
-    struct work *prev, *next;
-};
+#include "modules/store/work.h"
 
 struct worker;
 
-/* done gets each piece of work back, on the loop, after its commit.  A durable
- * store is opened at once, and a scratch one when it is first needed. */
-struct worker *worker_create(struct ev_loop *loop, const char *dir,
-                             bool durable,
-                             void (*done)(void *arg, struct work *work),
-                             void *arg, struct error *err);
+/* Both are called on the loop. */
+struct worker_hooks {
+    /* Gets each piece of work back, after its commit. */
+    void (*done)(void *arg, struct work *work);
+    /* Writes have begun to wait for the disk; or, with NULL, no longer do.
+     * It comes ahead of the work that finished at the same time. */
+    void (*troubled)(void *arg, const struct error *why);
+    void *arg;
+};
 
-/* Finishes all the work first. */
+struct worker *worker_create(struct ev_loop *loop, const char *dir,
+                             bool durable, struct worker_hooks hooks,
+                             struct error *err);
+
+/* Finishes all the work first, or fails what the disk will not take. */
 void worker_destroy(struct worker *worker);
 
 void worker_add(struct worker *worker, struct work *work);

@@ -1,0 +1,36 @@
+#include "modules/store/mark.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "common/base/alloc.h"
+
+enum { DIGITS = 19 };
+
+static int open_beside(const char *store_path, int flags)
+{
+    AUTO(free) char *path = xasprintf("%s" MARK_SUFFIX, store_path);
+    return open(path, flags | O_CLOEXEC, 0600);
+}
+
+int64_t mark_read(const char *store_path)
+{
+    AUTO(fd) int fd = open_beside(store_path, O_RDONLY);
+    char text[DIGITS + 1] = "";
+
+    return fd >= 0 && read(fd, text, DIGITS) > 0 ? strtoll(text, NULL, 10) : 0;
+}
+
+int mark_open(const char *store_path)
+{
+    return open_beside(store_path, O_WRONLY | O_CREAT);
+}
+
+/* With a fixed width it needs no more room, and a part of it is no larger. */
+void mark_write(int fd, int64_t commits)
+{
+    char text[DIGITS + 3];
+
+    snprintf(text, sizeof(text), "%0*" PRId64 "\n", DIGITS, commits);
+    (void)!pwrite(fd, text, DIGITS + 1, 0);
+}
