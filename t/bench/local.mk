@@ -30,8 +30,13 @@ bench: all $(BENCH_TOOLS) $(BENCH_HELLOS)
 		$(MAKE) -s bench-sched || missed=1; esac; \
 	case 'mixed workload' in *'$(ROW)'*) \
 		t/bench/workload || missed=1; esac; \
-	src/cmd/flux start sh -c \
-		'flux start t/bench/scale $$FLUX_URI $(ROW)' && exit $$missed
+	case 'statedir' in *'$(ROW)'*) \
+		$(MAKE) -s bench-statedir || missed=1; esac; \
+	case '100,000 on record' in *'$(ROW)'*) \
+		$(MAKE) -s bench-history || missed=1; esac; \
+	case '200,000 queued' in *'$(ROW)'*) \
+		src/cmd/flux start t/bench/scale || missed=1; esac; \
+	exit $$missed
 
 check_PROGRAMS += t/bench/launch
 t_bench_launch_SOURCES = t/bench/launch.c t/bench/measure.c t/bench/measure.h
@@ -51,3 +56,24 @@ t_bench_sched_LDADD = $(COMMON_LIBS)
 bench-sched: all t/bench/sched
 	@src/cmd/flux start --conf=fake-resources.nnodes=16384 sh -c \
 		'flux start --conf=fake-resources.nnodes=128 t/bench/sched $$FLUX_URI'
+
+check_PROGRAMS += t/bench/fill t/bench/statedir
+t_bench_fill_SOURCES = t/bench/fill.c t/bench/measure.c t/bench/measure.h
+t_bench_fill_LDADD = $(BROKER_LIBS)
+t_bench_statedir_SOURCES = \
+	t/bench/statedir.c t/bench/measure.c t/bench/measure.h
+t_bench_statedir_LDADD = $(COMMON_LIBS)
+
+# The folder is in the build's, since TMPDIR may be memory.
+BENCH_ON_DISK = PATH="$$PWD/src/cmd:$$PWD/t/bench:$$PATH" && \
+	dir=$$(mktemp -d "$$PWD/bench.XXXXXX") && \
+	trap 'rm -rf "$$dir"' EXIT && cd "$$dir"
+
+.PHONY: bench-statedir bench-history
+bench-statedir: all t/bench/fill t/bench/statedir
+	@$(BENCH_ON_DISK) && statedir
+
+bench-history: all t/bench/fill t/bench/scale
+	@$(BENCH_ON_DISK) && fill full 100000 && fill fresh 1 && \
+	flux start -Sstatedir=full sh -c \
+		'flux start -Sstatedir=fresh scale $$FLUX_URI'

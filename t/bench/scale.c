@@ -1,9 +1,10 @@
 /* scale - what a long history and a long queue cost.
  *
- * Run it as the initial program of a new instance, with the URI of another new
- * one, which it fills; `make bench` does.
+ * Run it as the initial program of an instance; `make bench` does.
  *
- * usage: scale URI [WORD]    only the group that has WORD in its name */
+ * usage: scale        the queue, in a new instance
+ *        scale URI    the history: this instance has one job on record, and the
+ *                     other has 100,000 */
 #include <math.h>
 
 #include "common/base/alloc.h"
@@ -14,18 +15,17 @@ enum { QUEUED = 200000, MOST_BYTES = 1000, MOST_LISTING_MS = 1500 };
 
 #define SHELL(script) ARGV("sh", "-ec", script)
 
-/* In decimal, from an instance that has had no job yet. */
-static char *run_first_job(const char *uri)
+/* In decimal. */
+static char *first_job(const char *uri)
 {
     setenv("FLUX_URI", uri, 1);
-    return xasprintf(
-        "%.0f",
-        read_number(SHELL("flux submit --wait /bin/true | flux job id")));
+    return xasprintf("%.0f",
+                     read_number(SHELL("flux job last '[-1]' | flux job id")));
 }
 
 static bool measure_history(const char *full, const char *fresh)
 {
-    AUTO(free) char *lone = run_first_job(fresh), *oldest = run_first_job(full);
+    AUTO(free) char *lone = first_job(fresh), *oldest = first_job(full);
     const struct row rows[] = {
         {"100,000 on record: flux jobs",
          {run_once, ARGV("flux", "jobs"), full},
@@ -60,7 +60,6 @@ static bool measure_history(const char *full, const char *fresh)
     };
     bool all_met = true;
 
-    run_once(ARGV("flux", "submit", "--cc=2-100000", "--wait", "/bin/true"));
     for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
         all_met = measure(&rows[i]) && all_met;
     return all_met;
@@ -103,15 +102,12 @@ static bool measure_queue(const char *uri)
 
 int main(int argc, char **argv)
 {
-    const char *uri = getenv("FLUX_URI"), *word = argc > 2 ? argv[2] : "";
-    bool all_met = true;
+    const char *uri = getenv("FLUX_URI");
 
-    if (argc < 2 || !uri)
-        give_up("scale", "it needs two instances (use 'make bench')");
+    if (!uri)
+        give_up("scale", "it needs an instance (use 'make bench')");
     AUTO(free) char *fresh = xstrdup(uri);
-    if (strstr("100,000 on record", word))
-        all_met = measure_history(argv[1], fresh);
-    if (strstr("200,000 queued", word))
-        all_met = measure_queue(fresh) && all_met;
-    return all_met ? EXIT_SUCCESS : EXIT_FAILURE;
+    bool met =
+        argc > 1 ? measure_history(argv[1], fresh) : measure_queue(fresh);
+    return met ? EXIT_SUCCESS : EXIT_FAILURE;
 }
