@@ -32,7 +32,7 @@ kill_instance() {
 	kill -KILL "$(flux getattr broker.pid)" && test_expect_code 137 await_instance
 }
 
-full='cannot store the job: .*No space left on device'
+export full='cannot store the job: .*No space left on device'
 
 test_expect_success MOUNTS 'a refused job leaves no trace, and the next one fits' '
 	new_disk &&

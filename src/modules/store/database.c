@@ -310,7 +310,8 @@ static json_t *read_row(sqlite3_stmt *statement, struct blob **bulk)
         json_t *value = read_column(statement, i);
         if (value)
             json_object_set_new(row, sqlite3_column_name(statement, i), value);
-        else if (sqlite3_column_type(statement, i) == SQLITE_BLOB && !*bulk)
+        else if (sqlite3_column_type(statement, i) == SQLITE_BLOB && bulk &&
+                 !*bulk)
             *bulk = blob_create(sqlite3_column_blob(statement, i),
                                 sqlite3_column_bytes(statement, i));
     }

@@ -23,7 +23,7 @@ void database_close(struct database *db); /* accepts NULL */
  *
  * args are its parameters, where an object or array stands for its text, and
  * bulk is the parameter ":bulk".  Returns the rows as objects, without their
- * NULL columns; a BLOB column goes to *bulk_out instead. */
+ * NULL columns; a BLOB column goes to *bulk_out instead, if that is given. */
 json_t *database_run(struct database *db, const char *name, const json_t *args,
                      const struct blob *bulk, struct blob **bulk_out,
                      struct error *err);
