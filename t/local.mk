@@ -5,6 +5,7 @@ SYSTEM_TESTS =
 include t/unit/local.mk
 include t/system.mk
 include t/bench/local.mk
+include t/fuzz/local.mk
 
 check_PROGRAMS += t/pmi-lengths
 t_pmi_lengths_SOURCES = t/lib/pmi-lengths.c
@@ -22,4 +23,4 @@ check-large: all
 		$(abs_srcdir)/t/ssh-large
 
 clean-local:
-	rm -rf t/logs
+	rm -rf t/logs t/fuzz/fuzzer t/fuzz/objects t/fuzz/work
