@@ -327,9 +327,7 @@ static void print_json(struct listing *listing, struct instance *instance,
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         AUTO(json) json_t *row =
             make_json(listing, instance, json_array_get(jobs, i), 0);
-        /* In ASCII, since a terminal may obey the controls beyond it. */
-        AUTO(free) char *text = json_dumps(
-            row, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(16));
+        AUTO(free) char *text = json_print(row);
         printf("%s%s", i ? "," : "", text);
     }
     if (wrapped || json_array_size(jobs))

@@ -82,7 +82,8 @@ static void fuzz_rankfile(const char *path)
             json_object_get(json_array_get(places, i), "cpus"));
         while (*cpus) {
             AUTO(idset) struct idset set = {0};
-            int package, result = rankfile_next_slot(&cpus, &package, &set, &err);
+            int package,
+                result = rankfile_next_slot(&cpus, &package, &set, &err);
             assert(result == 0);
         }
     }
@@ -136,7 +137,8 @@ static void fuzz_rset(json_t *json)
     assert(rset_count_cores(&rset) >= 0 && rset_count_gpus(&rset) >= 0);
 }
 
-static void check_taskmap_round_trip(const struct taskmap *map, const char *text)
+static void check_taskmap_round_trip(const struct taskmap *map,
+                                     const char *text)
 {
     AUTO(taskmap) struct taskmap again = {0};
     int result = taskmap_decode(&again, text, &err);

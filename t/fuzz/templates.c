@@ -18,11 +18,10 @@ static void fuzz_format(const char *format)
 
     if (!table)
         return;
-    AUTO(json) json_t *rows =
-        xpack("[{s:s s:i s:f s:[s] s:{s:s}} {s:s s:I s:f s:b} {s:f}]", "s",
-              "\002\xc3\xa9", "i", 65, "f", 1.8e9, "x", "\002", "a", "b", "\002",
-              "s", "", "i", (json_int_t)INT64_MIN, "f", 1e300, "x", true, "f",
-              -0.5);
+    AUTO(json) json_t *rows = xpack(
+        "[{s:s s:i s:f s:[s] s:{s:s}} {s:s s:I s:f s:b} {s:f}]", "s",
+        "\002\xc3\xa9", "i", 65, "f", 1.8e9, "x", "\002", "a", "b", "\002", "s",
+        "", "i", (json_int_t)INT64_MIN, "f", 1e300, "x", true, "f", -0.5);
     FILE *out = open_memstream(&text, &size);
     table_set_width(table, strlen(format) % 2 ? 20 : 0);
     table_print(table, rows, true, out);

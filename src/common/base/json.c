@@ -35,20 +35,6 @@ int json_take_apart(json_t *value, const char *what, struct error *err,
     return result < 0 ? fail(err, "malformed %s: %s", what, why.text) : 0;
 }
 
-char *json_print(const json_t *value)
-{
-    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY |
-                                       JSON_REAL_PRECISION(16));
-    assert(text);
-    return text;
-}
-
-struct blob *json_print_blob(const json_t *value)
-{
-    AUTO(free) char *text = json_print(value);
-    return blob_create(text, strlen(text));
-}
-
 char *json_to_plain(const json_t *value)
 {
     return json_is_string(value) ? xstrdup(json_string_value(value))

@@ -18,7 +18,17 @@ json_t *json_text(const char *text);
 int json_take_apart(json_t *value, const char *what, struct error *err,
                     const char *format, ...);
 
-/* Compact text on one line.  Timestamps keep their microseconds. */
+/* Fails if text, which is yet to be parsed, has more values than this.  Each
+ * costs up to 300 bytes and a microsecond, though it may take 2 bytes to write.
+ */
+enum { JSON_MAX_VALUES = 1 << 20 };
+int json_check_size(const struct blob *text, struct error *err);
+
+/* json_loads with no flags, for text that may be large. */
+json_t *json_read(const char *text, json_error_t *why);
+
+/* Compact text on one line, with every control character escaped.  Timestamps
+ * keep their microseconds. */
 char *json_print(const json_t *value);
 struct blob *json_print_blob(const json_t *value);
 
