@@ -97,9 +97,10 @@ static void write_text(struct buffer *line, struct event_style *style,
     bool bad = streq(event->name, "exception");
     const char *key;
     json_t *value;
+    AUTO(free) char *title = text_printable(event->name);
 
     paint(line, "", !colour ? NULL : dated ? "1;32" : "32", time);
-    paint(line, " ", !colour ? NULL : bad ? "1;31" : "33", event->name);
+    paint(line, " ", !colour ? NULL : bad ? "1;31" : "33", title);
     json_object_foreach (event->context, key, value) {
         AUTO(free) char *name = text_printable(key);
         AUTO(free) char *text = json_print(value);

@@ -131,7 +131,7 @@ json_t *field_value(const struct field *field, json_t *row)
 
 static char *show_time(double timestamp, const char *format)
 {
-    time_t seconds = (time_t)timestamp;
+    time_t seconds = (time_t)MAX(0, MIN(timestamp, 1e18));
     struct tm local;
     char text[256] = "";
 
@@ -150,7 +150,7 @@ static char *show_percentage(double percent)
 
 static char *convert(const struct field *field, double number)
 {
-    long long whole = llround(MIN(number, 1e18));
+    long long whole = llround(MAX(-1e18, MIN(number, 1e18)));
 
     switch (field->conversion) {
     case 'F':
