@@ -81,7 +81,10 @@ SYSTEM_TESTS += \
 	t/cgroup.t \
 	t/full-disk.t \
 	t/state-folder.t \
-	t/submit-key.t
+	t/submit-key.t \
+	t/bad-input.t \
+	t/trust.t \
+	t/user-text.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh t/launchers.sh
 EXTRA_DIST += t/simulated.sh

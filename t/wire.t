@@ -28,10 +28,6 @@ test_expect_success 'a request that wants no response gets none' '
 	wire-check.py noresponse
 '
 
-test_expect_success 'the broker, not the client, says who sent a request' '
-	wire-check.py identity
-'
-
 test_expect_success 'an unknown topic gets ENOSYS' '
 	wire-check.py fails ENOSYS no.such &&
 	wire-check.py fails ENOSYS attr.no-such 3 &&
@@ -65,36 +61,6 @@ test_expect_success 'events reach subscribers on every rank, in one order' '
 
 test_expect_success 'unsubscribing stops them' '
 	wire-check.py unsubscribe
-'
-
-test_expect_success 'topics for modules are closed to clients' '
-	wire-check.py internal
-'
-
-test_expect_success 'a malformed payload gets an error' '
-	wire-check.py payloads
-'
-
-test_expect_success 'an invalid jobspec is refused, naming the part' '
-	wire-check.py jobspecs
-'
-
-test_expect_success 'a malformed frame costs only its own connection' '
-	wire-check.py frames &&
-	prints "x x x x" flux run -N4 echo x
-'
-
-test_expect_success 'a client that does not read holds up nobody else' '
-	wire-check.py deaf
-'
-
-test_expect_success 'the folder of the sockets is private' '
-	prints 700 stat -c %a "$(flux getattr rundir)"
-'
-
-test_expect_success ROOT 'another user is refused, even at an open socket' '
-	flux start -Slocal-uri="local://$test_scratch/open" sh -c "
-		chmod 777 \"$test_scratch/open\" && wire-check.py stranger"
 '
 
 test_done

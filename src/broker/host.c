@@ -222,6 +222,8 @@ static int admit(const struct module *module, const struct handler *handler,
     if ((handler->flags & HANDLER_STREAMING) && !(msg->flags & MSG_STREAMING))
         return fail_code(err, EPROTO, "%s needs the streaming flag",
                          msg->topic);
+    if (!(msg->rolemask & ROLE_MODULE) && !(msg->flags & MSG_NORESPONSE))
+        return requests_check_room(&module->host->held, msg, err);
     return 0;
 }
 

@@ -1,15 +1,26 @@
 #include "broker/local.h"
 
+#include <fcntl.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <uthash.h>
 
+#include "broker/ration.h"
 #include "broker/router.h"
 #include "broker/rundir.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
-#include "common/message/channel.h"
+#include "common/message/wire.h"
+
+enum {
+    HOPS_MAX = 64,
+    PAYLOAD_MAX = WIRE_MAX_BYTES - (64 << 10), /* the rest is for the route */
+    SUBSCRIPTIONS_MAX = 4096,
+    FAREWELLS_MAX = 1 << 17,
+    SPARE_FDS = 64,
+};
 
 /* What to send for a client when it goes, to a service that it has used. */
 struct farewell {
@@ -22,6 +33,7 @@ struct client {
     struct local *local;
     struct hop hop;
     struct channel *channel;
+    struct share *share;
     struct farewell *farewells;
     struct strv subscriptions;
     struct msg **drains; /* local.drain requests that wait for it */
@@ -35,6 +47,8 @@ struct local {
     char *path;
     ev_io listener;
     ev_timer retry; /* after running out of descriptors */
+    bool turning_away;
+    struct ration *ration;
     struct client *clients;
     unsigned long long count;
 };
@@ -93,16 +107,67 @@ static void drop_client(struct client *client)
     on_drained(client);
     free(client->drains);
     HASH_DEL(client->local->clients, client);
+    share_destroy(client->share);
     channel_destroy(client->channel);
     strv_clear(&client->subscriptions);
     free(client);
+}
+
+static bool is_our_hop(const char *id)
+{
+    return (*id == *HOP_CLIENT || *id == *HOP_MODULE || *id == *HOP_BROKER) &&
+           id[1 + strspn(id + 1, "0123456789.")] == '\0';
+}
+
+static int check_message(const struct client *client, const struct msg *msg,
+                         struct error *err)
+{
+    if (blob_size(msg->text) + blob_size(msg->bulk) > PAYLOAD_MAX)
+        return fail_code(err, EMSGSIZE,
+                         "the payload is too large (the limit is %d bytes)",
+                         PAYLOAD_MAX);
+    if (msg->type != MSG_REQUEST)
+        return 0;
+    if (msg->nhops > HOPS_MAX)
+        return fail_code(err, EMSGSIZE,
+                         "the route is too long (the limit is %d hops)",
+                         HOPS_MAX);
+    /* A proxy names its own clients here, but nobody may name ours. */
+    for (size_t i = 0; i < msg->nhops; i++)
+        if (is_our_hop(msg->hops[i].id))
+            return fail_code(err, EPERM,
+                             "the hop %s is for the broker's own use",
+                             msg->hops[i].id);
+    if (HASH_COUNT(client->farewells) >= FAREWELLS_MAX)
+        return fail_code(err, EMFILE,
+                         "this connection has used too many services and ranks "
+                         "(the limit is %d)",
+                         FAREWELLS_MAX);
+    return json_check_size(msg->text, err);
+}
+
+static void refuse(struct client *client, const struct msg *msg,
+                   const struct error *why)
+{
+    if (msg->type == MSG_REQUEST && !(msg->flags & MSG_NORESPONSE)) {
+        AUTO(msg) struct msg *response = msg_error(msg, why->code, why->text);
+        channel_send(client->channel, response);
+    } else {
+        module_log(client->local->module, LOG_WARNING, "refused %s: %s",
+                   msg->topic, why->text);
+    }
 }
 
 static void on_message(void *arg, struct msg *msg)
 {
     struct client *client = arg;
     struct broker *broker = client->local->broker;
+    struct error err;
 
+    if (check_message(client, msg, &err) < 0) {
+        refuse(client, msg, &err);
+        return;
+    }
     /* Whatever it claims, a client is the owner and no more. */
     msg->userid = broker->userid;
     msg->rolemask = ROLE_OWNER | ROLE_LOCAL;
@@ -128,35 +193,61 @@ static void on_closed(void *arg, const struct error *why)
     drop_client(client);
 }
 
+static void on_changed(void *arg)
+{
+    share_update(((struct client *)arg)->share);
+}
+
 static void add_client(struct local *local, int fd)
 {
     static const struct channel_ops ops = {.message = on_message,
                                            .closed = on_closed,
-                                           .pause_bytes = 4 << 20,
+                                           .pause_bytes = RATION_BEHIND_BYTES,
                                            .limit_bytes = 256 << 20,
-                                           .drained = on_drained};
+                                           .drained = on_drained,
+                                           .changed = on_changed};
     struct client *client = xcalloc(1, sizeof(*client));
 
     client->local = local;
     snprintf(client->hop.id, sizeof(client->hop.id), HOP_CLIENT,
              local->broker->rank, ++local->count);
     client->channel = channel_create(local->broker->loop, fd, &ops, client);
+    client->share = share_create(local->ration, client->channel);
     HASH_ADD_STR(local->clients, hop.id, client);
+}
+
+/* Clients leave the last descriptors to the store, the tree and the jobs.  A
+ * new one gets the lowest number that is free. */
+static int accept_if_room(int listener)
+{
+    long limit = sysconf(_SC_OPEN_MAX);
+    int lowest = fcntl(listener, F_DUPFD_CLOEXEC, 0);
+
+    if (lowest < 0)
+        return -1;
+    close(lowest);
+    if (lowest < limit - MIN(SPARE_FDS, limit / 4))
+        return accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    errno = EMFILE;
+    return -1;
 }
 
 static void on_connection(struct ev_loop *loop, ev_io *listener, int events)
 {
     struct local *local = listener->data;
-    int fd = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC);
+    int fd = accept_if_room(listener->fd);
 
     if (fd < 0) {
         if (errno == EAGAIN || errno == EINTR || errno == ECONNABORTED)
             return;
-        module_log(local->module, LOG_WARNING, "cannot take a client: %m");
+        if (!local->turning_away)
+            module_log(local->module, LOG_WARNING, "cannot take a client: %m");
+        local->turning_away = true;
         ev_io_stop(loop, listener);
         ev_timer_again(loop, &local->retry);
         return;
     }
+    local->turning_away = false;
     struct ucred peer;
     socklen_t size = sizeof(peer);
     bool owner = getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
@@ -219,6 +310,10 @@ static int on_subscribe(void *self, struct msg *request, struct error *err)
 
     if (!list)
         return -1;
+    if (list->count == SUBSCRIPTIONS_MAX || strlen(prefix) > MSG_TOPIC_MAX)
+        return fail_code(err, E2BIG,
+                         "the limit is %d subscriptions, of %d bytes each",
+                         SUBSCRIPTIONS_MAX, MSG_TOPIC_MAX);
     strv_add(list, prefix);
     return module_respond(local->module, request, NULL);
 }
@@ -324,6 +419,7 @@ static void *load(struct module *module, struct error *err)
     local->module = module;
     local->broker = broker;
     local->path = xstrdup(path);
+    local->ration = ration_create(broker->loop);
     ev_io_init(&local->listener, on_connection, fd, EV_READ);
     ev_timer_init(&local->retry, on_retry, 0, 0.25);
     local->listener.data = local->retry.data = local;
@@ -338,6 +434,7 @@ static void unload(void *self)
 
     while (local->clients)
         drop_client(local->clients);
+    ration_destroy(local->ration);
     ev_io_stop(local->broker->loop, &local->listener);
     ev_timer_stop(local->broker->loop, &local->retry);
     close(local->listener.fd);

@@ -32,6 +32,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/overlay/transport.c src/broker/overlay/transport.h \
 	src/broker/overlay/tree.c src/broker/overlay/tree.h \
 	src/broker/program.c src/broker/program.h \
+	src/broker/ration.c src/broker/ration.h \
 	src/broker/requests.c src/broker/requests.h \
 	src/broker/router.c src/broker/router.h \
 	src/broker/rundir.c src/broker/rundir.h \

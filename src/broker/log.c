@@ -1,5 +1,6 @@
 #include "broker/log.h"
 
+#include <fcntl.h>
 #include <utlist.h>
 
 #include "broker/attrs.h"
@@ -153,8 +154,11 @@ static void *load(struct module *module, struct error *err)
     const char *path = module_attr(module, "log-filename");
     FILE *file = NULL;
 
-    if (path && broker->rank == 0 && !(file = fopen(path, "ae")))
-        return fail_null(err, "cannot open the log file %s: %m", path);
+    if (path && broker->rank == 0) {
+        int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+        if (fd < 0 || !(file = fdopen(fd, "a")))
+            return fail_null(err, "cannot open the log file %s: %m", path);
+    }
 
     struct log *log = xmalloc(sizeof(*log));
     *log = (struct log){

@@ -5,12 +5,15 @@
 #include "broker/router.h"
 #include "common/base/alloc.h"
 
+enum { SENDER_MAX_BYTES = 256 << 20, REQUEST_BYTES = 1024 };
+
 struct held {
     struct sender *sender;
     struct msg *request;
     uint32_t matchtag;
     void (*abandon)(void *arg);
     void *arg;
+    size_t bytes;
     UT_hash_handle hh;
 };
 
@@ -19,6 +22,7 @@ struct sender {
     struct requests *table;
     struct hop hop;
     struct held *held;
+    size_t bytes;
     UT_hash_handle hh;
 };
 
@@ -27,6 +31,19 @@ static struct sender *find_sender(struct requests *table, const char *id)
     struct sender *sender;
     HASH_FIND_STR(table->senders, id, sender);
     return sender;
+}
+
+int requests_check_room(struct requests *table, const struct msg *request,
+                        struct error *err)
+{
+    const struct sender *sender = find_sender(table, msg_sender(request));
+
+    if (sender && sender->bytes >= SENDER_MAX_BYTES)
+        return fail_code(err, EAGAIN,
+                         "too many of this connection's requests await an "
+                         "answer (the limit is %d MiB of them)",
+                         SENDER_MAX_BYTES >> 20);
+    return 0;
 }
 
 struct held *requests_add(struct requests *table, struct msg *request,
@@ -44,6 +61,9 @@ struct held *requests_add(struct requests *table, struct msg *request,
     struct held *held = xmalloc(sizeof(*held));
     *held = (struct held){sender, msg_ref(request), request->matchtag, abandon,
                           arg};
+    held->bytes =
+        REQUEST_BYTES + blob_size(request->text) + blob_size(request->bulk);
+    sender->bytes += held->bytes;
     HASH_ADD(hh, sender->held, matchtag, sizeof(held->matchtag), held);
     return held;
 }
@@ -79,6 +99,7 @@ void held_release(struct held *held)
     if (!held)
         return;
     struct sender *sender = held->sender;
+    sender->bytes -= held->bytes;
     HASH_DEL(sender->held, held);
     if (!sender->held) {
         HASH_DEL(sender->table->senders, sender);

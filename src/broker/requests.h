@@ -12,6 +12,10 @@ struct requests {
 struct held *requests_add(struct requests *table, struct msg *request,
                           void (*abandon)(void *arg), void *arg);
 
+/* Fails if the sender of a new request has too many here already. */
+int requests_check_room(struct requests *table, const struct msg *request,
+                        struct error *err);
+
 /* Each returns NULL if there is none. */
 struct held *requests_find(struct requests *table, const char *sender,
                            uint32_t matchtag);

@@ -13,9 +13,6 @@ import sys
 import wire
 
 client = wire.Client()
-INTERNAL = """exec.start exec.signal exec.stop exec.exited job-exec.exited
-    job-exec.output job-sched.alloc sched.enqueue sched.release sched.add-node
-    store.query store.append store.read""".split()
 PUBLIC = """attr.get event.publish event.subscribe job-info.lookup
     job-ingest.submit job-ingest.ensemble job-list.list-id job-manager.raise
     job-manager.kill job-io.write rexec.kill""".split()
@@ -83,6 +80,11 @@ def identity():
     reply = client.rpc("broker.ping", {}, userid=4242, roles=wire.ANY)
     assert reply["userid"] == os.getuid(), reply
     assert reply["rolemask"] == 5, reply  # owner and local
+    job = client.rpc("job-ingest.submit",
+                     wire.submission(wire.jobspec("true"), userid=4242),
+                     userid=4242)["id"]
+    reply = client.rpc("job-list.list-id", {"id": job, "attrs": ["userid"]})
+    assert reply["job"]["userid"] == os.getuid(), reply
 
 
 def fails(name, topic, rank=wire.ANY):
@@ -148,11 +150,28 @@ def unsubscribe():
     assert client.errnum("event.unsubscribe", {"topic": "a"}) == errno.ENOENT
 
 
-def internal():
-    for sender in client, client_of(3):
-        for topic in INTERNAL:
-            got = sender.errnum(topic, {}, rank=0, roles=wire.ANY)
-            assert got == errno.EPERM, (topic, got)
+def impostor():
+    """Of another client, a module and a broker."""
+    victim = wire.Client()
+    hop = victim.rpc("broker.ping", {})["route"].split("!")[0]
+    tag = victim.send("kvs.barrier", {"name": "a", "nprocs": 2})
+    for name in hop, "m0", "r1":
+        got = client.errnum("kvs.disconnect", route=[name.encode()])
+        assert got == errno.EPERM, (name, got)
+    client.rpc("kvs.barrier", {"name": "a", "nprocs": 2}, route=[b"c0ffee"])
+    victim.receive(tag)
+
+
+def false_news():
+    lie = {"ranks": "0"}
+    client.rpc("event.subscribe", {"topic": "overlay.online"})
+    client.send("overlay.online", lie, kind=wire.EVENT, roles=wire.ANY)
+    client.rpc("event.publish", {
+        "topic": "overlay.online",
+        "payload": base64.b64encode(json.dumps(lie).encode()).decode()},
+        roles=wire.ANY)
+    for _ in range(2):
+        client.next(wire.EVENT)
 
 
 def payloads():

@@ -28,13 +28,14 @@ def frame(parts):
     return MAGIC + struct.pack("!I", len(data)) + data
 
 
-def request(topic, body=None, rank=ANY, flags=0, tag=1, userid=ANY, roles=0):
-    parts = [b"", topic.encode()]
+def request(topic, body=None, rank=ANY, flags=0, tag=1, userid=ANY, roles=0,
+            route=(), kind=REQUEST):
+    parts = [*route, b"", topic.encode()]
     if body is not None:
         flags |= PAYLOAD
         parts.append(body if isinstance(body, bytes)
                      else json.dumps(body).encode() + b"\0")
-    parts.append(struct.pack("!BBBBIIII", 0x8E, 1, REQUEST,
+    parts.append(struct.pack("!BBBBIIII", 0x8E, 1, kind,
                              flags | TOPIC | ROUTE, userid, roles, rank, tag))
     return frame(parts)
 
@@ -119,8 +120,8 @@ class Client:
                          flags=STREAMING)
 
 
-def submission(spec):
-    header = f"version\0i1\0userid\0i{os.getuid()}\0mechanism\0snone\0"
+def submission(spec, userid=os.getuid()):
+    header = f"version\0i1\0userid\0i{userid}\0mechanism\0snone\0"
     signed = ".".join(base64.b64encode(text.encode()).decode()
                       for text in (header, json.dumps(spec)))
     return {"J": signed + ".none", "urgency": 16, "flags": 0}

@@ -10,6 +10,50 @@ static bool is_logical(const char *name)
     return streq(name, "and") || streq(name, "or") || streq(name, "not");
 }
 
+struct extent {
+    size_t terms;
+    struct strv hosts;
+};
+
+/* Returns whether it is within the limits so far. */
+static bool measure(struct extent *extent, const json_t *constraint)
+{
+    const char *name;
+    json_t *values, *value;
+    size_t index;
+
+    json_object_foreach ((json_t *)constraint, name, values)
+        json_array_foreach (values, index, value) {
+            const char *text = json_string_value(value) ?: "";
+            struct error why = {0};
+            if (streq(name, "hostlist"))
+                hostlist_decode(&extent->hosts, text, &why);
+            if (streq(name, "ranks"))
+                for (; *text; text++)
+                    extent->terms += *text == ',';
+            if (why.code == E2BIG || ++extent->terms > CONSTRAINT_MAX_TERMS ||
+                !measure(extent, value))
+                return false;
+        }
+    return true;
+}
+
+int constraint_check_size(const json_t *constraint, struct error *err)
+{
+    struct extent extent = {0};
+    bool fits = measure(&extent, constraint);
+
+    strv_clear(&extent.hosts);
+    if (!fits)
+        return fail(
+            err,
+            "the constraint is too large (the limit is %d terms and %d hosts)",
+            CONSTRAINT_MAX_TERMS, HOSTLIST_MAX);
+    return 0;
+}
+
+static int check(const json_t *constraint, struct error *err);
+
 static int check_value(const char *name, const json_t *value, struct error *err)
 {
     const char *text = json_string_value(value);
@@ -17,7 +61,7 @@ static int check_value(const char *name, const json_t *value, struct error *err)
     AUTO(idset) struct idset ranks = {0};
 
     if (is_logical(name))
-        return constraint_check(value, err);
+        return check(value, err);
     if (!text)
         return fail(err, "the values of the constraint '%s' must be strings",
                     name);
@@ -28,7 +72,7 @@ static int check_value(const char *name, const json_t *value, struct error *err)
     return rset_check_property(text + (*text == '^'), err);
 }
 
-int constraint_check(const json_t *constraint, struct error *err)
+static int check(const json_t *constraint, struct error *err)
 {
     const char *name;
     json_t *values, *value;
@@ -50,6 +94,12 @@ int constraint_check(const json_t *constraint, struct error *err)
                 return -1;
     }
     return 0;
+}
+
+int constraint_check(const json_t *constraint, struct error *err)
+{
+    return constraint_check_size(constraint, err) < 0 ? -1
+                                                      : check(constraint, err);
 }
 
 static void narrow(struct idset *ranks, const json_t *constraint,

@@ -9,6 +9,12 @@
 /* Returns JSON that constraint_check accepts.  A bare word is a property. */
 json_t *constraint_parse(const char *text, struct error *err);
 
+/* Fails if one has more than this many values and ranges of ranks, or more
+ * hosts than a hostlist may, in all.  It takes any operators, and any JSON. */
+enum { CONSTRAINT_MAX_TERMS = 1 << 16 };
+int constraint_check_size(const json_t *constraint, struct error *err);
+
+/* That, and all else. */
 int constraint_check(const json_t *constraint, struct error *err);
 
 /* The rest take constraints that have been checked. */

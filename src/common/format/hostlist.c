@@ -10,7 +10,7 @@
 
 enum { MAX_DIGITS = 18 }; /* which always fit in a long long */
 
-#define TOO_MANY "it has too many hosts"
+static const char too_many[] = "it has too many hosts";
 #define BAD_BRACKETS "write it like node[0-3,7]"
 
 /* A name around its number, whose digits are padded to `width`. */
@@ -59,7 +59,7 @@ static const char *read_ids(struct strv *hosts, const char *text,
         if (last < first)
             return "a range must ascend";
         if (last - first >= HOSTLIST_MAX - (long long)hosts->count)
-            return TOO_MANY;
+            return too_many;
         for (long long id = first; id <= last; id++)
             strv_take(hosts,
                       xasprintf("%.*s%0*lld%.*s", name.prefix_size, name.prefix,
@@ -90,7 +90,7 @@ static const char *read_expression(struct strv *hosts, const char **text)
     if (ids)
         return read_ids(hosts, ids, name);
     if (hosts->count >= HOSTLIST_MAX)
-        return TOO_MANY;
+        return too_many;
     if (name.prefix_size > 0)
         strv_take(hosts, xstrndup(name.prefix, name.prefix_size));
     return NULL;
@@ -103,8 +103,9 @@ int hostlist_decode(struct strv *hosts, const char *text, struct error *err)
     do {
         const char *problem = read_expression(hosts, &next);
         if (problem)
-            return fail(err, "'%.200s' is not a list of hosts (%s)", text,
-                        problem);
+            return fail_code(err, problem == too_many ? E2BIG : EINVAL,
+                             "'%.200s' is not a list of hosts (%s)", text,
+                             problem);
     } while (*next++);
     return 0;
 }

@@ -7,7 +7,8 @@
 
 enum { HOSTLIST_MAX = 1 << 20, HOSTLIST_NAME_MAX = 255 };
 
-/* Adds the names to hosts.  On failure some may have been added. */
+/* Adds the names to hosts.  On failure some may have been added.  The code is
+ * E2BIG if hosts would pass HOSTLIST_MAX. */
 int hostlist_decode(struct strv *hosts, const char *text, struct error *err);
 
 /* The caller frees it. */

@@ -5,30 +5,42 @@
 #include <sys/socket.h>
 
 #include "common/base/alloc.h"
+#include "common/base/clock.h"
 #include "common/message/wire.h"
 
 /* Most channels only ever carry small messages, so reads start small. */
 enum { FIRST_READ_BYTES = 8 << 10, MOST_READ_BYTES = 256 << 10 };
 
+#define TURN_SECONDS 0.05
+
 struct channel {
     struct ev_loop *loop;
     int fd;
     ev_io reader, writer;
+    ev_timer next_turn;
     struct buffer in, out;
     size_t read_bytes;
     const struct channel_ops *ops;
     void *arg;
     bool deaf; /* the peer takes no more, though it may have left us some */
-    bool overflown; /* past limit_bytes */
+    const struct error *aborted;
+    bool paused;
+    bool backlog;   /* `in` may have whole messages */
     bool busy;      /* in the message callback */
     bool destroyed; /* while busy */
 };
 
-static void report_closed(struct channel *channel, const struct error *why)
+static void stop_watching(struct channel *channel)
 {
-    channel->deaf = true;
     ev_io_stop(channel->loop, &channel->reader);
     ev_io_stop(channel->loop, &channel->writer);
+    ev_timer_stop(channel->loop, &channel->next_turn);
+}
+
+static void report_closed(struct channel *channel, const struct error *why)
+{
+    channel->deaf = channel->paused = true;
+    stop_watching(channel);
     channel->ops->closed(channel->arg, why);
 }
 
@@ -39,13 +51,40 @@ static void release(struct channel *channel)
     free(channel);
 }
 
+static void report_change(struct channel *channel)
+{
+    if (channel->ops->changed)
+        channel->ops->changed(channel->arg);
+}
+
+static bool takes_messages(const struct channel *channel)
+{
+    size_t pause_bytes = channel->ops->pause_bytes;
+
+    return !channel->aborted &&
+           (!pause_bytes || channel->out.size <= pause_bytes);
+}
+
+static void watch_input(struct channel *channel)
+{
+    if (takes_messages(channel) && !channel->backlog && !channel->paused)
+        ev_io_start(channel->loop, &channel->reader);
+    else
+        ev_io_stop(channel->loop, &channel->reader);
+    if (takes_messages(channel) && channel->backlog)
+        ev_timer_start(channel->loop, &channel->next_turn);
+}
+
 static void deliver_all(struct channel *channel)
 {
+    double deadline =
+        channel->ops->pause_bytes ? clock_steady() + TURN_SECONDS : 0;
     struct error why;
     struct msg *msg;
-    ssize_t size;
+    ssize_t size = 1;
 
-    while ((size = wire_decode(&msg, channel->in.data, channel->in.size,
+    while (takes_messages(channel) &&
+           (size = wire_decode(&msg, channel->in.data, channel->in.size,
                                &why)) > 0) {
         buffer_consume(&channel->in, size);
         channel->busy = true;
@@ -56,9 +95,21 @@ static void deliver_all(struct channel *channel)
             release(channel);
             return;
         }
+        if (deadline && clock_steady() > deadline)
+            break;
     }
-    if (size < 0)
+    if (size < 0) {
         report_closed(channel, &why);
+        return;
+    }
+    channel->backlog = size > 0 && channel->in.size > 0;
+    watch_input(channel);
+    report_change(channel);
+}
+
+static void on_next_turn(struct ev_loop *loop, ev_timer *next_turn, int events)
+{
+    deliver_all(next_turn->data);
 }
 
 static void on_readable(struct ev_loop *loop, ev_io *reader, int events)
@@ -92,11 +143,9 @@ static void write_some(struct channel *channel)
 static void on_writable(struct ev_loop *loop, ev_io *writer, int events)
 {
     struct channel *channel = writer->data;
-    size_t pause_bytes = channel->ops->pause_bytes;
 
-    if (channel->overflown) {
-        report_closed(channel, &(struct error){ENOBUFS, "it does not read what "
-                                                        "it asked for"});
+    if (channel->aborted) {
+        report_closed(channel, channel->aborted);
         return;
     }
     if (channel->out.size > 0)
@@ -105,10 +154,8 @@ static void on_writable(struct ev_loop *loop, ev_io *writer, int events)
         ev_io_start(loop, writer);
     else
         ev_io_stop(loop, writer);
-    if (pause_bytes && channel->out.size > pause_bytes)
-        ev_io_stop(loop, &channel->reader);
-    else
-        ev_io_start(loop, &channel->reader);
+    watch_input(channel);
+    report_change(channel);
     if (channel->out.size == 0 && channel->ops->drained)
         channel->ops->drained(channel->arg);
 }
@@ -126,7 +173,9 @@ struct channel *channel_create(struct ev_loop *loop, int fd,
     fcntl(fd, F_SETFL, O_NONBLOCK);
     ev_io_init(&channel->reader, on_readable, fd, EV_READ);
     ev_io_init(&channel->writer, on_writable, fd, EV_WRITE);
-    channel->reader.data = channel->writer.data = channel;
+    ev_timer_init(&channel->next_turn, on_next_turn, 0, 0);
+    channel->reader.data = channel->writer.data = channel->next_turn.data =
+        channel;
     ev_io_start(loop, &channel->reader);
     return channel;
 }
@@ -135,8 +184,7 @@ void channel_destroy(struct channel *channel)
 {
     if (!channel)
         return;
-    ev_io_stop(channel->loop, &channel->reader);
-    ev_io_stop(channel->loop, &channel->writer);
+    stop_watching(channel);
     close(channel->fd);
     if (channel->busy)
         channel->destroyed = true;
@@ -144,18 +192,38 @@ void channel_destroy(struct channel *channel)
         release(channel);
 }
 
+void channel_abort(struct channel *channel, const struct error *why)
+{
+    channel->deaf = true;
+    channel->aborted = why;
+    buffer_clear(&channel->out);
+    ev_feed_event(channel->loop, &channel->writer, EV_WRITE);
+}
+
+void channel_pause(struct channel *channel, bool paused)
+{
+    channel->paused = paused;
+    watch_input(channel);
+}
+
 void channel_send(struct channel *channel, struct msg *msg)
 {
+    static const struct error overflow = {ENOBUFS,
+                                          "it does not read what it asked for"};
     size_t limit_bytes = channel->ops->limit_bytes;
 
     if (channel->deaf)
         return;
     wire_encode(&channel->out, msg);
-    if (limit_bytes && channel->out.size > limit_bytes) {
-        channel->deaf = channel->overflown = true;
-        buffer_clear(&channel->out);
-    }
+    if (limit_bytes && channel->out.size > limit_bytes)
+        channel_abort(channel, &overflow);
     ev_feed_event(channel->loop, &channel->writer, EV_WRITE);
+    report_change(channel);
+}
+
+size_t channel_unread(const struct channel *channel)
+{
+    return channel->in.size;
 }
 
 size_t channel_unsent(const struct channel *channel)

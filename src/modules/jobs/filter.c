@@ -5,6 +5,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+#include "common/format/constraint.h"
 #include "common/format/hostlist.h"
 
 enum operation {
@@ -56,9 +57,11 @@ void filter_destroy(struct filter *filter)
 
 /* Reading a constraint */
 
+static struct filter *read_filter(json_t *constraint, struct error *err);
+
 static int add_operand(struct filter *filter, json_t *value, struct error *err)
 {
-    struct filter *operand = filter_create(value, err);
+    struct filter *operand = read_filter(value, err);
 
     if (!operand)
         return -1;
@@ -82,8 +85,7 @@ static bool add_hosts(struct filter *filter, const char *text)
 {
     AUTO(strv) struct strv hosts = {0};
 
-    if (hostlist_decode(&hosts, text, NULL) < 0 ||
-        json_object_size(filter->hosts) + hosts.count > HOSTLIST_MAX)
+    if (hostlist_decode(&hosts, text, NULL) < 0)
         return false;
     for (size_t i = 0; i < hosts.count; i++)
         json_object_set_new(filter->hosts, hosts.items[i], json_true());
@@ -153,7 +155,7 @@ static int set_operation(struct filter *filter, const char *name,
     return 0;
 }
 
-struct filter *filter_create(json_t *constraint, struct error *err)
+static struct filter *read_filter(json_t *constraint, struct error *err)
 {
     AUTO(filter) struct filter *filter = xcalloc(1, sizeof(*filter));
     const char *name = json_object_iter_key(json_object_iter(constraint));
@@ -181,6 +183,13 @@ struct filter *filter_create(json_t *constraint, struct error *err)
         }
     }
     return STEAL(filter);
+}
+
+struct filter *filter_create(json_t *constraint, struct error *err)
+{
+    return constraint_check_size(constraint, err) < 0
+               ? NULL
+               : read_filter(constraint, err);
 }
 
 /* Matching */

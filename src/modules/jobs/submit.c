@@ -20,7 +20,7 @@
 #include "modules/jobs/keyed.h"
 #include "modules/jobs/mock.h"
 
-enum { RETRY_MAX = 1000 };
+enum { RETRY_MAX = 1000, DEPENDENCIES_MAX = 1 << 21 };
 
 struct submission {
     struct errand errand;
@@ -326,6 +326,13 @@ static int check(struct jobs *jobs, struct submission *submission,
         invocation_decode(&invocation, submission->spec->parsed.invocation,
                           err) < 0)
         return -1;
+    if (json_object_size(submission->unmet) * idset_count(&submission->copies) >
+        DEPENDENCIES_MAX)
+        return fail_code(
+            err, E2BIG,
+            "the copies have too many dependencies in all (the limit is %d): "
+            "let them depend on one job that has those",
+            DEPENDENCIES_MAX);
     if (spec_text(submission->spec)->size > JOBSPEC_MAX_BYTES)
         return fail_code(err, E2BIG,
                          "the jobspec is too large (the limit is %d "
@@ -410,7 +417,9 @@ static int on_submit(void *self, struct msg *request, struct error *err)
     if (!(start = strchr(signed_text, '.')) || !(end = strchr(++start, '.')) ||
         !(text = text_from_base64(start, end - start)))
         return fail(err, "J is not a signed jobspec");
-    AUTO(json) json_t *jobspec = json_loads(text->data, 0, &why);
+    if (json_check_size(text, err) < 0)
+        return -1;
+    AUTO(json) json_t *jobspec = json_read(text->data, &why);
     if (!jobspec)
         return fail(err, "the jobspec is not JSON: %s", why.text);
     return submit(self, request, jobspec, NULL, err);

@@ -12,7 +12,8 @@
 
 enum {
     RECENT_COST_MAX = 16 << 20,
-    OP_COST = 2048, /* about the entries that one change copies */
+    NAMES_MAX = 1 << 19, /* each costs a copy of a directory's spine */
+    OP_COST = 2048,      /* about the entries that one change copies */
 };
 
 static void forget_oldest(struct kvs *kvs)
@@ -91,6 +92,25 @@ static int apply(struct kvs *kvs, struct draft *draft, json_t *op,
     return 0;
 }
 
+static int check_ops(const json_t *ops, struct error *err)
+{
+    size_t i, names = json_array_size(ops);
+    json_t *op;
+
+    if (!json_is_array(ops))
+        return fail_code(err, EPROTO, "a commit's ops must be a list");
+    json_array_foreach (ops, i, op)
+        for (const char *c = json_string_value(json_object_get(op, "key"));
+             c && *c; c++)
+            names += *c == '.';
+    if (names > NAMES_MAX)
+        return fail_code(
+            err, E2BIG,
+            "the commit's keys have too many parts in all (the limit is %d)",
+            NAMES_MAX);
+    return 0;
+}
+
 static void auto_draft(struct draft *draft)
 {
     item_unref(draft->root);
@@ -107,10 +127,8 @@ static int on_commit(void *self, struct msg *request, struct error *err)
 
     if (msg_unpack(request, err, "{s:s s:o}", "namespace", &name, "ops", &ops) <
             0 ||
-        !(space = kvs_find_space(kvs, name, err)))
+        !(space = kvs_find_space(kvs, name, err)) || check_ops(ops, err) < 0)
         return -1;
-    if (!json_is_array(ops))
-        return fail_code(err, EPROTO, "a commit's ops must be a list");
     struct keeper *keeper = space == kvs->primary ? kvs->keeper : NULL;
     if (keeper && keeper_check_room(keeper, err) < 0)
         return -1;
