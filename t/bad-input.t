@@ -66,8 +66,11 @@ test_expect_success 'so is a command' '
 	refuses "too large" flux exec -r 0-2147483647 true &&
 	refuses "too many hosts" flux hostlist -e "n[0-1048576]" &&
 	refuses "deep" flux run --requires="$(printf "(%.0s" $(seq 101))a" true &&
-	printf "[%.0s" $(seq 5000) >deep &&
-	refuses "deep" flux job submit deep
+	printf "%1000000s" "" | tr " " "[" >brackets &&
+	refuses "too deep" flux job submit brackets &&
+	cp brackets brackets.json && sed "s/^/a=/" brackets >brackets.toml &&
+	refuses "depth|deep" flux start -c brackets.json true &&
+	refuses "depth|deep" flux start -c brackets.toml true
 '
 
 test_expect_success 'clients cannot take the descriptors that jobs need' '

@@ -129,13 +129,12 @@ static void update_input(struct share *share)
 }
 
 /* Events and streams do not wait for a reader, so nor can we for the patrol. */
-static void evict_most_idle_pile(struct ration *ration)
+static void evict_most_idle_pile(struct share *one)
 {
-    struct share *share, *worst = NULL;
+    struct share *share, *worst = one;
 
-    DL_FOREACH (ration->shares, share)
-        if (share->piling &&
-            (!worst || share->flows[OUT].moved < worst->flows[OUT].moved))
+    DL_FOREACH (one->ration->shares, share)
+        if (share->piling && share->flows[OUT].moved < worst->flows[OUT].moved)
             worst = share;
     evict(worst, OUT);
 }
@@ -153,7 +152,7 @@ static void update_output(struct share *share)
     if (now > before && before > RATION_BEHIND_BYTES) {
         share->piling = true;
         if (is_spent(share->ration, OUT))
-            evict_most_idle_pile(share->ration);
+            evict_most_idle_pile(share);
     }
 }
 

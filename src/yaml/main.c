@@ -4,6 +4,7 @@
 #include <yaml.h>
 
 #include "common/base/alloc.h"
+#include "common/base/buffer.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
 
@@ -117,14 +118,50 @@ static json_t *read_only_document(yaml_parser_t *parser, struct reader *reader)
                                : STEAL(first);
 }
 
+static void start_parser(yaml_parser_t *parser, struct buffer *input)
+{
+    yaml_parser_initialize(parser);
+    yaml_parser_set_input_string(
+        parser, (const yaml_char_t *)buffer_string(input), input->size);
+}
+
+/* Loading takes time as the square of the depth, so look before that. */
+static int check_depth(struct buffer *input, struct error *err)
+{
+    yaml_parser_t parser;
+    yaml_event_t event;
+    size_t line = 0;
+    int depth = 0;
+
+    start_parser(&parser, input);
+    while (depth <= MOST_DEPTH + 1 && yaml_parser_parse(&parser, &event) &&
+           event.type != YAML_NO_EVENT) {
+        depth += event.type == YAML_SEQUENCE_START_EVENT ||
+                 event.type == YAML_MAPPING_START_EVENT;
+        depth -= event.type == YAML_SEQUENCE_END_EVENT ||
+                 event.type == YAML_MAPPING_END_EVENT;
+        line = event.start_mark.line + 1;
+        yaml_event_delete(&event);
+    }
+    yaml_parser_delete(&parser);
+    if (depth > MOST_DEPTH + 1)
+        return fail(err, "line %zu: too deep (the limit is %d)", line,
+                    MOST_DEPTH);
+    return 0;
+}
+
 int main(void)
 {
+    AUTO(buffer) struct buffer input = {0};
     struct reader reader = {0};
     yaml_parser_t parser;
 
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_file(&parser, stdin);
-    AUTO(json) json_t *json = read_only_document(&parser, &reader);
+    while (buffer_read(&input, STDIN_FILENO, 1 << 16) > 0)
+        continue;
+    start_parser(&parser, &input);
+    AUTO(json) json_t *json = check_depth(&input, &reader.err) < 0
+                                  ? NULL
+                                  : read_only_document(&parser, &reader);
     yaml_parser_delete(&parser);
 
     AUTO(free) char *text = json ? json_print(json) : xstrdup(reader.err.text);

@@ -184,7 +184,8 @@ def limits():
         "too many dependencies")
     for large in ({"hostlist": ["a[1-9]", "a[1-1048570]"]},
                   {"or": [{"ranks": ["0,2"]}] * 22_000}):
-        refused("job-ingest.ensemble", ensemble(constraints=large), "too large")
+        refused("job-ingest.ensemble", ensemble(constraints=large),
+                "too large")
         refused("job-list.list", {"max_entries": 0, "attrs": [],
                                   "constraint": large}, "too large")
 

@@ -46,8 +46,8 @@ def good_fields():
     jobspec["attributes"]["system"].update(
         constraints={"or": [{"ranks": ["0"]}, {"hostlist": ["a"]}]},
         dependencies=[{"scheme": "begin-time", "value": "1"}], retry=1,
-        job={"name": "a"}, memory={"per-node": 1}, placement={"map-by": "core"},
-        ensemble={"vary": [["system", "cwd"]]}, shell={"options": {}},
+        job={"name": "a"}, memory={"per-node": 1}, shell={"options": {}},
+        placement={"map-by": "core"}, ensemble={"vary": [["system", "cwd"]]},
         raw={"command": {"0": "dHJ1ZQ=="}})
     return wire.submission(jobspec) | dict(
         jobspec=jobspec, cc="1-2", watch=True, urgency=0, all=True, name="a",
@@ -68,7 +68,8 @@ def good_fields():
         ops=[{"key": "a", "flags": 0, "dirent": {
             "ver": 1, "type": "dir", "data": {
                 "b": {"ver": 1, "type": "val", "data": "YQ=="},
-                "c": {"ver": 1, "type": "symlink", "data": {"target": "a"}}}}}],
+                "c": {"ver": 1, "type": "symlink",
+                      "data": {"target": "a"}}}}}],
         cmd={"cmdline": ["true"], "env": {"PATH": "/bin"}, "cwd": "/"})
 
 
