@@ -157,7 +157,7 @@ test_expect_success CLUSTER 'the systemd unit is valid, and its commands work' '
 	{ testcluster exec node1 sh node1/start & } && follower=$! &&
 	{ sh node0/start & } && leader=$! &&
 	uri=local://$PWD/node0/run/flux-root/local &&
-	eventually test -S "${uri#local://}" &&
+	eventually env FLUX_URI="$uri" flux run true &&
 	prints_sorted "node0 node1" env FLUX_URI="$uri" flux run -N2 hostname &&
 	FLUX_URI=$uri flux config reload &&
 	kill $leader && wait $leader && wait $follower
