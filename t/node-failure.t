@@ -60,17 +60,23 @@ test_expect_success 'a killed leaf fails its own job, and goes down' '
 	stop_instance
 '
 
-test_expect_success 'a killed inner broker takes its branch with it' '
+test_expect_success 'a killed inner broker fails only its own' '
 	start_tree &&
-	{ broker_pid 3 && broker_pid 4; } >orphans &&
 	kill -KILL $(broker_pid 1) &&
-	lost 1 3 4 &&
-	spared 0 2 &&
-	prints 1,3-4 down &&
-	eventually gone orphans &&
-	wire-check.py fails EHOSTUNREACH broker.ping 3 &&
-	cancel_all &&
-	prints_sorted "0 2" flux run -N2 flux getattr rank &&
+	lost 1 &&
+	eventually flux exec -r3-4 true &&
+	spared 0 2 3 4 &&
+	prints 1 down &&
+	stop_instance
+'
+
+test_expect_success 'those beyond it that do not come back are lost too' '
+	start_tree -Stbon.timeout=3s &&
+	inner=$(broker_pid 1) && leaf=$(broker_pid 3) &&
+	kill -STOP $inner && kill -KILL $leaf $inner &&
+	lost 1 3 &&
+	spared 0 2 4 &&
+	prints 1,3 down &&
 	stop_instance
 '
 
@@ -116,9 +122,8 @@ test_expect_success 'a silent broker is lost after tbon.timeout' '
 	wire-check.py fails EHOSTUNREACH broker.ping 2 &&
 	flux job wait-event $(cat job.2) clean &&
 	prints 2 down &&
-	kill -CONT $(cat silent) &&
 	lost 2 &&
-	eventually gone silent &&
+	kill -CONT $(cat silent) &&
 	spared 0 1 3 4 &&
 	stop_instance
 '

@@ -48,9 +48,9 @@ test_expect_success 'after SIGKILL, no job is lost and none starts twice' '
 	kill -KILL $broker &&
 	test_expect_code 137 await_instance &&
 	start_instance -s2 -Sstatedir=crash &&
+	alive started && flux cancel $running &&
 	flux job status $(cat ids) &&
 	prints_sorted "$(seq -s" " 20)" cat ran &&
-	prints "FAILED node-failure" field "{result} {exception.type}" $running &&
 	has_lines 2 started &&
 	gone started
 '

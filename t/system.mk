@@ -84,7 +84,10 @@ SYSTEM_TESTS += \
 	t/submit-key.t \
 	t/bad-input.t \
 	t/trust.t \
-	t/user-text.t
+	t/user-text.t \
+	t/adoption.t \
+	t/healing.t \
+	t/rejoining.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh t/launchers.sh
 EXTRA_DIST += t/simulated.sh

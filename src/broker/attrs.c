@@ -93,6 +93,7 @@ static const struct attr {
     } change;
 } known[] = {
     {"broker.boot-method"},
+    {"broker.grace-period", check_timeout},
     {"broker.mapping"},
     {"broker.phase-timeout", check_timeout, "60s"},
     {"broker.pid"},
@@ -238,10 +239,11 @@ void attrs_warn_of_unknown(struct broker *broker)
                        "the attribute %.*s is unknown, and has no effect",
                        (int)strcspn(entry, "="), entry);
     }
-    if (attrs_number(broker, "broker.quorum") != (int)broker->size)
+    if (!broker->on_its_own &&
+        attrs_number(broker, "broker.quorum") != (int)broker->size)
         log_printf(broker, LOG_ERR,
-                   "the attribute broker.quorum has no effect: an instance "
-                   "waits for all of its brokers");
+                   "the attribute broker.quorum has no effect: without "
+                   "[bootstrap], an instance waits for all of its brokers");
 }
 
 int attrs_number(const struct broker *broker, const char *name)

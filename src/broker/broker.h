@@ -16,6 +16,7 @@ struct broker {
     struct strv config_updates; /* from --conf */
     char *const *command;       /* the initial program; empty for a shell */
     bool on_its_own; /* no launcher started it: a person did, or systemd */
+    bool stranded, restarting; /* see lifecycle_strand */
 
     struct ssh *ssh; /* NULL unless `flux start --hosts` started it */
     struct rundir *rundir;

@@ -55,6 +55,10 @@ struct host {
     struct call *calls;   /* by matchtag */
     uint32_t last_matchtag;
     struct requests held;
+    /* Until all are ready, rank 0's own modules may not have read the store. */
+    bool open;
+    struct msg **early; /* what clients have asked them meanwhile */
+    size_t early_count;
 };
 
 /* The module's own table is number 0.  NULL after the last. */
@@ -171,6 +175,9 @@ void host_destroy(struct host *host)
 {
     if (!host)
         return;
+    while (host->early_count > 0)
+        msg_unref(host->early[--host->early_count]);
+    free(host->early);
     for (struct held *held; (held = requests_any(&host->held));)
         held_abandon(held);
     while (host->count > 0) {
@@ -185,6 +192,14 @@ void host_destroy(struct host *host)
     free(host);
 }
 
+static void open_up(struct host *host)
+{
+    host->open = true;
+    for (size_t i = 0; i < host->early_count; i++)
+        router_enqueue(host->broker->router, host->early[i]);
+    host->early_count = 0;
+}
+
 const char *host_ask(struct host *host, enum host_question question)
 {
     const char *holdout = NULL;
@@ -197,6 +212,8 @@ const char *host_ask(struct host *host, enum host_question question)
         if (ask && !ask(host->modules[i].self))
             holdout = type->name;
     }
+    if (question == HOST_READY && !holdout)
+        open_up(host);
     return holdout;
 }
 
@@ -279,7 +296,14 @@ bool host_dispatch(struct host *host, struct msg *request)
         HASH_FIND_STR(host->routes, generic, route);
     if (!route)
         return cancel(host, request);
-    invoke(route->module, route->handler, request);
+    if (!host->open && route->module->type->leader_only &&
+        !(request->rolemask & ROLE_MODULE)) {
+        host->early =
+            xgrow(host->early, host->early_count, sizeof(struct msg *));
+        host->early[host->early_count++] = msg_ref(request);
+    } else {
+        invoke(route->module, route->handler, request);
+    }
     return true;
 }
 
@@ -362,6 +386,34 @@ void module_log(struct module *module, int level, const char *format, ...)
 void module_fail(struct module *module, const struct error *why)
 {
     lifecycle_fail(module_broker(module)->lifecycle, "%s", why->text);
+}
+
+static void ignore_end(void *arg, int wait_status)
+{
+}
+
+bool module_leave_behind(struct module *module, pid_t pid)
+{
+    struct broker *broker = module_broker(module);
+
+    if (!broker->stranded)
+        return false;
+    children_unwatch(broker->children, pid);
+    children_watch(broker->children, pid, ignore_end, NULL);
+    env_set(&broker->attrs, "rundir-cleanup", "0");
+    return true;
+}
+
+const struct idset *module_reach(struct module *module)
+{
+    return tree_online(overlay_tree(module_broker(module)->overlay));
+}
+
+double module_duration(struct module *module, const char *name)
+{
+    return module_attr(module, name)
+               ? attrs_duration(module_broker(module), name)
+               : 0;
 }
 
 void module_send(struct module *module, struct msg *msg)

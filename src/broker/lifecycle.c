@@ -28,6 +28,7 @@ struct lifecycle {
     enum phase phase;
     double entered; /* on the steady clock */
     bool stopping;
+    bool alone; /* it leaves, and its children are to find another parent */
     int exit_code;
     struct program program;
     struct signals signals;
@@ -82,6 +83,19 @@ void lifecycle_fail(struct lifecycle *lifecycle, const char *format, ...)
         lifecycle_say(lifecycle->broker, why);
         stop(lifecycle, EXIT_FAILURE);
     }
+}
+
+void lifecycle_strand(struct lifecycle *lifecycle, const char *why)
+{
+    struct broker *broker = lifecycle->broker;
+
+    if (lifecycle->stopping)
+        return;
+    broker->stranded = true;
+    broker->restarting = broker->on_its_own;
+    if (why)
+        lifecycle_say(broker, why);
+    stop(lifecycle, why ? EXIT_FAILURE : 0);
 }
 
 int lifecycle_hang_up(struct lifecycle *lifecycle, struct error *err)
@@ -152,12 +166,12 @@ static bool quorum_is_over(struct lifecycle *lifecycle)
     AUTO(idset) struct idset missing = {0};
     enum health health = tree_health(tree_of(lifecycle));
 
-    if (lifecycle->broker->rank > 0 || health == HEALTH_FULL)
+    if (lifecycle->broker->rank > 0 || tree_has_reported(tree_of(lifecycle)))
         return true;
     idset_add_range(&missing, 0, (int)lifecycle->broker->size - 1);
     idset_subtract(&missing, tree_online(tree_of(lifecycle)));
     AUTO(free) char *ranks = idset_encode(&missing);
-    if (health != HEALTH_DEGRADED)
+    if (health != HEALTH_DEGRADED || lifecycle->broker->on_its_own)
         return await(lifecycle, "the brokers of rank %s", ranks);
     lifecycle_fail(lifecycle, "a broker was lost during start-up");
     return true;
@@ -202,12 +216,13 @@ static bool cleanup_is_over(struct lifecycle *lifecycle)
 
 static void begin_shutdown(struct lifecycle *lifecycle)
 {
-    tree_dismiss_children(tree_of(lifecycle));
+    if (!lifecycle->alone)
+        tree_dismiss_children(tree_of(lifecycle), lifecycle->broker->stranded);
 }
 
 static bool shutdown_is_over(struct lifecycle *lifecycle)
 {
-    return !tree_has_live_children(tree_of(lifecycle)) ||
+    return lifecycle->alone || !tree_has_live_children(tree_of(lifecycle)) ||
            await(lifecycle, "the brokers below this one");
 }
 
@@ -317,6 +332,8 @@ static void leave(struct lifecycle *lifecycle)
         return;
     }
     overlay_give_up_joining(broker->overlay);
+    broker->restarting = false;
+    lifecycle->alone |= lifecycle->phase == RUN && !lifecycle->stopping;
     stop(lifecycle, 0);
 }
 

@@ -21,6 +21,11 @@ void lifecycle_stop(struct lifecycle *lifecycle);
 void lifecycle_fail(struct lifecycle *lifecycle, const char *format, ...)
     PRINTF(2);
 
+/* The same, for a broker that cannot reach the rank 0 that it knew.  Jobs that
+ * may outlive that are left running, and a broker that is on its own starts
+ * again.  why is NULL if another broker has said it. */
+void lifecycle_strand(struct lifecycle *lifecycle, const char *why);
+
 /* The same, but the initial program gets SIGHUP, and a little time to end.
  * Fails if a shutdown has begun. */
 int lifecycle_hang_up(struct lifecycle *lifecycle, struct error *err);

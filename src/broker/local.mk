@@ -25,12 +25,17 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/nest/handover.c src/broker/nest/handover.h \
 	src/broker/nest/parent.c src/broker/nest/parent.h \
 	src/broker/overlay/address.c src/broker/overlay/address.h \
+	src/broker/overlay/backlog.c src/broker/overlay/backlog.h \
+	src/broker/overlay/census.c src/broker/overlay/census.h \
+	src/broker/overlay/downward.c \
 	src/broker/overlay/overlay.c src/broker/overlay/overlay.h \
 	src/broker/overlay/peer.h \
 	src/broker/overlay/shape.c src/broker/overlay/shape.h \
+	src/broker/overlay/state.h \
 	src/broker/overlay/survey.c \
 	src/broker/overlay/transport.c src/broker/overlay/transport.h \
 	src/broker/overlay/tree.c src/broker/overlay/tree.h \
+	src/broker/overlay/upward.c \
 	src/broker/program.c src/broker/program.h \
 	src/broker/ration.c src/broker/ration.h \
 	src/broker/requests.c src/broker/requests.h \
@@ -40,8 +45,10 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/shutdown.c src/broker/shutdown.h \
 	src/broker/tables.c src/broker/tables.h \
 	src/modules/exec/exec.c \
+	src/modules/exec/gathering.c src/modules/exec/gathering.h \
 	src/modules/exec/questions.c src/modules/exec/questions.h \
 	src/modules/exec/warm.c src/modules/exec/warm.h \
+	src/modules/jobs/adoption.c \
 	src/modules/jobs/attrs.c \
 	src/modules/jobs/bequest.c \
 	src/modules/jobs/catalog.c src/modules/jobs/catalog.h \
@@ -62,17 +69,22 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/lifetime.c \
 	src/modules/jobs/list.c src/modules/jobs/list.h \
 	src/modules/jobs/mock.c src/modules/jobs/mock.h \
-	src/modules/jobs/output.c \
+	src/modules/jobs/orders.c src/modules/jobs/orders.h \
+	src/modules/jobs/output.c src/modules/jobs/output.h \
+	src/modules/jobs/output_readers.c \
+	src/modules/jobs/output_sources.c \
 	src/modules/jobs/perilog.c \
 	src/modules/jobs/policy.c src/modules/jobs/policy.h \
 	src/modules/jobs/preview.c \
 	src/modules/jobs/purge.c \
+	src/modules/jobs/quarantine.c \
 	src/modules/jobs/queues.c src/modules/jobs/queues.h \
 	src/modules/jobs/reason.c src/modules/jobs/reason.h \
 	src/modules/jobs/recent.c \
 	src/modules/jobs/record.c src/modules/jobs/record.h \
 	src/modules/jobs/reports.c \
 	src/modules/jobs/restore.c \
+	src/modules/jobs/reunion.c src/modules/jobs/reunion.h \
 	src/modules/jobs/run.c \
 	src/modules/jobs/spawn.c \
 	src/modules/jobs/spec.c src/modules/jobs/spec.h \

@@ -16,6 +16,7 @@
 #include "broker/rundir.h"
 #include "broker/settings.h"
 #include "common/base/alloc.h"
+#include "common/base/install.h"
 #include "common/base/process.h"
 #include "common/base/text.h"
 
@@ -165,5 +166,11 @@ int main(int argc, char **argv)
         rundir_leave_to_others(broker.rundir);
     }
     tear_down(&broker);
+    if (broker.restarting) {
+        AUTO(free) char *program = install_path(INSTALL_BROKER);
+        execv(program, argv);
+        fprintf(stderr, "flux-broker: cannot restart as %s: %m\n", program);
+        return EXIT_FAILURE;
+    }
     return exit_code;
 }

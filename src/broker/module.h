@@ -51,7 +51,12 @@ struct module_type {
     bool (*stopped)(void *self); /* the children are gone; prepare to unload */
 };
 
-/* Rank 0 publishes {"ranks": IDSET} once all are online, and at each loss. */
+/* Rank 0 publishes this once its quorum is online, and at each change:
+ *
+ *     ranks       those that are online, or are expected back at any moment
+ *     joined      those that have just attached, and may have missed messages
+ *     dead        of the others, those whose process is known to have ended
+ *     may-return  whether a broker that is lost can be started again */
 #define EVENT_ONLINE "overlay.online"
 
 struct ev_loop *module_loop(struct module *module);
@@ -82,6 +87,16 @@ void module_log(struct module *module, int level, const char *format, ...)
 
 /* Shuts the broker down, with this as the reason. */
 void module_fail(struct module *module, const struct error *why);
+
+/* If the broker is leaving because it has lost rank 0, spares this process and
+ * the rundir, and returns true. */
+bool module_leave_behind(struct module *module, pid_t pid);
+
+/* The ranks that are online at or below this broker. */
+const struct idset *module_reach(struct module *module);
+
+/* The attribute, which must be a duration, in seconds; 0 if it is not set. */
+double module_duration(struct module *module, const char *name);
 
 /* Takes a notice, a response or an event. */
 void module_send(struct module *module, struct msg *msg);

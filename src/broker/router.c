@@ -70,7 +70,8 @@ static void route_event(struct router *router, struct msg *event)
     }
     if (event->sequence == 0)
         event->sequence = ++router->last_event;
-    tree_broadcast(tree, event);
+    if (!tree_broadcast(tree, event))
+        return;
     local_publish(broker->local, event);
     host_deliver_event(broker->host, event);
 }

@@ -24,25 +24,36 @@ static const char *status_of(const json_t *health)
     return status ? status : "lost parent";
 }
 
+static bool is_alive(const json_t *health)
+{
+    return health && !streq(status_of(health), "lost") &&
+           !streq(status_of(health), "offline");
+}
+
 /* health is what is known of the node; NULL if its parent is gone too. */
 static void show(struct survey *survey, const json_t *node,
                  const json_t *health, const char *indent, const char *branch)
 {
     const json_t *children = json_object_get(node, "children");
-    const char *status = status_of(health);
-    bool alive = health && !streq(status, "lost") && !streq(status, "offline");
     size_t rank = json_integer_value(json_object_get(node, "rank"));
     size_t count = json_array_size(children);
     AUTO(msg) struct msg *report = NULL;
 
+    /* One that its first parent knows nothing of may have attached elsewhere.
+     */
+    if (count > 0 || !is_alive(health))
+        report = client_call(survey->cli->client,
+                             msg_request(rank, "overlay.health", NULL),
+                             &(struct error){0});
+    if (report && !is_alive(health))
+        health = msg_json(report);
+    const char *status = status_of(health);
     if ((survey->only_down && streq(status, "full")) ||
         (survey->no_ghosts && !health))
         return;
     printf("%s%zu %s: %s\n", survey->plain ? "" : branch, rank,
            rank < survey->hosts.count ? survey->hosts.items[rank] : "?",
            status);
-    if (alive && count > 0)
-        report = cli_call(survey->cli, rank, "overlay.health", NULL);
     json_t *known =
         report ? json_object_get(msg_json(report), "children") : NULL;
     for (size_t i = 0; i < count; i++) {

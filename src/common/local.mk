@@ -58,6 +58,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/message/client.c src/common/message/client.h \
 	src/common/message/dial.c src/common/message/dial.h \
 	src/common/message/exec.c src/common/message/exec.h \
+	src/common/message/haven.c src/common/message/haven.h \
 	src/common/message/kvs.h \
 	src/common/message/msg.c src/common/message/msg.h \
 	src/common/message/tunnel.c src/common/message/tunnel.h \

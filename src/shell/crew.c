@@ -14,6 +14,7 @@ struct hand {
     pid_t pid;               /* 0 once it is reaped */
     struct channel *channel; /* NULL once it has closed */
     int wait_status;
+    int vintage;
     struct hand *prev, *next;
 };
 
@@ -25,6 +26,7 @@ struct crew {
     /* The latest first: it is still bound to the core that has just
      * come free. */
     struct hand *idle;
+    int vintage; /* of the hands that may be kept */
 };
 
 struct crew *crew_create(const struct node *node, struct ev_loop *loop,
@@ -45,8 +47,9 @@ static void let_go(struct hand *hand)
     free(hand);
 }
 
-void crew_dismiss_idle(struct crew *crew)
+void crew_dismiss(struct crew *crew)
 {
+    crew->vintage++;
     while (crew->idle)
         let_go(crew->idle);
 }
@@ -92,7 +95,8 @@ static void on_message(void *arg, struct msg *msg)
         return;
     }
     exec_result_decode(&result, msg, NULL);
-    if (json_is_true(json_object_get(msg_json(msg), "again")) && hand->pid) {
+    if (json_is_true(json_object_get(msg_json(msg), "again")) && hand->pid &&
+        hand->vintage == crew->vintage) {
         hand->arg = NULL;
         DL_PREPEND(crew->idle, hand);
     } else {
@@ -118,7 +122,7 @@ static struct hand *fork_hand(struct crew *crew, struct error *err)
         return fail_null(err, "cannot start the job's shell: %m");
     }
     struct hand *hand = xmalloc(sizeof(*hand));
-    *hand = (struct hand){.crew = crew, .pid = pid};
+    *hand = (struct hand){.crew = crew, .pid = pid, .vintage = crew->vintage};
     hand->channel = channel_create(crew->loop, ends[0], &ops, hand);
     children_watch(crew->children, pid, on_reaped, hand);
     return hand;

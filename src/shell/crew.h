@@ -20,8 +20,8 @@ struct crew_ops {
 struct crew *crew_create(const struct node *node, struct ev_loop *loop,
                          struct children *children, const struct crew_ops *ops);
 
-/* The idle ones exit, and are reaped as strays. */
-void crew_dismiss_idle(struct crew *crew);
+/* The idle ones exit, and are reaped as strays; the others after their jobs. */
+void crew_dismiss(struct crew *crew);
 
 struct hand *crew_hire(struct crew *crew, void *arg, struct error *err);
 void hand_send(struct hand *hand, struct msg *order);

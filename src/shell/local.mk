@@ -1,6 +1,8 @@
 helper_PROGRAMS += src/shell/flux-shell
 src_shell_flux_shell_SOURCES = \
 	src/shell/crew.c src/shell/crew.h \
+	src/shell/keepsakes.c src/shell/keepsakes.h \
+	src/shell/ledger.c src/shell/ledger.h \
 	src/shell/main.c \
 	src/shell/plugin.c src/shell/plugin.h \
 	src/shell/plugins/affinity.c \
@@ -50,6 +52,7 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/script.c src/shell/script.h \
 	src/shell/shell.c src/shell/shell.h \
 	src/shell/template.c src/shell/template.h \
+	src/shell/tether.c src/shell/tether.h \
 	src/shell/usage.c src/shell/usage.h
 src_shell_flux_shell_LDADD = $(COMMON_LIBS) $(LUA_LIBS)
 

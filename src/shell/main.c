@@ -4,11 +4,10 @@
  * once for what every job needs, and forks the job shells.  It stays
  * single-threaded so that it can.
  *
- * It is also its node's memory: it knows each job that it was told to start,
- * and keeps the result until rank 0 has stored it.  And it is the subreaper for
- * whatever a killed job shell leaves. */
+ * It is also its node's memory (ledger.h), may outlive its broker (tether.h),
+ * and is the subreaper for whatever a killed job shell leaves. */
 #include <sys/param.h>
-#include <uthash.h>
+#include <utlist.h>
 
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
@@ -17,18 +16,22 @@
 #include "common/base/signals.h"
 #include "common/base/text.h"
 #include "shell/crew.h"
+#include "shell/ledger.h"
 #include "shell/plugin.h"
 #include "shell/runner.h"
+#include "shell/tether.h"
 
+/* A step that has processes. */
 struct job {
-    struct exec_key key;
     struct warm *warm;
-    struct hand *hand; /* NULL once its shell is through with it */
-    bool wrecked;      /* its shell died, and its processes may not have yet */
-    struct exec_result result;
+    struct entry *entry;
+    struct exec_key key;
+    struct node node;   /* as its shell knows it */
+    struct hand *hand;  /* NULL if its shell has died */
+    int code;           /* then */
     struct strv litter; /* what its shell will remove, if it lives */
     ev_timer backstop;
-    UT_hash_handle hh;
+    struct job *next; /* among the wrecks */
 };
 
 struct warm {
@@ -36,60 +39,46 @@ struct warm {
     struct ev_loop *loop;
     struct children *children;
     struct crew *crew;
-    struct channel *broker; /* NULL once it has gone */
-    bool orphaned;          /* it went without a word */
-    struct job *jobs;
-    int unfinished, wrecks;
-    json_int_t last_sequence;
+    struct ledger *ledger;
+    struct tether *tether;
+    struct job
+        *wrecks; /* their shells died, and their tasks may not have yet */
+    ev_timer lease;
+    bool ending;
 };
 
-/* Takes msg. */
-static void tell_broker(struct warm *warm, struct msg *msg)
+static void exit_if_through(struct warm *warm)
 {
-    if (warm->broker)
-        channel_send(warm->broker, msg);
-    msg_unref(msg);
-}
-
-static void report_result(struct job *job)
-{
-    tell_broker(job->warm, node_news(&job->warm->node, job->key, "exec.exited",
-                                     exec_result_encode(job->result)));
+    if (warm->ending && ledger_count_running(warm->ledger) == 0)
+        ev_break(warm->loop, EVBREAK_ALL);
 }
 
 static void conclude(void *arg, struct exec_result result)
 {
-    struct job *job = arg;
+    AUTO(free) struct job *job = arg;
     struct warm *warm = job->warm;
 
     ev_timer_stop(warm->loop, &job->backstop);
-    job->hand = NULL;
-    job->wrecked = false;
     strv_clear(&job->litter);
-    job->result = result;
-    report_result(job);
-    if (--warm->unfinished == 0 && !warm->broker)
-        ev_break(warm->loop, EVBREAK_ALL);
+    ledger_conclude(job->entry, result, ev_now(warm->loop));
+    exit_if_through(warm);
 }
 
 static void clear_wrecks(void *arg)
 {
     struct warm *warm = arg;
 
-    if (warm->wrecks == 0 ||
-        children_signal_strays(warm->children, SIGKILL) > 0)
+    if (!warm->wrecks || children_signal_strays(warm->children, SIGKILL) > 0)
         return;
-    warm->wrecks = 0;
-    for (struct job *job = warm->jobs; job; job = job->hh.next) {
-        if (!job->wrecked)
-            continue;
-        AUTO(free) char *dir = node_job_dir(&warm->node, job->key);
-        AUTO(free) char *shm_dir = node_shm_dir(&warm->node, job->key);
+    for (struct job *job; (job = warm->wrecks);) {
+        AUTO(free) char *dir = node_job_dir(&job->node, job->key);
+        AUTO(free) char *shm_dir = node_shm_dir(&job->node, job->key);
         files_remove_tree(dir);
         files_remove_tree(shm_dir);
         for (size_t i = 0; i < job->litter.count; i++)
             files_remove_matches(job->litter.items[i]);
-        conclude(job, job->result);
+        warm->wrecks = job->next;
+        conclude(job, (struct exec_result){job->code});
     }
 }
 
@@ -100,13 +89,13 @@ static void on_shell_died(void *arg, int wait_status)
     AUTO(free) char *how = process_describe_end(wait_status);
     AUTO(free) char *note =
         xasprintf("the job's shell on rank %d %s", warm->node.rank, how);
+    AUTO(msg) struct msg *exception = exec_exception(job->key, "exec", 0, note);
 
-    tell_broker(warm, exec_exception(job->key, "exec", 0, note));
+    ledger_hear(job->entry, exception, ev_now(warm->loop));
     ev_timer_stop(warm->loop, &job->backstop);
     job->hand = NULL;
-    job->wrecked = true;
-    job->result.code = MAX(process_exit_code(wait_status), 1);
-    warm->wrecks++;
+    job->code = MAX(process_exit_code(wait_status), 1);
+    LL_PREPEND(warm->wrecks, job);
     clear_wrecks(warm);
 }
 
@@ -117,107 +106,106 @@ static void on_shell_message(void *arg, struct msg *msg)
     if (streq(msg->topic, "shell.litter"))
         strv_add(&job->litter, blob_data(msg->bulk));
     else
-        tell_broker(job->warm, msg_ref(msg));
+        ledger_hear(job->entry, msg, ev_now(job->warm->loop));
+}
+
+/* What the ledger has done */
+
+static void tell_broker(void *arg, struct msg *msg)
+{
+    tether_send(((struct warm *)arg)->tether, msg);
+}
+
+static void kill_job(void *work)
+{
+    struct job *job = work;
+
+    if (job->hand)
+        hand_kill(job->hand);
 }
 
 /* The shell should have stopped long ago; a plugin may be stuck in a loop. */
 static void on_backstop(struct ev_loop *loop, ev_timer *timer, int events)
 {
-    hand_kill(((struct job *)timer->data)->hand);
+    kill_job(timer->data);
 }
 
-static void start_job(struct warm *warm, struct exec_key key, struct msg *start)
+static void order_job(void *work, struct msg *order)
 {
-    json_int_t sequence;
-    struct error err;
+    struct job *job = work;
 
-    /* Starts come in order, so an old one is for a job that we
-     * have forgotten. */
-    if (msg_unpack(start, NULL, "{s:I}", "sequence", &sequence) < 0 ||
-        sequence <= warm->last_sequence)
+    if (!job->hand)
         return;
-    warm->last_sequence = sequence;
-
-    struct job *job = xmalloc(sizeof(*job));
-    *job = (struct job){.key = key, .warm = warm};
-    ev_timer_init(&job->backstop, on_backstop, 2 * RUNNER_KILL_DELAY_S, 0);
-    job->backstop.data = job;
-    HASH_ADD(hh, warm->jobs, key, sizeof(key), job);
-    warm->unfinished++;
-    if ((job->hand = crew_hire(warm->crew, job, &err))) {
-        hand_send(job->hand, start);
-    } else {
-        tell_broker(warm, exec_exception(key, "exec", 1, err.text));
-        conclude(job, (struct exec_result){.code = 1});
-    }
+    hand_send(job->hand, order);
+    if (streq(order->topic, "exec.stop"))
+        ev_timer_start(job->warm->loop, &job->backstop);
 }
 
-static void order_finished_job(struct job *job, struct msg *order)
-{
-    struct warm *warm = job->warm;
-
-    if (streq(order->topic, "exec.forget")) {
-        HASH_DEL(warm->jobs, job);
-        free(job);
-    } else if (streq(order->topic, "exec.start")) {
-        report_result(job);
-    } else if (streq(order->topic, "exec.input")) { /* do not wait for us */
-        tell_broker(warm,
-                    exec_consumed(job->key, warm->node.rank, 0, INT64_MAX));
-    }
-}
-
-static void wind_up(struct warm *warm)
-{
-    channel_destroy(STEAL(warm->broker));
-    for (struct job *job = warm->jobs; job; job = job->hh.next)
-        if (job->hand)
-            hand_kill(job->hand);
-    if (warm->unfinished == 0)
-        ev_break(warm->loop, EVBREAK_ALL);
-}
-
-static void on_broker_closed(void *arg, const struct error *why)
+static void *start_job(void *arg, struct entry *entry, struct exec_key key,
+                       struct msg *start, struct error *err)
 {
     struct warm *warm = arg;
+    AUTO(free) struct job *job = xmalloc(sizeof(*job));
 
-    warm->orphaned = true;
-    wind_up(warm);
+    *job = (struct job){warm, entry, key, warm->node};
+    ev_timer_init(&job->backstop, on_backstop, 2 * RUNNER_KILL_DELAY_S, 0);
+    job->backstop.data = job;
+    if (!(job->hand = crew_hire(warm->crew, job, err)))
+        return NULL;
+    hand_send(job->hand, start);
+    if (!ev_is_active(&warm->lease)) {
+        warm->lease.repeat = ledger_tick_s(warm->ledger);
+        ev_timer_again(warm->loop, &warm->lease);
+    }
+    return STEAL(job);
 }
+
+/* Ticks forgive the time that we were stopped, or the whole instance was. */
+static void on_lease_tick(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct warm *warm = timer->data;
+
+    ev_timer_again(loop, timer);
+    if (ledger_count_running(warm->ledger) == 0)
+        ev_timer_stop(loop, timer);
+    else if (!tether_is_suspended(warm->tether))
+        ledger_tick(warm->ledger);
+}
+
+/* The broker */
 
 static void on_order(void *arg, struct msg *order)
 {
     struct warm *warm = arg;
-    bool start = streq(order->topic, "exec.start");
-    struct exec_key key;
-    struct job *job;
 
-    if (streq(order->topic, "shell.graph")) {
+    if (streq(order->topic, "shell.graph"))
         warm->node.graph = graph_decode(msg_json(order), NULL);
-        return;
-    }
-    if (streq(order->topic, "shell.exit")) {
-        wind_up(warm);
-        return;
-    }
-    if (exec_unpack_key(order, &key, NULL) < 0)
-        return;
-    HASH_FIND(hh, warm->jobs, &key, sizeof(key), job);
-    if (!job && start) {
-        start_job(warm, key, order);
-    } else if (job && job->hand && !start) {
-        hand_send(job->hand, order);
-        if (streq(order->topic, "exec.stop"))
-            ev_timer_start(warm->loop, &job->backstop);
-    } else if (job && !job->hand && !job->wrecked) {
-        order_finished_job(job, order);
-    }
+    else
+        ledger_order(warm->ledger, order, ev_now(warm->loop));
+}
+
+static void on_moved(void *arg)
+{
+    struct warm *warm = arg;
+
+    crew_dismiss(warm->crew);
+    ledger_change_broker(warm->ledger);
+}
+
+static void on_ended(void *arg)
+{
+    struct warm *warm = arg;
+
+    warm->ending = true;
+    ledger_kill_all(warm->ledger);
+    exit_if_through(warm);
 }
 
 static int set_up(struct warm *warm, int argc, char **argv, struct error *err)
 {
-    static const struct channel_ops broker_ops = {.message = on_order,
-                                                  .closed = on_broker_closed};
+    static const struct tether_ops tether_ops = {on_order, on_moved, on_ended};
+    static const struct ledger_ops ledger_ops = {tell_broker, start_job,
+                                                 order_job, kill_job};
     static const struct crew_ops crew_ops = {on_shell_message, conclude,
                                              on_shell_died};
     int64_t numbers[3];
@@ -240,7 +228,11 @@ static int set_up(struct warm *warm, int argc, char **argv, struct error *err)
     children_watch_strays(warm->children, clear_wrecks, warm);
     warm->crew =
         crew_create(&warm->node, warm->loop, warm->children, &crew_ops);
-    warm->broker = channel_create(warm->loop, fd, &broker_ops, warm);
+    warm->ledger = ledger_create(warm->node.rank, &ledger_ops, warm);
+    warm->tether = tether_create(warm->loop, &warm->node, fd,
+                                 streq(argv[7], "1"), &tether_ops, warm);
+    ev_init(&warm->lease, on_lease_tick);
+    warm->lease.data = warm;
     return plugins_warm_up(err);
 }
 
@@ -261,10 +253,9 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     ev_run(warm.loop, 0);
-    crew_dismiss_idle(warm.crew);
+    crew_dismiss(warm.crew);
     children_end_strays(warm.children);
     plugins_cool_down(&warm.node);
-    if (warm.orphaned && warm.node.rank == 0 && streq(argv[7], "1"))
-        files_remove_tree(warm.node.rundir); /* as the broker would have */
+    tether_clean_up(warm.tether);
     return EXIT_SUCCESS;
 }

@@ -211,7 +211,8 @@ static void start_tasks(struct runner *runner)
         start_task(runner, &shell->tasks[i]);
     if (runner->phase != RUNNING)
         return;
-    shell_send(shell, node_news(shell->node, shell->key, "exec.started", NULL));
+    shell_send(shell,
+               exec_news(shell->node->rank, shell->key, "exec.started", NULL));
     plugins_run(runner->plugins, STAGE_START, NULL);
 }
 

@@ -22,15 +22,6 @@ char *node_shm_dir(const struct node *node, struct exec_key key)
     return xasprintf("%s-%s-%lld", node->shm_prefix, JOBID(key.id), key.step);
 }
 
-struct msg *node_news(const struct node *node, struct exec_key key,
-                      const char *topic, json_t *json)
-{
-    struct msg *news = exec_notice(node->rank, topic, key, json);
-
-    json_object_set_new(news->json, "ranks", json_sprintf("%d", node->rank));
-    return news;
-}
-
 static int place_tasks(struct shell *shell, struct error *err)
 {
     AUTO(idset) struct idset ranks = {0};

@@ -28,10 +28,6 @@ struct node {
 char *node_job_dir(const struct node *node, struct exec_key key);
 char *node_shm_dir(const struct node *node, struct exec_key key);
 
-/* Takes json, and makes news for the exec module to merge. */
-struct msg *node_news(const struct node *node, struct exec_key key,
-                      const char *topic, json_t *json);
-
 struct task {
     int rank, local_id;
     int app;   /* which of the program's it runs, if that has several */

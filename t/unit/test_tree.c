@@ -10,6 +10,7 @@
 
 #include <utlist.h>
 
+#include "broker/overlay/census.h"
 #include "broker/overlay/tree.h"
 #include "broker/router.h"
 #include "common/base/buffer.h"
@@ -24,11 +25,13 @@ static struct node {
     enum { ALIVE, SILENT, GONE } life;
     struct msg *request; /* the last one that was for it */
     struct buffer log;
+    uint32_t epoch;
+    struct idset trusted;
+    json_t *census; /* rank 0's latest */
 } nodes[SIZE];
 
 static struct packet {
-    struct peer from;
-    uint32_t to;
+    struct peer from, to;
     struct msg *msg;
     struct packet *next;
 } * network;
@@ -40,8 +43,8 @@ static bool on_send(void *arg, struct peer to, struct msg *msg)
     if (node->life != ALIVE || nodes[to.rank].life != ALIVE)
         return nodes[to.rank].life != GONE;
     struct packet *packet = xmalloc(sizeof(*packet));
-    struct peer from = {node->rank, to.rank < node->rank ? EPOCH : 0};
-    *packet = (struct packet){from, to.rank, msg_copy(msg)};
+    struct peer from = {node->rank, to.rank < node->rank ? node->epoch : 0};
+    *packet = (struct packet){from, to, msg_copy(msg)};
     LL_APPEND(network, packet);
     return true;
 }
@@ -54,8 +57,8 @@ static void route(void *arg, struct msg *taken)
     struct hop hop;
 
     if (msg->type == MSG_EVENT) {
-        buffer_printf(&node->log, "%s;", msg->topic);
-        tree_broadcast(node->tree, msg);
+        if (tree_broadcast(node->tree, msg))
+            buffer_printf(&node->log, "%s;", msg->topic);
     } else if (msg->type == MSG_RESPONSE) {
         assert_true(msg_pop_hop(msg, &hop));
         if (hop_rank(&hop) >= 0)
@@ -72,15 +75,37 @@ static void route(void *arg, struct msg *taken)
     }
 }
 
-static void on_welcomed(void *arg, json_t *facts)
+static bool on_welcomed(void *arg, json_t *facts)
 {
+    struct node *node = arg;
+
     assert_json(json_incref(facts), "{'fact':1}");
-    tree_set_ready(((struct node *)arg)->tree);
+    if (!idset_has(tree_online(node->tree), (int)node->rank))
+        tree_set_ready(node->tree);
+    return true;
 }
 
-static void on_dismissed(void *arg)
+static void on_dismissed(void *arg, bool stranded)
 {
     buffer_printf(&((struct node *)arg)->log, "dismissed;");
+}
+
+static void on_stranded(void *arg, uint32_t rank, const char *why)
+{
+    buffer_printf(&((struct node *)arg)->log, "stranded by %u: %s;", rank, why);
+}
+
+static bool on_dial(void *arg, const json_t *contact)
+{
+    ((struct node *)arg)->epoch++;
+    return nodes[json_integer_value(json_object_get(contact, "rank"))].life !=
+           GONE;
+}
+
+static void on_key(void *arg, uint32_t rank, const char *key)
+{
+    assert_string_equal(key, "key");
+    idset_add(&((struct node *)arg)->trusted, (int)rank);
 }
 
 static void on_lost(void *arg, uint32_t rank, const char *why)
@@ -93,26 +118,50 @@ static void on_lost(void *arg, uint32_t rank, const char *why)
 static void settle(void)
 {
     for (;;) {
-        FOREACH (node, nodes)
-            tree_report(node->tree);
+        FOREACH (node, nodes) {
+            json_t *census = tree_report(node->tree);
+            if (census) {
+                json_decref(node->census);
+                node->census = census;
+            }
+        }
         if (!network)
             return;
         AUTO(free) struct packet *packet = network;
         network = packet->next;
-        tree_receive(nodes[packet->to].tree, packet->from, packet->msg);
+        struct node *to = &nodes[packet->to.rank];
+        if (to->rank < packet->from.rank || packet->to.epoch == to->epoch)
+            tree_receive(to->tree, packet->from, packet->msg);
         msg_unref(packet->msg);
     }
 }
 
+static void create(uint32_t rank, uint32_t epoch)
+{
+    static const struct tree_ops ops = {on_send,      route,   on_welcomed,
+                                        on_dismissed, on_lost, on_stranded,
+                                        on_dial,      on_key};
+
+    nodes[rank] = (struct node){tree_create(binary, rank, &ops, &nodes[rank]),
+                                rank, .epoch = epoch};
+    tree_set_key(nodes[rank].tree, "key");
+}
+
+static void destroy(struct node *node)
+{
+    tree_destroy(node->tree);
+    msg_unref(node->request);
+    buffer_clear(&node->log);
+    idset_clear(&node->trusted);
+    json_decref(node->census);
+}
+
 static int set_up(void **state)
 {
-    static const struct tree_ops ops = {on_send, route, on_welcomed,
-                                        on_dismissed, on_lost};
     AUTO(json) json_t *facts = parse("{'fact':1}");
 
     for (uint32_t rank = 0; rank < SIZE; rank++)
-        nodes[rank] =
-            (struct node){tree_create(binary, rank, &ops, &nodes[rank]), rank};
+        create(rank, EPOCH);
     tree_set_facts(nodes[0].tree, facts);
     tree_set_ready(nodes[0].tree);
     return 0;
@@ -121,11 +170,8 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     settle();
-    FOREACH (node, nodes) {
-        tree_destroy(node->tree);
-        msg_unref(node->request);
-        buffer_clear(&node->log);
-    }
+    FOREACH (node, nodes)
+        destroy(node);
     return 0;
 }
 
@@ -133,7 +179,9 @@ static int tear_down(void **state)
 static void start(const char *digits)
 {
     for (; *digits; digits++) {
-        tree_say_hello(nodes[*digits - '0'].tree);
+        int rank = *digits - '0';
+        AUTO(json) json_t *parent = xpack("{s:i}", "rank", (rank - 1) / 2);
+        tree_say_hello(nodes[rank].tree, parent);
         settle();
     }
 }
@@ -182,6 +230,17 @@ static void assert_root_sees(const char *online, const char *health)
 {
     assert_ids(tree_online(nodes[0].tree), online);
     assert_string_equal(health_name(tree_health(nodes[0].tree)), health);
+}
+
+#define assert_census(text) assert_json(json_incref(nodes[0].census), text)
+
+static void publish(const char *topic, uint32_t sequence)
+{
+    struct msg *event = msg_create(MSG_EVENT, topic, NULL);
+
+    event->sequence = sequence;
+    route(&nodes[0], event);
+    settle();
 }
 
 static void in_any_shape_each_rank_has_one_parent(void **state)
@@ -242,8 +301,7 @@ static void every_rank_reaches_every_other_and_no_more(void **state)
 static void an_event_reaches_each_rank_once(void **state)
 {
     start("123456");
-    route(&nodes[0], msg_create(MSG_EVENT, "news", NULL));
-    settle();
+    publish("news", 1);
     for (int rank = 0; rank < SIZE; rank++)
         assert_log(rank, "news;");
 }
@@ -305,19 +363,98 @@ static void heartbeats_keep_idle_links_and_silence_loses_them(void **state)
     tick(TREE_SILENT_TICKS);
     assert_root_sees("0-6", "full");
     tick(1);
-    assert_root_sees("0-1,3-4", "degraded");
+    assert_root_sees("0-1,3-6", "degraded");
     assert_log(0, "lost 2: it has been silent for too long (tbon.timeout);");
-    assert_log(5, "lost 2: it has been silent for too long (tbon.timeout);");
+    assert_log(5, "");
 }
 
-static void a_child_that_was_given_up_is_dismissed_when_it_speaks(void **state)
+static void a_child_that_was_given_up_joins_again_when_it_speaks(void **state)
 {
     start("123456");
     crash(6);
+    assert_census("{'ranks':'0-5','joined':'','dead':''}");
     nodes[6].life = ALIVE;
     tick(1);
-    assert_log(6, "dismissed;");
-    assert_root_sees("0-5", "degraded");
+    assert_census("{'ranks':'0-6','joined':'6','dead':''}");
+    assert_root_sees("0-6", "full");
+}
+
+static void orphans_are_known_above_and_get_the_events_they_missed(void **state)
+{
+    start("123456");
+    assert_ids(&nodes[0].trusted, "1-6");
+    publish("before", 1);
+    crash(1);
+    assert_census("{'ranks':'0,2-6','joined':'','dead':''}");
+    publish("meanwhile", 2);
+    tree_lose_parent(nodes[3].tree);
+    settle();
+    assert_census("{'ranks':'0,2-6','joined':'3','dead':''}");
+    assert_log(3, "before;meanwhile;");
+    ask(3, 6, 0);
+    answer(6);
+    assert_log(3, "answer;");
+}
+
+static void an_orphan_that_does_not_come_back_is_given_up(void **state)
+{
+    start("123456");
+    nodes[4].life = GONE;
+    crash(1);
+    tick(CENSUS_PATIENCE_TICKS - 1);
+    assert_census("{'ranks':'0,2-6','joined':'3','dead':''}");
+    tick(1);
+    assert_census("{'ranks':'0,2-3,5-6','joined':'','dead':''}");
+}
+
+static void a_broker_that_wakes_cannot_claim_the_children_it_had(void **state)
+{
+    start("123456");
+    nodes[1].life = SILENT;
+    tick(TREE_SILENT_TICKS + 1);
+    nodes[1].life = ALIVE;
+    for (int i = 0; i < 3 * TREE_SILENT_TICKS; i++) {
+        tick(1);
+        ask(0, 3, 0);
+        answer(3);
+    }
+    assert_root_sees("0-6", "full");
+    assert_ids(&tree_child(nodes[0].tree, 0)->reach, "1");
+}
+
+static void with_no_ancestor_left_a_broker_is_stranded(void **state)
+{
+    start("123456");
+    nodes[0].life = SILENT;
+    nodes[1].life = GONE;
+    tick(TREE_SILENT_TICKS);
+    assert_log(3, "");
+    tick(2);
+    assert_log(3, "stranded by 1: its connection closed;");
+    nodes[0].life = GONE;
+    tick(1);
+    assert_log(
+        2, "stranded by 0: it has been silent for too long (tbon.timeout);");
+}
+
+static void a_new_process_may_follow_a_broker_but_not_rival_it(void **state)
+{
+    AUTO(msg) struct msg *hello = msg_notice(2, "overlay.hello", json_object());
+
+    start("123456");
+    tree_receive(nodes[2].tree, (struct peer){6, EPOCH + 1}, hello);
+    struct packet *last = network;
+    while (last->next)
+        last = last->next;
+    assert_string_equal(last->msg->topic, "overlay.dismiss");
+    assert_int_equal(last->to.epoch, EPOCH + 1);
+    settle();
+    assert_int_equal(tree_child(nodes[2].tree, 1)->peer.epoch, EPOCH);
+    crash(6);
+    destroy(&nodes[6]);
+    create(6, EPOCH + 2);
+    start("6");
+    assert_census("{'ranks':'0-6','joined':'6','dead':''}");
 }
 
 static void
@@ -344,7 +481,7 @@ static void
 shutdown_dismisses_even_a_late_child_and_awaits_goodbyes(void **state)
 {
     start("1");
-    tree_dismiss_children(nodes[0].tree);
+    tree_dismiss_children(nodes[0].tree, false);
     start("2");
     for (int rank = 1; rank <= 2; rank++) {
         assert_log(rank, "dismissed;");
@@ -368,7 +505,12 @@ int main(void)
         FRESH(a_sender_that_is_gone_is_owed_no_error),
         FRESH(a_message_from_an_old_epoch_is_dropped),
         FRESH(heartbeats_keep_idle_links_and_silence_loses_them),
-        FRESH(a_child_that_was_given_up_is_dismissed_when_it_speaks),
+        FRESH(a_child_that_was_given_up_joins_again_when_it_speaks),
+        FRESH(orphans_are_known_above_and_get_the_events_they_missed),
+        FRESH(an_orphan_that_does_not_come_back_is_given_up),
+        FRESH(a_broker_that_wakes_cannot_claim_the_children_it_had),
+        FRESH(with_no_ancestor_left_a_broker_is_stranded),
+        FRESH(a_new_process_may_follow_a_broker_but_not_rival_it),
         FRESH(a_child_waits_any_time_for_a_parent_that_has_not_started),
         FRESH(a_malformed_report_loses_the_child),
         FRESH(shutdown_dismisses_even_a_late_child_and_awaits_goodbyes),

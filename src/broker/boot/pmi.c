@@ -81,6 +81,26 @@ static bool is_here(const struct meeting *meeting, const struct strv *card)
     return streq(card->items[CARD_MACHINE], meeting->system.nodename);
 }
 
+/* Clears *all_here unless those below the rank's children are on this host. */
+static int check_descendants(struct meeting *meeting, uint32_t rank,
+                             bool *all_here, struct error *err)
+{
+    struct tree_shape shape = overlay_shape(meeting->broker->overlay);
+
+    for (uint32_t child = 0;
+         *all_here && (child = tree_shape_next_child(shape, rank, child));) {
+        AUTO(strv) struct strv card = {0};
+        if (rank != meeting->broker->rank) {
+            if (get_card(meeting, child, &card, err) < 0)
+                return -1;
+            *all_here = is_here(meeting, &card);
+        }
+        if (check_descendants(meeting, child, all_here, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int await_children(struct meeting *meeting, struct error *err)
 {
     struct overlay *overlay = meeting->broker->overlay;
@@ -97,6 +117,10 @@ static int await_children(struct meeting *meeting, struct error *err)
             return -1;
         all_here = all_here && is_here(meeting, &card);
     }
+    /* Any descendant may come to call us, if those in between are lost. */
+    if (all_here &&
+        check_descendants(meeting, meeting->broker->rank, &all_here, err) < 0)
+        return -1;
     if (overlay_listen(overlay, all_here, err) < 0)
         return -1;
     return put(meeting, ENDPOINT,

@@ -31,6 +31,8 @@ struct overlay {
     struct tree *tree;
     struct transport *transport;
     ev_timer tick, probe, complaint;
+    uint32_t epoch; /* of our latest call to a parent */
+    char *leader;   /* the broker.uuid of rank 0, once we have joined */
     bool joined, gave_up;
 };
 
@@ -46,10 +48,17 @@ static void deliver(void *arg, struct msg *msg)
     router_enqueue(overlay->broker->router, msg);
 }
 
-static void on_welcomed(void *arg, json_t *facts)
+static bool on_welcomed(void *arg, json_t *facts)
 {
     struct overlay *overlay = arg;
+    const char *leader = json_string_value(json_object_get(facts, "leader"));
 
+    if (!overlay->leader)
+        overlay->leader = xstrdup(leader ? leader : "");
+    if (leader && !streq(leader, overlay->leader)) {
+        lifecycle_strand(overlay->broker->lifecycle, "rank 0 has restarted");
+        return false;
+    }
     for (size_t i = 0; i < ARRAY_SIZE(shared_attrs); i++) {
         const char *value =
             json_string_value(json_object_get(facts, shared_attrs[i]));
@@ -58,37 +67,76 @@ static void on_welcomed(void *arg, json_t *facts)
     }
     settings_adopt(overlay->broker, json_object_get(facts, "config"));
     overlay->joined = true;
+    return true;
 }
 
-static void on_dismissed(void *arg)
+static void on_dismissed(void *arg, bool stranded)
 {
     struct overlay *overlay = arg;
     struct broker *broker = overlay->broker;
 
-    if (broker->on_its_own && !overlay->joined)
+    if (stranded)
+        lifecycle_strand(broker->lifecycle, NULL);
+    else if (broker->on_its_own && !overlay->joined)
         lifecycle_fail(broker->lifecycle,
                        "the parent turned this broker away: the instance is "
-                       "shutting down, or has had a broker of this rank");
+                       "shutting down, or has a broker of this rank");
     else
         lifecycle_stop(broker->lifecycle);
 }
 
 static void on_lost(void *arg, uint32_t rank, const char *why)
 {
-    struct overlay *overlay = arg;
-    struct broker *broker = overlay->broker;
-    const struct link *parent = tree_parent(overlay->tree);
+    struct broker *broker = ((struct overlay *)arg)->broker;
 
-    if (!overlay->joined && parent->peer.rank == rank)
-        ev_timer_start(broker->loop, &overlay->complaint);
-    else if (parent && parent->peer.rank == rank)
-        lifecycle_fail(broker->lifecycle, "lost the parent, rank %u: %s", rank,
-                       why);
-    else if (why)
+    if (why)
         log_printf(broker, LOG_ERR, "lost the broker of rank %u: %s", rank,
                    why);
     else
         log_printf(broker, LOG_INFO, "the broker of rank %u shut down", rank);
+}
+
+static void on_stranded(void *arg, uint32_t rank, const char *why)
+{
+    struct overlay *overlay = arg;
+    AUTO(free) char *text =
+        xasprintf("lost the parent, rank %u: %s", rank, why);
+
+    overlay->gave_up = true;
+    if (overlay->joined || overlay->broker->on_its_own)
+        lifecycle_strand(overlay->broker->lifecycle, text);
+    else
+        ev_timer_start(overlay->broker->loop, &overlay->complaint);
+}
+
+static int connect_to(struct overlay *overlay, const json_t *contact,
+                      struct error *err)
+{
+    struct broker *broker = overlay->broker;
+    const char *endpoint, *key;
+    int rank;
+
+    if (json_take_apart((json_t *)contact, "contact", err, "{s:i s:s s:s}",
+                        "rank", &rank, "endpoint", &endpoint, "key", &key) < 0)
+        return -1;
+    env_set(&broker->attrs, "tbon.parent-endpoint", endpoint);
+    return transport_connect(overlay->transport,
+                             (struct peer){broker->rank, ++overlay->epoch},
+                             rank, endpoint, key, err);
+}
+
+static bool dial(void *arg, const json_t *contact)
+{
+    return connect_to(arg, contact, &(struct error){0}) == 0;
+}
+
+static void authorize(void *arg, uint32_t rank, const char *key)
+{
+    struct overlay *overlay = arg;
+    struct error err;
+
+    if (overlay_authorize(overlay, rank, key, &err) < 0)
+        log_printf(overlay->broker, LOG_ERR, "rank %u: %s", rank, err.text);
 }
 
 static void on_complaint(struct ev_loop *loop, ev_timer *timer, int events)
@@ -170,8 +218,9 @@ int overlay_create(struct broker *broker, uint32_t rank, uint32_t size,
 int overlay_create_shaped(struct broker *broker, uint32_t rank,
                           struct tree_shape shape, struct error *err)
 {
-    static const struct tree_ops tree_ops = {send_to_peer, deliver, on_welcomed,
-                                             on_dismissed, on_lost};
+    static const struct tree_ops tree_ops = {
+        send_to_peer, deliver,     on_welcomed, on_dismissed,
+        on_lost,      on_stranded, dial,        authorize};
     static const struct transport_ops transport_ops = {
         on_message, on_parent_closed, on_some_child_closed, on_trouble};
     struct overlay *overlay = xcalloc(1, sizeof(*overlay));
@@ -184,6 +233,7 @@ int overlay_create_shaped(struct broker *broker, uint32_t rank,
     overlay->shape = shape;
     overlay->tree = tree_create(overlay->shape, rank, &tree_ops, overlay);
     overlay->joined = rank == 0;
+    overlay->epoch = (uint32_t)(uint64_t)(clock_wall() * 1e3);
     ev_timer_init(&overlay->tick, on_tick, 0, timeout / TREE_SILENT_TICKS);
     ev_timer_init(&overlay->probe, on_probe, 0, PROBE_DELAY_S);
     ev_timer_init(&overlay->complaint, on_complaint, COMPLAINT_DELAY_S, 0);
@@ -214,12 +264,13 @@ void overlay_destroy(struct overlay *overlay)
     transport_destroy(overlay->transport);
     tree_destroy(overlay->tree);
     free(overlay->shape.parents);
+    free(overlay->leader);
     free(overlay);
 }
 
 void overlay_give_up_joining(struct overlay *overlay)
 {
-    overlay->gave_up = !overlay->joined;
+    overlay->gave_up |= !overlay->joined;
 }
 
 struct tree *overlay_tree(struct overlay *overlay)
@@ -275,32 +326,34 @@ int overlay_listen_at(struct overlay *overlay, const char *endpoint,
     if (!bound)
         return -1;
     env_set(&overlay->broker->attrs, "tbon.endpoint", bound);
+    if (text_after(bound, "ipc://"))
+        tree_set_local(overlay->tree);
     return 0;
 }
 
 int overlay_connect(struct overlay *overlay, const char *endpoint,
                     const char *key, struct error *err)
 {
-    struct broker *broker = overlay->broker;
-    struct peer self = {broker->rank, (uint32_t)(uint64_t)(clock_wall() * 1e3)};
+    AUTO(json) json_t *contact =
+        xpack("{s:i s:o s:s}", "rank", tree_parent(overlay->tree)->peer.rank,
+              "endpoint", json_text(endpoint), "key", key);
 
-    env_set(&broker->attrs, "tbon.parent-endpoint", endpoint);
-    if (transport_connect(overlay->transport, self,
-                          tree_parent(overlay->tree)->peer.rank, endpoint, key,
-                          err) < 0)
+    if (connect_to(overlay, contact, err) < 0)
         return -1;
-    tree_say_hello(overlay->tree);
+    tree_set_key(overlay->tree, overlay_public_key(overlay));
+    tree_say_hello(overlay->tree, contact);
     return 0;
 }
 
 void overlay_announce(struct overlay *overlay)
 {
-    if (tree_report(overlay->tree) && overlay->broker->rank == 0)
-        module_send(
-            overlay->module,
-            msg_create(MSG_EVENT, EVENT_ONLINE,
-                       xpack("{s:o}", "ranks",
-                             idset_to_json(tree_online(overlay->tree)))));
+    json_t *news = tree_report(overlay->tree);
+
+    if (!news)
+        return;
+    json_object_set_new(news, "may-return",
+                        json_boolean(overlay->broker->on_its_own));
+    module_send(overlay->module, msg_create(MSG_EVENT, EVENT_ONLINE, news));
 }
 
 bool overlay_is_online_event(struct msg *event, struct idset *online)
@@ -315,8 +368,11 @@ static int on_online(void *self, struct msg *event, struct error *err)
     struct overlay *overlay = self;
     AUTO(idset) struct idset online = {0};
 
-    if (overlay_is_online_event(event, &online))
-        tree_forget_unreachable(overlay->tree, &online);
+    if (!overlay_is_online_event(event, &online))
+        return 0;
+    tree_forget_unreachable(overlay->tree, &online);
+    if (!idset_has(&online, (int)overlay->broker->rank))
+        tree_announce_self(overlay->tree);
     return 0;
 }
 
@@ -324,7 +380,8 @@ void overlay_share_facts(struct overlay *overlay)
 {
     struct broker *broker = overlay->broker;
     AUTO(json) json_t *facts =
-        xpack("{s:o}", "config", config_encode(&broker->config));
+        xpack("{s:o s:s}", "config", config_encode(&broker->config), "leader",
+              env_get(&broker->attrs, "broker.uuid"));
 
     for (size_t i = 0; i < ARRAY_SIZE(shared_attrs); i++)
         json_object_set_new(
@@ -333,11 +390,24 @@ void overlay_share_facts(struct overlay *overlay)
     tree_set_facts(overlay->tree, facts);
 }
 
+/* Brokers that come one by one cannot wait for their subtrees, whose ranks may
+ * be attached elsewhere, or not be needed for the quorum. */
+static void set_quorum(struct overlay *overlay)
+{
+    struct broker *broker = overlay->broker;
+    int quorum = attrs_number(broker, "broker.quorum");
+
+    if (broker->on_its_own)
+        tree_set_quorum(overlay->tree,
+                        broker->rank == 0 ? MIN(quorum, (int)broker->size) : 1);
+}
+
 static void *load(struct module *module, struct error *err)
 {
     struct overlay *overlay = module_broker(module)->overlay;
 
     overlay->module = module;
+    set_quorum(overlay);
     if (overlay->transport) {
         ev_now_update(module_loop(module));
         ev_timer_again(module_loop(module), &overlay->tick);

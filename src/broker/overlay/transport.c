@@ -5,7 +5,6 @@
 #include <zmq.h>
 
 #include "common/base/alloc.h"
-#include "common/base/env.h"
 #include "common/base/text.h"
 #include "common/message/wire.h"
 
@@ -30,9 +29,12 @@ struct transport {
     ev_prepare before_sleep;
     ev_idle stay_awake;
     char public_z85[KEY_Z85], secret_z85[KEY_Z85], public_hex[KEY_HEX];
-    struct env ranks; /* by key */
+    json_t *ranks; /* by key */
     bool key_is_shared;
     uint32_t parent_rank;
+    int calls;            /* to a parent, so far */
+    bool parent_answered; /* and its connection has not closed since */
+    void *former_parent;  /* see hang_up */
     struct buffer frame;
 };
 
@@ -109,10 +111,10 @@ static void guard_gate(struct transport *transport, struct frames *request)
 
     if (request->count == KEY + 1 &&
         zmq_msg_size(&request->parts[KEY]) == KEY_BYTES)
-        rank = env_get(&transport->ranks,
-                       sodium_bin2hex(key, sizeof(key),
-                                      zmq_msg_data(&request->parts[KEY]),
-                                      KEY_BYTES));
+        rank = json_string_value(json_object_get(
+            transport->ranks,
+            sodium_bin2hex(key, sizeof(key), zmq_msg_data(&request->parts[KEY]),
+                           KEY_BYTES)));
     const char *reply[] = {rank ? "200" : "400", "", rank ? rank : ""};
     zmq_send(socket, "1.0", strlen("1.0"), ZMQ_SNDMORE);
     zmq_msg_send(&request->parts[REQUEST_ID], socket, ZMQ_SNDMORE);
@@ -143,15 +145,21 @@ static bool take_one(struct transport *transport, enum role role)
     if (role == CHILDREN) {
         hear_child(transport, &frames);
     } else if (role == PARENT) {
+        transport->parent_answered = true;
         deliver(transport, (struct peer){transport->parent_rank}, frames.parts);
     } else if (role == GATE) {
         guard_gate(transport, &frames);
     } else if (role == CHILDREN_MONITOR) {
         transport->ops->some_child_closed(transport->arg);
     } else if (!is_handshake(&frames)) {
-        while (take_one(transport, PARENT))
+        int call = transport->calls;
+        while (transport->calls == call && take_one(transport, PARENT))
             continue;
-        transport->ops->parent_closed(transport->arg);
+        if (transport->calls ==
+            call) { /* or its last words have had us call again */
+            transport->parent_answered = false;
+            transport->ops->parent_closed(transport->arg);
+        }
     }
     return true;
 }
@@ -217,12 +225,15 @@ static void *open_port(struct transport *transport, enum role role, int type)
 static void *open_link(struct transport *transport, enum role role, int type,
                        enum role monitor_role)
 {
-    AUTO(free) char *name = xasprintf("inproc://monitor-%d", role);
+    AUTO(free) char *name =
+        xasprintf("inproc://monitor-%d-%d", role, transport->calls);
     void *socket = open_port(transport, role, type), *monitor;
     int64_t most_bytes = 2LL * WIRE_MAX_BYTES;
     int events = ZMQ_EVENT_DISCONNECTED;
 
-    if (role == PARENT && transport->key_is_shared)
+    if (role == PARENT && transport->calls > 1)
+        events |= ZMQ_EVENT_CLOSED; /* it has refused the connection */
+    else if (role == PARENT && transport->key_is_shared)
         events |= ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
     if (!socket || zmq_socket_monitor(socket, name, events) < 0 ||
         !(monitor = open_port(transport, monitor_role, ZMQ_PAIR)) ||
@@ -276,8 +287,37 @@ int transport_authorize(struct transport *transport, uint32_t rank,
 {
     if (decode_key((uint8_t[KEY_BYTES]){0}, key, err) < 0)
         return -1;
-    env_set_number(&transport->ranks, key, rank);
+    if (!transport->key_is_shared)
+        json_object_set_new(transport->ranks, key, json_sprintf("%u", rank));
     return 0;
+}
+
+/* Returns the socket, which is still open. */
+static void *leave_port(struct transport *transport, enum role role)
+{
+    ev_io_stop(transport->loop, &transport->ports[role].edge);
+    /* Or its I/O thread could block on a monitor that nobody reads. */
+    zmq_socket_monitor(transport->ports[role].socket, NULL, 0);
+    return STEAL(transport->ports[role].socket);
+}
+
+/* A parent that was silent may only have been stopped.  It would take the
+ * closing of our connection for our death, so that stays open. */
+static void hang_up(struct transport *transport)
+{
+    if (!transport->ports[PARENT].socket)
+        return;
+    void *socket = leave_port(transport, PARENT);
+    if (transport->parent_answered) {
+        void *older = transport->former_parent;
+        transport->former_parent = socket;
+        socket = older;
+    }
+    if (socket)
+        zmq_close(socket);
+    if (transport->ports[PARENT_MONITOR].socket)
+        zmq_close(leave_port(transport, PARENT_MONITOR));
+    transport->parent_answered = false;
 }
 
 int transport_connect(struct transport *transport, struct peer self,
@@ -289,6 +329,8 @@ int transport_connect(struct transport *transport, struct peer self,
 
     if (decode_key(parent_key, key, err) < 0)
         return -1;
+    hang_up(transport);
+    bool patient = ++transport->calls == 1 && transport->key_is_shared;
     void *socket = open_link(transport, PARENT, ZMQ_DEALER, PARENT_MONITOR);
     if (!socket ||
         zmq_setsockopt(socket, ZMQ_ROUTING_ID, &address, sizeof(address)) < 0 ||
@@ -299,10 +341,8 @@ int transport_connect(struct transport *transport, struct peer self,
         return fail(err, "cannot make a ZeroMQ socket: %s", reason());
     /* ZeroMQ tries again after a disconnection too.  That hides no loss of
      * messages, since the monitor tells of it and we give the link up. */
-    set_int(socket, ZMQ_RECONNECT_IVL,
-            transport->key_is_shared ? RETRY_MS : -1);
-    set_int(socket, ZMQ_RECONNECT_IVL_MAX,
-            transport->key_is_shared ? RETRY_MAX_MS : 0);
+    set_int(socket, ZMQ_RECONNECT_IVL, patient ? RETRY_MS : -1);
+    set_int(socket, ZMQ_RECONNECT_IVL_MAX, patient ? RETRY_MAX_MS : 0);
     if (zmq_connect(socket, endpoint) < 0)
         return fail(err, "cannot connect to %s: %s", endpoint, reason());
     transport->parent_rank = parent_rank;
@@ -377,7 +417,8 @@ int transport_share_key(struct transport *transport, const struct cert *cert,
             "its two keys are no pair (make a new one with 'flux keygen')");
     memcpy(transport->secret_z85, cert->secret_key, KEY_Z85);
     spell_public_key(transport);
-    env_set(&transport->ranks, transport->public_hex, ANY_RANK);
+    json_object_set_new(transport->ranks, transport->public_hex,
+                        json_string(ANY_RANK));
     transport->key_is_shared = true;
     return 0;
 }
@@ -398,6 +439,7 @@ struct transport *transport_create(struct ev_loop *loop,
         !(transport->context = zmq_ctx_new()))
         return fail_null(err, "cannot start ZeroMQ with CURVE: %s", reason());
     spell_public_key(transport);
+    transport->ranks = json_object();
 
     ev_idle_init(&transport->stay_awake, on_awake);
     ev_prepare_init(&transport->before_sleep, on_before_sleep);
@@ -413,18 +455,14 @@ void transport_destroy(struct transport *transport)
         return;
     ev_prepare_stop(transport->loop, &transport->before_sleep);
     ev_idle_stop(transport->loop, &transport->stay_awake);
-    for (enum role role = 0; role < ROLES; role++) {
-        void *socket = transport->ports[role].socket;
-        if (!socket)
-            continue;
-        ev_io_stop(transport->loop, &transport->ports[role].edge);
-        /* Or its I/O thread could block on a monitor that nobody reads. */
-        zmq_socket_monitor(socket, NULL, 0);
-        zmq_close(socket);
-    }
+    for (enum role role = 0; role < ROLES; role++)
+        if (transport->ports[role].socket)
+            zmq_close(leave_port(transport, role));
+    if (transport->former_parent)
+        zmq_close(transport->former_parent);
     zmq_ctx_term(transport->context);
     sodium_memzero(transport->secret_z85, KEY_Z85);
-    env_clear(&transport->ranks);
+    json_decref(transport->ranks);
     buffer_clear(&transport->frame);
     free(transport);
 }

@@ -45,6 +45,8 @@ void transport_enable_ipv6(struct transport *transport);
 /* Returns the endpoint with any "*" filled in, which the caller frees. */
 char *transport_listen(struct transport *transport, const char *endpoint,
                        struct error *err);
+
+/* A later call replaces the parent, and reports a refusal as a closing. */
 int transport_connect(struct transport *transport, struct peer self,
                       uint32_t parent_rank, const char *endpoint,
                       const char *key, struct error *err);

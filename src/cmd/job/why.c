@@ -119,6 +119,17 @@ static void explain_running(struct cli *cli, json_int_t id, const json_t *job,
     why_barrier(cli, id);
 }
 
+static void explain_quarantine(json_int_t id, const json_t *quarantine)
+{
+    AUTO(free) char *left = duration_encode(
+        json_number_value(json_object_get(quarantine, "seconds")));
+
+    say("%s waits to run again, since its tasks may still be running on rank "
+        "%s, "
+        "which was lost. They will have ended in %s, or when that is back.",
+        JOBID(id), text(quarantine, "ranks"), left);
+}
+
 static void explain_ending(json_int_t id, const json_t *job,
                            const json_t *facts)
 {
@@ -154,6 +165,8 @@ static bool explain(struct cli *cli, json_int_t id)
         explain_running(cli, id, job, facts);
     else if (state == JOB_CLEANUP || state == JOB_INACTIVE)
         explain_ending(id, job, facts);
+    else if (json_object_get(facts, "quarantine"))
+        explain_quarantine(id, json_object_get(facts, "quarantine"));
     else if (!json_is_true(json_object_get(facts, "queued")))
         say("%s is being submitted.", JOBID(id));
     if (attempt > 0)

@@ -31,9 +31,18 @@ struct launcher {
     char *rundir; /* NULL if the user chose one */
     struct broker *brokers;
     int live, code;
-    bool ending; /* the brokers have been asked to go */
+    bool crashed; /* rank 0, which has a statedir: its jobs may outlive it */
+    bool ending;  /* the brokers have been asked to go */
     ev_timer deadline;
 };
+
+static bool user_chose(const struct test_instance *plan, const char *attribute)
+{
+    for (size_t i = 0; i < plan->arguments.count; i++)
+        if (strstr(plan->arguments.items[i], attribute))
+            return true;
+    return false;
+}
 
 static void set_deadline(struct launcher *launcher, double seconds)
 {
@@ -79,8 +88,12 @@ static void on_broker_reaped(void *arg, int wait_status)
     }
     if (counts && !by_us && (broker->rank == 0 || !launcher->ending))
         launcher->code = MAX(launcher->code, process_exit_code(wait_status));
+    if (broker->rank == 0 && WIFSIGNALED(wait_status) && !by_us)
+        launcher->crashed = user_chose(launcher->plan, "statedir=");
     if (--launcher->live == 0)
         ev_break(launcher->loop, EVBREAK_ALL);
+    else if (broker->rank == 0 && launcher->crashed)
+        set_deadline(launcher, KILL_DELAY_S); /* they go by themselves */
     else if (broker->rank == 0 && !launcher->ending)
         end_all(launcher);
     else if (counts && !ev_is_active(&launcher->deadline))
@@ -171,14 +184,6 @@ static void start_all(struct launcher *launcher)
     }
 }
 
-static bool user_chose_rundir(const struct test_instance *plan)
-{
-    for (size_t i = 0; i < plan->arguments.count; i++)
-        if (strstr(plan->arguments.items[i], "rundir="))
-            return true;
-    return false;
-}
-
 int test_instance_run(const struct test_instance *plan)
 {
     static const struct pmi_server_ops ops = {NULL, on_pmi_abort,
@@ -196,7 +201,7 @@ int test_instance_run(const struct test_instance *plan)
     if (signals_start(&signals, launcher.loop, relayed, on_signal, &launcher,
                       &err) < 0 ||
         !(launcher.children = children_create(launcher.loop, &err)) ||
-        (!user_chose_rundir(plan) &&
+        (!user_chose(plan, "rundir=") &&
          !(launcher.rundir = files_make_temp_dir(&err))))
         die("%s", err.text);
     launcher.brokers = xcalloc(plan->size, sizeof(*launcher.brokers));
@@ -210,8 +215,9 @@ int test_instance_run(const struct test_instance *plan)
     if (launcher.live > 0)
         ev_run(launcher.loop, 0);
 
-    children_end_strays(launcher.children);
-    if (launcher.rundir)
+    if (!launcher.crashed)
+        children_end_strays(launcher.children);
+    if (launcher.rundir && !launcher.crashed)
         files_remove_tree(launcher.rundir);
     pmi_server_destroy(launcher.pmi);
     children_destroy(launcher.children);

@@ -9,6 +9,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
+#include "common/base/process.h"
 #include "common/base/signals.h"
 #include "common/base/text.h"
 
@@ -114,18 +115,6 @@ void children_destroy(struct children *children)
     free(children);
 }
 
-static pid_t parent_of(int64_t pid)
-{
-    AUTO(free) char *path = xasprintf("/proc/%d/stat", (int)pid);
-    AUTO(fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
-    char line[256] = ""; /* "PID (NAME) STATE PARENT ..." */
-
-    if (fd < 0 || read(fd, line, sizeof(line) - 1) < 0)
-        return 0;
-    const char *name_end = strrchr(line, ')');
-    return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
-}
-
 size_t children_visit_strays(struct children *children,
                              bool (*visit)(void *arg, pid_t pid), void *arg)
 {
@@ -141,8 +130,8 @@ size_t children_visit_strays(struct children *children,
     for (struct dirent *entry; (entry = readdir(processes));) {
         int64_t pid;
         if (text_to_int(entry->d_name, 1, INT32_MAX, &pid, NULL) == 0 &&
-            parent_of(pid) == self && !find(children, (pid_t)pid) &&
-            visit(arg, (pid_t)pid))
+            process_look_up((pid_t)pid).parent == self &&
+            !find(children, (pid_t)pid) && visit(arg, (pid_t)pid))
             count++;
     }
     closedir(processes);

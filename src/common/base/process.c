@@ -289,3 +289,17 @@ char *process_describe_end(int wait_status)
     return xasprintf("was killed by signal %d (%s)", WTERMSIG(wait_status),
                      strsignal(WTERMSIG(wait_status)));
 }
+
+struct process_status process_look_up(pid_t pid)
+{
+    AUTO(free) char *path = xasprintf("/proc/%d/stat", pid);
+    AUTO(fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char line[256] = ""; /* "PID (NAME) STATE PARENT ..." */
+    const char *name_end;
+
+    if (fd < 0 || read(fd, line, sizeof(line) - 1) < 0 ||
+        !(name_end = strrchr(line, ')')))
+        return (struct process_status){0};
+    return (struct process_status){
+        (pid_t)strtol(name_end + strlen(") S"), NULL, 10), name_end[2] == 'T'};
+}

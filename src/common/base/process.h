@@ -77,3 +77,10 @@ int process_keep_only(int fd);
 
 /* Lifts this process's limit on descriptors.  Spawned ones get the old one. */
 void process_raise_fd_limit(void);
+
+struct process_status {
+    pid_t parent; /* 0 if there is no such process */
+    bool stopped;
+};
+
+struct process_status process_look_up(pid_t pid);

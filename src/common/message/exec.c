@@ -3,18 +3,25 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "common/base/text.h"
+
 json_t *exec_result_encode(struct exec_result result)
 {
-    return xpack("{s:i s:{s:I s:f}}", "code", result.code, "usage", "max_rss",
-                 result.max_rss, "cpu_time", result.cpu_time);
+    return xpack("{s:i s:{s:I s:f} s:o* s:o*}", "code", result.code, "usage",
+                 "max_rss", result.max_rss, "cpu_time", result.cpu_time,
+                 "output", result.output ? json_integer(result.output) : NULL,
+                 "time", result.time > 0 ? json_real(result.time) : NULL);
 }
 
 int exec_result_decode(struct exec_result *result, struct msg *msg,
                        struct error *err)
 {
-    return msg_unpack(msg, err, "{s:i s:{s:I s:F}}", "code", &result->code,
-                      "usage", "max_rss", &result->max_rss, "cpu_time",
-                      &result->cpu_time);
+    result->output = 0;
+    result->time = 0;
+    return msg_unpack(msg, err, "{s:i s:{s:I s:F} s?I s?F}", "code",
+                      &result->code, "usage", "max_rss", &result->max_rss,
+                      "cpu_time", &result->cpu_time, "output", &result->output,
+                      "time", &result->time);
 }
 
 void exec_result_merge(struct exec_result *whole, struct exec_result part)
@@ -22,6 +29,8 @@ void exec_result_merge(struct exec_result *whole, struct exec_result part)
     whole->code = MAX(whole->code, part.code);
     whole->max_rss = MAX(whole->max_rss, part.max_rss);
     whole->cpu_time += part.cpu_time;
+    whole->output += part.output;
+    whole->time = MAX(whole->time, part.time);
 }
 
 int64_t exec_output_window(int nnodes)
@@ -40,6 +49,21 @@ struct msg *exec_notice(uint32_t rank, const char *topic, struct exec_key key,
     if (key.step)
         json_object_set_new_nocheck(json, "step", json_integer(key.step));
     return msg_notice(rank, topic, json);
+}
+
+struct msg *exec_news(int rank, struct exec_key key, const char *topic,
+                      json_t *json)
+{
+    struct msg *news = exec_notice(rank, topic, key, json);
+
+    json_object_set_new(news->json, "ranks", json_sprintf("%d", rank));
+    return news;
+}
+
+bool exec_is_merged(const char *topic)
+{
+    return streq(topic, "exec.started") || streq(topic, "exec.barrier") ||
+           streq(topic, "exec.departed") || streq(topic, "exec.exited");
 }
 
 int exec_unpack_key(struct msg *msg, struct exec_key *key, struct error *err)

@@ -3,21 +3,26 @@
  * A job runs as one or more steps, each with shells of its own.  Step 0 is the
  * job's tasks, and any other is what they have spawned on its unused cores.
  *
- * Every message is a notice with the job's "id" and "attempt", and "step" if
- * that is not 0.  It may be repeated without harm: sets of ranks are united,
- * and bytes carry offsets.
+ * Every message about a step is a notice with the job's "id" and "attempt", and
+ * "step" if that is not 0.  It may be repeated without harm: sets of ranks are
+ * united, bytes carry offsets, and orders a "sequence".  Rank 0 draws those,
+ * and tickets, from one counter that rises across restarts.  A warm shell may
+ * outlive an upgrade, so this protocol can only be added to.
  *
  * Down the tree, fanned out by their "ranks", to the warm shell and on to the
  * job's shell:
  *
- *     exec.start    sequence, name, R, nnodes, cc; the jobspec is the bulk
+ *     exec.start    sequence, ticket, name, R, nnodes, cc; the jobspec is the
+ *                   bulk.  The ticket is the step's own number.
  *     exec.signal   signum: send it to the tasks
  *     exec.stop     signum: send it, and kill whatever is left soon after;
  *                   note, optional, says why
  *     exec.expiration  expiration: the new time limit's end, or 0 for none
- *     exec.input    offset, eof, and tasks if not all; the bytes are the bulk
+ *     exec.input    offset, eof, and tasks if not all; the bytes are the bulk.
+ *                   What is missing before "from" will never come.
  *     exec.resize   rows, columns: of the interactive task's terminal
  *     exec.credit   offset: output up to here has left rank 0's memory
+ *     exec.stored   offset: and up to here it is in the statedir
  *     exec.release  barrier: all have reached it; their data is the bulk
  *     exec.warn     what an exec.departed said
  *     exec.forget   the job's result is in the store
@@ -29,13 +34,15 @@
  *     exec.departed barrier, the first that a task has left unfinished; note
  *                   and code, of the exception if another enters it.  Only
  *                   the lowest so far is passed on.
- *     exec.exited   code and usage {max_rss, cpu_time}: an exec_result
+ *     exec.exited   an exec_result
  *
  * Straight to the jobs module on rank 0:
  *
  *     job-exec.output     shell, offset; output records are the bulk
  *     job-exec.consumed   rank, fastest, slowest: offsets in the input
- *     job-exec.exception  type, note, code; delay, in seconds, is optional
+ *     job-exec.exception  type, note, code; delay, in seconds, is optional.  If
+ *                         tasks may live on: lost, their ranks; and dying, if
+ *                         they are being killed
  *
  * Between a shell and the step's first, which writes its shared output files:
  *
@@ -43,6 +50,22 @@
  *     exec.written  offset: the file has them up to here
  *
  * "shell" counts the step's nodes from 0.
+ *
+ * Whenever ranks have joined the tree, at first or again, rank 0 sends:
+ *
+ *     exec.sync     to those: sequence, lease; with a statedir, instance, grace
+ *     exec.start    of each step that has any of them, to all of its ranks,
+ * with a new "round"; and stopping, if it is not to begin.  Its latest orders
+ * follow. exec.prune    to those: end and forget any step that has had no start
+ *                   since this sequence, but for the ids in "ending"; confirm
+ *
+ * Brokers merge each round afresh.  Shells send again what they have kept, and
+ * merged news has the round and, where it can, its "time".  They also send:
+ *
+ *     job-exec.resume  rank; output, the offset that it goes on from; input,
+ * eof job-exec.pruned  rank, sequence: if asked to confirm, once that is done
+ *
+ * While any step runs, rank 0 renews the nodes' leases with exec.pulse.
  *
  * The request exec.ask, to one broker, puts a "question" to a step's shell
  * there.  That gets it as ask.QUESTION with a "ticket", and returns
@@ -77,6 +100,8 @@ struct exec_result {
     int code;           /* the highest */
     json_int_t max_rss; /* in bytes: of the largest process */
     double cpu_time;    /* in seconds: the sum */
+    json_int_t output;  /* the bytes of it that were sent */
+    double time;        /* when the last ended; 0 means just now */
 };
 
 json_t *exec_result_encode(struct exec_result result);
@@ -90,6 +115,11 @@ int64_t exec_output_window(int nnodes);
 /* A notice for the job.  Takes json, which may be NULL, and adds the key. */
 struct msg *exec_notice(uint32_t rank, const char *topic, struct exec_key key,
                         json_t *json);
+
+/* The same, for this rank's exec module to merge. */
+struct msg *exec_news(int rank, struct exec_key key, const char *topic,
+                      json_t *json);
+bool exec_is_merged(const char *topic);
 
 int exec_unpack_key(struct msg *msg, struct exec_key *key, struct error *err);
 

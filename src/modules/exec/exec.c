@@ -1,16 +1,19 @@
 /* exec.c - carries a job's orders down the tree, and merges its news on the way
  * up, so that each link carries one message however many nodes lie beyond it.
  * common/message/exec.h has the protocol. */
+#include <sys/param.h>
 #include <uthash.h>
 
 #include "broker/module.h"
 #include "common/base/alloc.h"
-#include "common/base/buffer.h"
 #include "common/base/text.h"
 #include "common/format/hostlist.h"
 #include "common/message/exec.h"
+#include "modules/exec/gathering.h"
 #include "modules/exec/questions.h"
 #include "modules/exec/warm.h"
+
+enum { PULSES_A_TIMEOUT = 10 };
 
 static const struct exec_result lost_result = {.code = 1};
 
@@ -18,13 +21,12 @@ static const struct exec_result lost_result = {.code = 1};
 struct run {
     struct exec_key key;
     struct idset ranks;
-    bool whole; /* it is all of the job */
-    /* The ranks that have yet to report each of three things. */
-    struct idset starting, running, absent;
+    bool whole;                     /* it is all of the job */
+    json_int_t sequence, round;     /* of its latest start */
+    struct idset starting, running; /* the ranks that have yet to report each */
+    double started;                 /* when the last did, in a later round */
     struct exec_result result;
-    json_int_t barrier; /* the one that the absent ranks have not reached */
-    struct buffer barrier_data;
-    int protocol;      /* of that barrier, once one rank has reached it */
+    struct gatherings barriers;
     json_int_t doomed; /* the first barrier that a task has left unfinished */
     UT_hash_handle hh;
 };
@@ -34,7 +36,8 @@ struct exec {
     int rank;
     struct warm *warm;
     bool has_graph;
-    struct idset online;
+    struct idset online, dead;
+    ev_timer pulse; /* on rank 0, while there are runs */
     struct run *runs;
     struct questions *questions;
 };
@@ -52,8 +55,7 @@ static void destroy_run(struct exec *exec, struct run *run)
     idset_clear(&run->ranks);
     idset_clear(&run->starting);
     idset_clear(&run->running);
-    idset_clear(&run->absent);
-    buffer_clear(&run->barrier_data);
+    gatherings_clear(&run->barriers);
     free(run);
 }
 
@@ -74,6 +76,8 @@ static struct msg *news(struct exec *exec, const struct run *run,
     struct msg *msg = exec_notice(exec->rank, topic, run->key, json);
 
     json_object_set_new(msg->json, "ranks", idset_to_json(&run->ranks));
+    if (run->round)
+        json_object_set_new(msg->json, "round", json_integer(run->round));
     if (exec->rank > 0)
         msg->flags |= MSG_UPSTREAM;
     return msg;
@@ -110,15 +114,18 @@ static char *name_hosts(struct exec *exec, const struct idset *ranks)
     return xasprintf("%s (rank %s)", hosts, numbers);
 }
 
-/* May destroy run. */
+/* dying: their tasks are known to be on their way out.  May destroy run. */
 static void fail_ranks(struct exec *exec, struct run *run,
-                       const struct idset *ranks, const char *why)
+                       const struct idset *ranks, bool dying, const char *why)
 {
     AUTO(free) char *hosts = name_hosts(exec, ranks);
     AUTO(free) char *note = xasprintf("node failure on %s: %s", hosts, why);
+    struct msg *exception = exec_exception(run->key, "node-failure", 0, note);
 
-    module_send(exec->module,
-                exec_exception(run->key, "node-failure", 0, note));
+    json_object_update_new(
+        exception->json,
+        xpack("{s:o s:b}", "lost", idset_to_json(ranks), "dying", dying));
+    module_send(exec->module, exception);
     note_exit(exec, run, ranks, lost_result);
 }
 
@@ -132,7 +139,9 @@ static void give_up_on_lost(struct exec *exec, struct run *run)
     if (idset_empty(&lost))
         return;
     if (exec->rank == 0)
-        fail_ranks(exec, run, &lost, "its broker is gone");
+        fail_ranks(exec, run, &lost,
+                   idset_count_common(&lost, &exec->dead) == idset_count(&lost),
+                   "its broker is gone");
     else
         note_exit(exec, run, &lost, lost_result);
 }
@@ -142,7 +151,7 @@ static void fail_here(struct exec *exec, struct run *run, const char *why)
     AUTO(idset) struct idset here = {0};
 
     idset_add(&here, exec->rank);
-    fail_ranks(exec, run, &here, why);
+    fail_ranks(exec, run, &here, true, why);
 }
 
 static void on_warm_died(void *arg, const char *how)
@@ -168,7 +177,6 @@ static struct run *create_run(struct exec *exec, struct exec_key key,
     idset_assign(&run->ranks, ranks);
     idset_assign(&run->starting, ranks);
     idset_assign(&run->running, ranks);
-    idset_assign(&run->absent, ranks);
     HASH_ADD(hh, exec->runs, key, sizeof(key), run);
     return run;
 }
@@ -178,15 +186,24 @@ static int on_start(void *self, struct msg *msg, struct error *err)
     struct exec *exec = self;
     AUTO(idset) struct idset ranks = {0};
     struct exec_key key;
+    json_int_t sequence, round = 0;
     int nnodes;
 
     if (exec_unpack_key(msg, &key, err) < 0 ||
         msg_unpack_idset(msg, "ranks", &ranks, err) < 0 ||
-        msg_unpack(msg, err, "{s:i}", "nnodes", &nnodes) < 0)
+        msg_unpack(msg, err, "{s:i s:I s?I}", "nnodes", &nnodes, "sequence",
+                   &sequence, "round", &round) < 0)
         return -1;
     struct run *run = find_run(exec, key);
-    if (!run)
-        run = create_run(exec, key, &ranks, nnodes);
+    if (run && sequence <= run->sequence)
+        return 0;
+    if (run) /* its ranks may have changed, and all will report again */
+        destroy_run(exec, run);
+    run = create_run(exec, key, &ranks, nnodes);
+    run->sequence = sequence;
+    run->round = round;
+    if (!ev_is_active(&exec->pulse))
+        ev_timer_again(module_loop(exec->module), &exec->pulse);
 
     bool no_shell =
         idset_has(&ranks, exec->rank) && warm_start(exec->warm, err) < 0;
@@ -208,7 +225,56 @@ static int on_order(void *self, struct msg *msg, struct error *err)
     return 0;
 }
 
-/* Sets *run to NULL for news that comes after the job has ended here. */
+static int on_sync(void *self, struct msg *msg, struct error *err)
+{
+    struct exec *exec = self;
+    AUTO(idset) struct idset ranks = {0};
+
+    if (msg_unpack_idset(msg, "ranks", &ranks, err) < 0)
+        return -1;
+    module_fan_out(exec->module, msg, &ranks);
+    if (idset_has(&ranks, exec->rank))
+        warm_sync(exec->warm, msg);
+    return 0;
+}
+
+/* If we have joined, a run that has had no start since is one that rank 0 has
+ * given up. */
+static int on_prune(void *self, struct msg *msg, struct error *err)
+{
+    struct exec *exec = self;
+    AUTO(idset) struct idset ranks = {0};
+    struct run *run, *next;
+    json_int_t sequence;
+
+    if (msg_unpack_idset(msg, "ranks", &ranks, err) < 0 ||
+        msg_unpack(msg, err, "{s:I}", "sequence", &sequence) < 0)
+        return -1;
+    HASH_ITER (hh, exec->runs, run, next) {
+        if (run->sequence > sequence || !idset_has(&ranks, exec->rank))
+            continue;
+        questions_refuse(exec->questions, run->key);
+        destroy_run(exec, run);
+    }
+    send_down(exec, msg, &ranks);
+    return 0;
+}
+
+static void on_pulse_due(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct exec *exec = timer->data;
+    AUTO(idset) struct idset busy = {0};
+    AUTO(msg) struct msg *pulse = msg_notice(0, "exec.pulse", json_object());
+
+    for (const struct run *run = exec->runs; run; run = run->hh.next)
+        idset_unite(&busy, &run->ranks);
+    module_fan_out(exec->module, pulse, &busy);
+    if (!exec->runs)
+        ev_timer_stop(loop, timer);
+}
+
+/* Sets *run to NULL for news of an earlier round, or that comes after the job
+ * has ended here. */
 static int unpack_news(struct exec *exec, struct msg *msg, struct run **run,
                        struct idset *ranks, struct error *err)
 {
@@ -217,6 +283,9 @@ static int unpack_news(struct exec *exec, struct msg *msg, struct run **run,
     if (exec_unpack_key(msg, &key, err) < 0)
         return -1;
     *run = find_run(exec, key);
+    if (*run && (*run)->round !=
+                    json_integer_value(json_object_get(msg_json(msg), "round")))
+        *run = NULL;
     return msg_unpack_idset(msg, "ranks", ranks, err);
 }
 
@@ -231,8 +300,14 @@ static int on_started(void *self, struct msg *msg, struct error *err)
     if (!run || idset_empty(&run->starting))
         return 0;
     idset_subtract(&run->starting, &ranks);
+    run->started =
+        MAX(run->started,
+            json_number_value(json_object_get(msg_json(msg), "time")));
     if (idset_empty(&run->starting))
-        module_send(exec->module, news(exec, run, "started", NULL));
+        module_send(
+            exec->module,
+            news(exec, run, "started",
+                 run->round ? xpack("{s:f}", "time", run->started) : NULL));
     return 0;
 }
 
@@ -251,18 +326,17 @@ static int on_exited(void *self, struct msg *msg, struct error *err)
 }
 
 /* The lowest broker that has the whole job below it ends the barrier. */
-static void pass_barrier(struct exec *exec, struct run *run)
+static void pass_barrier(struct exec *exec, struct run *run,
+                         const struct gathering *full)
 {
-    json_t *json = xpack("{s:I s:i}", "barrier", run->barrier++, "protocol",
-                         run->protocol);
+    json_t *json = xpack("{s:I s:i}", "barrier", full->barrier, "protocol",
+                         full->protocol);
     AUTO(msg) struct msg *msg =
         run->whole ? exec_notice(RANK_ANY, "exec.release", run->key, json)
                    : news(exec, run, "barrier", json);
 
-    msg_with_bulk(msg,
-                  blob_create(run->barrier_data.data, run->barrier_data.size));
-    buffer_clear(&run->barrier_data);
-    idset_assign(&run->absent, &run->ranks);
+    msg_with_bulk(msg, blob_create(full->data.data, full->data.size));
+    gatherings_pass(&run->barriers, full->barrier);
     if (run->whole)
         send_down(exec, msg, &run->ranks);
     else
@@ -298,33 +372,19 @@ static int on_barrier(void *self, struct msg *msg, struct error *err)
 {
     struct exec *exec = self;
     AUTO(idset) struct idset ranks = {0};
-    json_int_t barrier;
+    const struct gathering *full;
     struct run *run;
-    int protocol;
 
-    if (unpack_news(exec, msg, &run, &ranks, err) < 0 ||
-        msg_unpack(msg, err, "{s:I s:i}", "barrier", &barrier, "protocol",
-                   &protocol) < 0)
+    if (unpack_news(exec, msg, &run, &ranks, err) < 0)
         return -1;
-    if (!run || barrier != run->barrier ||
-        !idset_has(&run->absent, idset_next(&ranks, IDSET_NONE)))
+    if (!run)
         return 0;
-    if (idset_equal(&run->absent, &run->ranks))
-        run->protocol = protocol;
-    const char *problem =
-        protocol != run->protocol ? EXEC_BARRIER_MIXED
-        : run->barrier_data.size + blob_size(msg->bulk) > EXEC_BARRIER_MAX
-            ? EXEC_BARRIER_TOO_LARGE
-            : NULL;
-    if (problem) {
-        module_send(exec->module, exec_exception(run->key, "exec", 1, problem));
-        return 0;
-    }
-    buffer_append(&run->barrier_data, blob_data(msg->bulk),
-                  blob_size(msg->bulk));
-    idset_subtract(&run->absent, &ranks);
-    if (idset_empty(&run->absent))
-        pass_barrier(exec, run);
+    if (gatherings_add(&run->barriers, &run->ranks, &ranks, msg, &full, err) <
+        0)
+        module_send(exec->module,
+                    exec_exception(run->key, "exec", 1, err->text));
+    else if (full)
+        pass_barrier(exec, run, full);
     return 0;
 }
 
@@ -351,15 +411,32 @@ static int on_answer(void *self, struct msg *msg, struct error *err)
     return questions_answer(((struct exec *)self)->questions, msg, err);
 }
 
+/* A run whose ranks have all left our subtree gets no further start from here.
+ */
+static void forget_moved(struct exec *exec, const struct idset *joined)
+{
+    const struct idset *reach = module_reach(exec->module);
+    struct run *run, *next;
+
+    HASH_ITER (hh, exec->runs, run, next)
+        if (idset_count_common(&run->ranks, joined) > 0 &&
+            idset_count_common(&run->ranks, reach) == 0)
+            destroy_run(exec, run);
+}
+
 static int on_online(void *self, struct msg *event, struct error *err)
 {
     struct exec *exec = self;
+    AUTO(idset) struct idset joined = {0};
     struct run *run, *next;
 
-    if (msg_unpack_idset(event, "ranks", &exec->online, err) < 0)
+    if (msg_unpack_idset(event, "ranks", &exec->online, err) < 0 ||
+        msg_unpack_idset(event, "joined", &joined, err) < 0 ||
+        msg_unpack_idset(event, "dead", &exec->dead, err) < 0)
         return -1;
     HASH_ITER (hh, exec->runs, run, next)
         give_up_on_lost(exec, run);
+    forget_moved(exec, &joined);
     return 0;
 }
 
@@ -385,7 +462,9 @@ static void unload(void *self)
         destroy_run(exec, exec->runs);
     warm_destroy(exec->warm);
     questions_destroy(exec->questions);
+    ev_timer_stop(module_loop(exec->module), &exec->pulse);
     idset_clear(&exec->online);
+    idset_clear(&exec->dead);
     free(exec);
 }
 
@@ -395,6 +474,11 @@ static void *load(struct module *module, struct error *err)
 
     exec->module = module;
     exec->rank = (int)module_rank(module);
+    ev_init(&exec->pulse, on_pulse_due);
+    exec->pulse.data = exec;
+    if (exec->rank == 0 && module_size(module) > 1)
+        exec->pulse.repeat = MIN(module_duration(module, "tbon.timeout"), 1e9) /
+                             PULSES_A_TIMEOUT;
     exec->questions = questions_create(module);
     exec->warm = warm_create(module, on_warm_died, exec);
     if (warm_start(exec->warm, err) < 0) {
@@ -425,6 +509,10 @@ const struct module_type exec_module = {
     .handlers =
         (const struct handler[]){
             {"exec.start", on_start, HANDLER_INTERNAL},
+            {"exec.sync", on_sync, HANDLER_INTERNAL},
+            {"exec.prune", on_prune, HANDLER_INTERNAL},
+            {"exec.pulse", on_order, HANDLER_INTERNAL},
+            {"exec.stored", on_order, HANDLER_INTERNAL},
             {"exec.signal", on_order, HANDLER_INTERNAL},
             {"exec.stop", on_order, HANDLER_INTERNAL},
             {"exec.expiration", on_order, HANDLER_INTERNAL},

@@ -5,17 +5,23 @@
 #include <sys/socket.h>
 
 #include "common/base/alloc.h"
+#include "common/base/buffer.h"
 #include "common/base/install.h"
 #include "common/base/lines.h"
 #include "common/base/process.h"
+#include "common/base/text.h"
 #include "common/message/channel.h"
+#include "common/message/haven.h"
 
 struct warm {
     struct module *module;
     void (*died)(void *arg, const char *how);
     void *arg;
     json_t *graph;
-    pid_t pid; /* 0 once it is reaped */
+    json_t *sync;             /* the latest, for a later shell */
+    json_int_t last_sequence; /* that any shell has been sent */
+    pid_t pid;                /* 0 once it is reaped, or if it is adopted */
+    pid_t adopted;            /* or 0 */
     int wait_status;
     struct channel *channel; /* NULL once it has closed */
     struct lines printed;
@@ -39,6 +45,7 @@ void warm_destroy(struct warm *warm)
     channel_destroy(warm->channel);
     lines_close(&warm->printed);
     json_decref(warm->graph);
+    json_decref(warm->sync);
     free(warm);
 }
 
@@ -47,7 +54,10 @@ static void check_for_death(struct warm *warm)
 {
     if (warm->pid || warm->channel || warm->stopping)
         return;
-    AUTO(free) char *how = process_describe_end(warm->wait_status);
+    AUTO(free) char *how = warm->adopted
+                               ? xstrdup("has gone")
+                               : process_describe_end(warm->wait_status);
+    warm->adopted = 0;
     warm->died(warm->arg, how);
 }
 
@@ -85,12 +95,12 @@ static void on_printed(void *arg, const char *data, size_t size)
         module_log(warm->module, LOG_ERR, "flux-shell: %s", lines.items[i]);
 }
 
-static void send_graph(struct warm *warm)
+/* Takes json and bulk. */
+static void order(struct warm *warm, const char *topic, json_t *json,
+                  struct blob *bulk)
 {
-    if (!warm->graph)
-        return;
     AUTO(msg) struct msg *msg =
-        msg_notice(RANK_ANY, "shell.graph", json_incref(warm->graph));
+        msg_with_bulk(msg_notice(RANK_ANY, topic, json), bulk);
     warm_send(warm, msg);
 }
 
@@ -127,10 +137,16 @@ static pid_t spawn_shell(struct warm *warm, int socket, struct error *err)
                          err);
 }
 
-int warm_start(struct warm *warm, struct error *err)
+static void attach(struct warm *warm, int fd)
 {
     static const struct channel_ops ops = {.message = on_message,
                                            .closed = on_closed};
+
+    warm->channel = channel_create(module_loop(warm->module), fd, &ops, warm);
+}
+
+int warm_start(struct warm *warm, struct error *err)
+{
     int ends[2];
 
     if (warm->pid || warm->channel)
@@ -146,31 +162,90 @@ int warm_start(struct warm *warm, struct error *err)
         return fail(err, "cannot start the warm shell: %s", err->text);
     }
     warm->pid = pid;
-    warm->channel =
-        channel_create(module_loop(warm->module), ends[0], &ops, warm);
+    attach(warm, ends[0]);
     children_watch(module_children(warm->module), pid, on_reaped, warm);
-    send_graph(warm);
+    if (warm->graph)
+        order(warm, "shell.graph", json_incref(warm->graph), NULL);
+    if (warm->sync) {
+        json_object_set_new(warm->sync, "sequence",
+                            json_integer(warm->last_sequence));
+        order(warm, "exec.sync", json_copy(warm->sync), NULL);
+    }
     return 0;
 }
 
 void warm_set_graph(struct warm *warm, json_t *graph)
 {
     warm->graph = json_incref(graph);
-    send_graph(warm);
+    order(warm, "shell.graph", json_incref(graph), NULL);
+}
+
+static void adopt(struct warm *warm, const char *instance)
+{
+    struct module *module = warm->module;
+    AUTO(buffer) struct buffer places = {0};
+    int fd = haven_connect(instance, (int)module_rank(module));
+
+    if (fd < 0)
+        return;
+    order(warm, "shell.exit", NULL, NULL);
+    if (warm->channel)
+        channel_flush(warm->channel);
+    channel_destroy(warm->channel);
+    children_unwatch(module_children(module), warm->pid);
+    warm->pid = 0;
+    warm->adopted = haven_peer(fd);
+    attach(warm, fd);
+    buffer_printf(&places, "%s%c%s", module_attr(module, "local-uri"), '\0',
+                  module_attr(module, "rundir"));
+    order(warm, "shell.move",
+          xpack("{s:b}", "cleanup",
+                streq(module_attr(module, "rundir-cleanup"), "1")),
+          blob_create(places.data, places.size));
+    module_log(module, LOG_INFO,
+               "took over the warm shell of an earlier broker");
+}
+
+void warm_sync(struct warm *warm, struct msg *sync)
+{
+    const char *instance =
+        json_string_value(json_object_get(msg_json(sync), "instance"));
+
+    if (instance && !warm->sync && !warm->stopping)
+        adopt(warm, instance);
+    json_decref(warm->sync);
+    warm->sync = json_copy(msg_json(sync));
+    warm_send(warm, sync);
 }
 
 void warm_send(struct warm *warm, struct msg *msg)
 {
+    json_int_t sequence =
+        json_integer_value(json_object_get(msg_json(msg), "sequence"));
+
+    if (sequence > warm->last_sequence)
+        warm->last_sequence = sequence;
     if (warm->channel)
         channel_send(warm->channel, msg);
 }
 
+static bool leave_behind(struct warm *warm)
+{
+    if (!warm->channel || !json_object_get(warm->sync, "instance") ||
+        !module_leave_behind(warm->module,
+                             warm->pid ? warm->pid : warm->adopted))
+        return false;
+    order(warm, "shell.stay", NULL, NULL);
+    channel_flush(warm->channel);
+    channel_destroy(STEAL(warm->channel));
+    warm->pid = 0;
+    return true;
+}
+
 bool warm_stop(struct warm *warm)
 {
-    if (!warm->stopping) {
-        AUTO(msg) struct msg *order = msg_notice(RANK_ANY, "shell.exit", NULL);
-        warm_send(warm, order);
-    }
+    if (!warm->stopping && !leave_behind(warm))
+        order(warm, "shell.exit", NULL, NULL);
     warm->stopping = true;
-    return warm->pid == 0;
+    return warm->pid == 0 && !warm->channel;
 }

@@ -19,8 +19,13 @@ int warm_start(struct warm *warm, struct error *err);
 /* Gives it, and every later one, the node's graph.  No job may go before. */
 void warm_set_graph(struct warm *warm, json_t *graph);
 
+/* Passes an exec.sync on.  If that names an instance of which a shell has been
+ * left on this node, that one is first taken over in place of ours. */
+void warm_sync(struct warm *warm, struct msg *sync);
+
 /* Dropped if it is not running. */
 void warm_send(struct warm *warm, struct msg *msg);
 
-/* Has it kill its jobs and exit.  Returns true once it has. */
+/* Has it kill its jobs and exit, unless it may wait for another broker. Returns
+ * true once it has. */
 bool warm_stop(struct warm *warm);

@@ -224,7 +224,7 @@ json_t *history_context(const struct history_entry *entry)
     if (entry->event == EVENT_FINISH) /* scripts expect the status alone */
         return xpack("{s:O*}", "status",
                      json_object_get(entry->context, "status"));
-    return json_incref(entry->context);
+    return entry->event == EVENT_ALLOC ? NULL : json_incref(entry->context);
 }
 
 void history_view(struct buffer *log, const struct history_entry *entry,

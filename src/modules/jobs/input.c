@@ -203,6 +203,20 @@ static void keep(struct jobs *jobs, struct job *job, const char *tasks,
     job->run->last = true;
 }
 
+void input_resume(struct jobs *jobs, struct job *job, json_int_t offset,
+                  bool eof)
+{
+    struct input *input = get_input(jobs, job);
+
+    input->sent = MAX(input->sent, offset);
+    input->ended |= eof;
+    if (offset >
+        (json_int_t)input->kept.size) { /* we could not give it again */
+        input->repeatable = false;
+        job->run->last = true;
+    }
+}
+
 void input_notice_exit(struct job *job)
 {
     if (job->input && !job->input->repeatable)

@@ -2,6 +2,7 @@
 #include "modules/jobs/jobs.h"
 
 #include <assert.h>
+#include <math.h>
 #include <sodium/core.h>
 
 #include "common/base/alloc.h"
@@ -23,6 +24,7 @@ void job_destroy(struct job *job)
         return;
     assert(!job->watchers);
     run_destroy(job->run);
+    quarantine_end(job);
     input_destroy(job->input);
     waiting_destroy(job->waiting);
     json_decref(job->dependants);
@@ -110,8 +112,19 @@ int job_check_active(const struct job *job, struct error *err)
 void job_post(struct jobs *jobs, struct job *job, enum job_event event,
               json_t *context)
 {
-    int result =
-        history_apply(&job->history, event, clock_wall(), context, NULL);
+    job_post_at(jobs, job, event, 0, context);
+}
+
+void job_post_at(struct jobs *jobs, struct job *job, enum job_event event,
+                 double time, json_t *context)
+{
+    struct history *history = &job->history;
+    double now = clock_wall();
+
+    if (time > 0)
+        now = fmin(now,
+                   fmax(time, history->entries[history->count - 1].timestamp));
+    int result = history_apply(history, event, now, context, NULL);
 
     assert(result == 0);
     tally_note(jobs, job);
@@ -181,13 +194,12 @@ void jobs_resume_all(struct jobs *jobs)
         waiters_expect(jobs->waiters, job);
         if (job->history.state == JOB_DEPEND)
             depend_resume(jobs, job);
-        if (job->history.state & JOB_PENDING)
+        if (job->history.state & JOB_PENDING) {
+            quarantine_resume(jobs, job);
             json_array_append_new(pending, json_integer(job->id));
-        else
-            job_raise(
-                jobs, job,
-                (struct exception){"node-failure",
-                                   "the instance died while it was running"});
+        } else {
+            adoption_begin(jobs, job);
+        }
     }
     jobs_enqueue(jobs, pending);
 }
@@ -228,9 +240,11 @@ static bool drained(void *self)
     struct job *job, *next;
 
     if (jobs->closing)
-        return jobs->running == 0;
+        return jobs->running == 0 || !jobs->reunion.held;
     jobs->closing = true;
     module_send(jobs->module, msg_notice(0, "sched.pause", NULL));
+    if (!jobs->reunion.held && jobs->durable)
+        return true; /* what we were to adopt is left for the next */
     HASH_ITER (hh, jobs->active, job, next)
         if (job->history.state == JOB_RUN ||
             (!job->run && job->watchers && !jobs->durable))
@@ -260,6 +274,7 @@ static void unload(void *self)
     queues_destroy(jobs->queues);
     waiters_destroy(jobs->waiters);
     tally_destroy(jobs->tally);
+    free(jobs->reunion.instance);
     free(jobs);
 }
 
@@ -275,7 +290,8 @@ const struct module_type jobs_module = {
               depend_handlers, report_handlers, control_handlers,
               update_handlers, wait_handlers, watch_handlers, list_handlers,
               tally_handlers, purge_handlers, recent_handlers, bequest_handlers,
-              output_handlers, input_handlers, lifetime_handlers},
+              output_handlers, input_handlers, lifetime_handlers,
+              reunion_handlers},
     .handlers =
         (const struct handler[]){
             {"job-info.survey", on_survey},

@@ -11,8 +11,10 @@
 #include "common/message/exec.h"
 #include "modules/jobs/history.h"
 #include "modules/jobs/list.h"
+#include "modules/jobs/orders.h"
 #include "modules/jobs/queues.h"
 #include "modules/jobs/record.h"
+#include "modules/jobs/reunion.h"
 #include "modules/jobs/spec.h"
 #include "modules/jobs/streams.h"
 #include "modules/jobs/tally.h"
@@ -22,6 +24,7 @@ struct job {
     int cc;            /* its number in an ensemble, or JOBSPEC_NO_CC */
     bool stalled;      /* in SCHED: it needs a node that is drained */
     bool queued;       /* the scheduler knows of it */
+    bool marked;       /* its output has a mark in the store */
     bool recorded;     /* the store has it, or is keeping it */
     bool refused;      /* its submission failed, so it leaves no record */
     double t_estimate; /* in SCHED: its latest start, or 0 */
@@ -32,6 +35,7 @@ struct job {
     json_t *dependants;      /* the ids of jobs that wait for it; may be NULL */
     struct run *run;         /* from alloc to free */
     struct input *input;     /* NULL until it has had some */
+    struct quarantine *quarantine; /* may be NULL */
     struct counted counted;
     struct watcher *watchers;
     struct claim *claim; /* on its output, until that exists; may be NULL */
@@ -45,6 +49,9 @@ struct jobs {
     struct module *module;
     struct job *active; /* by id, and in order of submission */
     size_t running;     /* those with a run */
+    struct run *runs;
+    struct quarantine *quarantines;
+    struct reunion reunion;
     struct environment *environments;
     struct output *outputs;
     struct errand *errands;
@@ -86,6 +93,11 @@ json_t *job_memo(const struct job *job);
  * Takes context. */
 void job_post(struct jobs *jobs, struct job *job, enum job_event event,
               json_t *context);
+
+/* The same, for what happened earlier, though not before the job's last event.
+ * A time of 0 is now. */
+void job_post_at(struct jobs *jobs, struct job *job, enum job_event event,
+                 double time, json_t *context);
 
 /* Answers a request that has changed the job, once that change will last.
  * job is NULL if that has been sent to the store already.  Takes json.
@@ -198,7 +210,9 @@ struct run {
     struct jobs *jobs;
     struct job *job;
     struct idset ranks;
-    bool launched;      /* exec has been told to start it */
+    json_int_t ticket;  /* of its first step */
+    bool adopted;       /* from an earlier instance */
+    bool launched;      /* exec has been told to start it, or may have been */
     bool last;          /* no attempt is to follow, even if some are left */
     struct step *steps; /* those that have not ended */
     struct exec_result result; /* of those that have */
@@ -208,9 +222,18 @@ struct run {
     struct msg *sentence;    /* the exception that follows */
     struct perilog *perilog; /* while its prolog or its epilog runs */
     int cause;               /* the wait status of what brought it down, or 0 */
+    struct run *prev, *next;
 };
 
+/* Takes rset, and gives the job a run with one step. */
+struct run *run_create(struct jobs *jobs, struct job *job, struct rset rset);
 void run_destroy(struct run *run); /* accepts NULL */
+
+/* Its prolog and then its tasks; and its epilog and then its end. */
+void run_launch(struct run *run);
+void run_wind_up(struct run *run);
+
+void run_set_time_limit(struct run *run, double expiration);
 
 /* Makes the job's run, and starts it.  Destroys the job if R is malformed. */
 void run_begin(struct jobs *jobs, struct job *job, json_t *R);
@@ -239,6 +262,8 @@ void run_fail(struct run *run, struct exception exception);
 
 enum perilog_kind { PROLOG, EPILOG };
 
+bool perilog_applies(const struct run *run, enum perilog_kind kind);
+
 /* False if there is none.  `failure` is NULL unless it failed. */
 typedef void perilog_fn(struct run *run, const char *failure);
 bool perilog_start(struct run *run, enum perilog_kind kind,
@@ -262,6 +287,8 @@ struct step {
     int first_source;     /* of the job's output; -1 until it has had some */
     struct msg *mourner;  /* a job-exec.await-end */
     struct mock *mock;    /* NULL unless it only pretends to run */
+    struct msg *start;    /* once it is launched, unless it is a mock */
+    struct orders orders;
     struct step *prev, *next;
 };
 
@@ -269,6 +296,9 @@ struct step {
 struct step *step_create(struct run *run, json_int_t number, struct rset rset);
 void step_destroy(struct step *step);
 void step_launch(struct step *step, json_t *R, struct spec *spec, int cc);
+
+/* Has its shells and rank 0 tell each other what they may have missed. */
+void step_repeat(struct step *step);
 
 /* Sends an order to all of its shells.  Takes json and bulk. */
 void step_order(struct step *step, const char *topic, json_t *json,

@@ -17,78 +17,18 @@
 #include "common/base/text.h"
 #include "common/format/jobid.h"
 #include "common/format/output.h"
-#include "modules/jobs/jobs.h"
+#include "modules/jobs/output.h"
 
-enum {
-    SHORT_BYTES = 4 << 10,
-    REPLAY_BYTES = 256 << 10,
-    MISSED_BYTES = 64 << 10
-};
+enum { MISSED_BYTES = 64 << 10 };
 
-struct chunk {
-    struct output *output;
-    struct blob *bytes;
-    int shell;
-    struct call *spooling; /* while the store has it */
-    int64_t spool_end;     /* the size of the spool with this chunk in it */
-    int unread;            /* by how many readers */
-    bool placed;           /* it is spooled, or never will be */
-    bool unstored;
-    bool uncaptured, seen;
-    struct chunk *prev, *next;
-};
-
-/* What one shell has sent, and how much of that has left memory. */
-struct source {
-    struct exec_key key;
-    int rank;
-    int64_t window;
-    int64_t received, released, credited;
-    int64_t hurried; /* what it had sent when we last hurried the store */
-};
-
-struct reader {
-    struct output *output;
-    const struct reader_ops *ops;
-    void *arg;
-    const char *client;
-    json_int_t window;
-    int64_t backlog;     /* what is left of the bytes that came before it */
-    struct blob *missed; /* to follow the replay */
-    int64_t replayed, replay_end;
-    struct call *replaying;
-    struct chunk *next_chunk; /* NULL if it has had them all */
-    struct reader *prev, *next;
-};
-
-struct output {
-    json_int_t id;
-    struct jobs *jobs;
-    struct chunk *chunks;
-    struct reader *readers;
-    struct claim *claim; /* until the first live reader comes */
-    struct buffer missed;
-    struct source *sources;
-    int nsources;
-    int64_t size, limit;
-    int64_t spooled;    /* bytes sent to the store */
-    int64_t replayable; /* of those, how many are no longer in memory */
-    bool is_long;       /* it will not go into the job's record */
-    bool full;          /* the spool takes no more */
-    bool finished;
-    UT_hash_handle hh;
-};
-
-static void settle(struct output *output);
-
-static struct output *find_output(struct jobs *jobs, json_int_t id)
+struct output *output_find(struct jobs *jobs, json_int_t id)
 {
     struct output *output;
     HASH_FIND(hh, jobs->outputs, &id, sizeof(id), output);
     return output;
 }
 
-static struct chunk *add_chunk(struct output *output, struct blob *bytes,
+struct chunk *output_add_chunk(struct output *output, struct blob *bytes,
                                int shell)
 {
     struct chunk *chunk = xmalloc(sizeof(*chunk));
@@ -127,9 +67,9 @@ static int64_t find_limit(struct jobs *jobs, const struct job *job)
     return limit > 0 ? limit : INT64_MAX;
 }
 
-static struct output *get_output(struct jobs *jobs, struct job *job)
+struct output *output_get(struct jobs *jobs, struct job *job)
 {
-    struct output *output = find_output(jobs, job->id);
+    struct output *output = output_find(jobs, job->id);
 
     if (output)
         return output;
@@ -144,7 +84,7 @@ static struct output *get_output(struct jobs *jobs, struct job *job)
     };
     HASH_ADD(hh, jobs->outputs, id, sizeof(output->id), output);
     if (job->short_output)
-        add_chunk(output, job->short_output, 0);
+        output_add_chunk(output, job->short_output, 0);
     return output;
 }
 
@@ -155,6 +95,8 @@ static void destroy_output(struct output *output)
     HASH_DEL(output->jobs->outputs, output);
     claim_unref(output->claim);
     buffer_clear(&output->missed);
+    call_cancel(output->marking);
+    json_decref(output->restored);
     free(output->sources);
     free(output);
 }
@@ -181,7 +123,7 @@ static void on_spooled(void *arg, struct msg *response)
                    "the rest of the output of %s is not stored: %s",
                    JOBID(output->id), err.text);
     }
-    settle(output);
+    output_settle(output);
 }
 
 /* As much of the chunk as the limit allows, and then the news of that. */
@@ -246,7 +188,7 @@ static void spool(struct output *output, struct chunk *chunk)
 }
 
 /* The newest chunk, after all the others if the output was short until now. */
-static void spool_through(struct output *output, struct chunk *chunk)
+void output_spool(struct output *output, struct chunk *chunk)
 {
     for (chunk = output->is_long ? chunk : output->chunks; chunk;
          chunk = chunk->next)
@@ -265,130 +207,12 @@ static void keep_missed(struct buffer *missed, const struct blob *bytes)
 }
 
 /* NULL if there is none. */
-static struct blob *take_missed(struct output *output)
+struct blob *output_take_missed(struct output *output)
 {
     AUTO(buffer) struct buffer missed = output->missed;
 
     output->missed = (struct buffer){0};
     return missed.size ? blob_create(missed.data, missed.size) : NULL;
-}
-
-/* Readers */
-
-static void pass_chunk(struct reader *reader)
-{
-    reader->next_chunk->unread--;
-    reader->next_chunk = reader->next_chunk->next;
-}
-
-static void remove_reader(struct reader *reader)
-{
-    while (reader->next_chunk)
-        pass_chunk(reader);
-    call_cancel(reader->replaying);
-    blob_unref(reader->missed);
-    DL_DELETE(reader->output->readers, reader);
-    free(reader);
-}
-
-static void end_reader(struct reader *reader, const struct error *why)
-{
-    reader->ops->end(reader->arg, why);
-    remove_reader(reader);
-}
-
-static void send_bytes(struct reader *reader, struct blob *bytes)
-{
-    reader->window -= (json_int_t)bytes->size;
-    reader->backlog -= (int64_t)bytes->size;
-    reader->ops->take(reader->arg, bytes);
-}
-
-static bool is_for(const struct chunk *chunk, const struct reader *reader)
-{
-    return !chunk->uncaptured || reader->ops->live;
-}
-
-static void on_replayed(void *arg, struct msg *response)
-{
-    struct reader *reader = arg;
-    struct output *output = reader->output;
-    struct error err;
-
-    reader->replaying = NULL;
-    if (msg_check(response, &err) < 0) {
-        end_reader(reader, &err);
-    } else {
-        reader->replayed += (int64_t)response->bulk->size;
-        send_bytes(reader, response->bulk);
-    }
-    settle(output);
-}
-
-/* A job that has ended cannot be slowed, so memory need not wait for a reader
- * that has no room: what is safely in the spool can be read from there. */
-static void fall_back(struct reader *reader)
-{
-    for (const struct chunk *chunk;
-         (chunk = reader->next_chunk) && chunk->placed && !chunk->spooling &&
-         !chunk->unstored;
-         pass_chunk(reader)) {
-        if (reader->replayed == reader->replay_end)
-            reader->replayed = chunk->spool_end - (int64_t)chunk->bytes->size;
-        reader->replay_end = chunk->spool_end;
-    }
-}
-
-/* Sends what its window allows, and removes it if it is through. */
-static void serve(struct reader *reader)
-{
-    struct output *output = reader->output;
-
-    if (output->finished && reader->window <= 0)
-        fall_back(reader);
-    int64_t behind = reader->replay_end - reader->replayed;
-    int64_t size = MIN(behind, MIN(reader->window, REPLAY_BYTES));
-
-    if (behind > 0) {
-        if (!reader->replaying && size > 0)
-            reader->replaying = module_call(
-                output->jobs->module,
-                msg_request(0, "store.read",
-                            xpack("{s:I s:I s:I}", "spool", output->id,
-                                  "offset", (json_int_t)reader->replayed,
-                                  "size", (json_int_t)size)),
-                on_replayed, reader);
-        return;
-    }
-    AUTO(blob) struct blob *missed = STEAL(reader->missed);
-    if (missed)
-        send_bytes(reader, missed);
-    for (; reader->next_chunk && reader->window > 0; pass_chunk(reader)) {
-        if (!is_for(reader->next_chunk, reader))
-            continue;
-        reader->next_chunk->seen = true;
-        send_bytes(reader, reader->next_chunk->bytes);
-    }
-    if ((!reader->next_chunk && output->finished) ||
-        (reader->ops->so_far && reader->backlog <= 0))
-        end_reader(reader, NULL);
-}
-
-/* The shells */
-
-static void credit(struct output *output, const struct chunk *chunk)
-{
-    struct source *source = &output->sources[chunk->shell];
-
-    source->released += (int64_t)chunk->bytes->size;
-    if (source->released - source->credited < source->window / 4)
-        return;
-    source->credited = source->released;
-    module_send(output->jobs->module,
-                exec_notice(0, "exec.credit", source->key,
-                            xpack("{s:o s:I}", "ranks",
-                                  json_sprintf("%d", source->rank), "offset",
-                                  (json_int_t)source->credited)));
 }
 
 /* Whether the chunk must stay, even with no reader. */
@@ -398,17 +222,17 @@ static bool is_needed(const struct output *output, const struct chunk *chunk)
 }
 
 /* Does all that has become possible.  May destroy output. */
-static void settle(struct output *output)
+void output_settle(struct output *output)
 {
     struct reader *reader, *next;
     const struct chunk *chunk;
 
     DL_FOREACH_SAFE (output->readers, reader, next)
-        serve(reader);
+        reader_serve(reader);
     while ((chunk = output->chunks) && chunk->placed && chunk->unread == 0 &&
            !is_needed(output, chunk)) {
         if (!output->finished)
-            credit(output, chunk);
+            source_credit(output, chunk);
         if (chunk->uncaptured && !chunk->seen)
             keep_missed(&output->missed, chunk->bytes);
         output->replayable = chunk->spool_end;
@@ -424,66 +248,20 @@ void outputs_settle(struct jobs *jobs)
     struct output *output, *next;
 
     HASH_ITER (hh, jobs->outputs, output, next)
-        settle(output);
-}
-
-static void add_sources(struct output *output, struct step *step)
-{
-    step->first_source = output->nsources;
-    for (size_t i = 0; i < step->rset.count; i++) {
-        output->sources =
-            xgrow(output->sources, output->nsources, sizeof(*output->sources));
-        output->sources[output->nsources++] =
-            (struct source){step->key, step->rset.nodes[i].rank,
-                            exec_output_window((int)step->rset.count)};
-    }
-}
-
-int on_shell_output(void *self, struct msg *msg, struct error *err)
-{
-    json_int_t offset;
-    struct step *step;
-    int shell;
-
-    if (steps_find(self, msg, &step, err) < 0 ||
-        msg_unpack(msg, err, "{s:i s:I}", "shell", &shell, "offset", &offset) <
-            0)
-        return -1;
-    if (!step || !msg->bulk || (size_t)shell >= step->rset.count)
-        return 0;
-    struct output *output = get_output(self, step->run->job);
-    if (step->first_source < 0)
-        add_sources(output, step);
-    shell += step->first_source;
-    if (offset > output->sources[shell].received)
-        return fail(err, "some output of %s is missing", JOBID(step->key.id));
-    if (offset < output->sources[shell].received)
-        return 0;
-    output->sources[shell].received += (int64_t)msg->bulk->size;
-
-    struct chunk *chunk = add_chunk(output, msg->bulk, shell);
-    struct output_record record;
-    chunk->uncaptured =
-        output_record_decode(&record, msg->bulk->data, msg->bulk->size) &&
-        record.stream == OUTPUT_STDOUT && record.level == OUTPUT_UNCAPTURED;
-    if (output->is_long || chunk->uncaptured ||
-        output->size > MIN(SHORT_BYTES, output->limit))
-        spool_through(output, chunk);
-    settle(output);
-    return 0;
+        output_settle(output);
 }
 
 void output_finish(struct jobs *jobs, struct job *job)
 {
-    struct output *output = find_output(jobs, job->id);
+    struct output *output = output_find(jobs, job->id);
     AUTO(buffer) struct buffer all = {0};
     const struct chunk *chunk;
 
     if (!output)
         return;
-    AUTO(blob) struct blob *missed = take_missed(output);
+    AUTO(blob) struct blob *missed = output_take_missed(output);
     if (missed)
-        spool(output, add_chunk(output, missed, 0));
+        spool(output, output_add_chunk(output, missed, 0));
     job->spooled = output->spooled;
     if (!output->is_long && output->chunks) {
         DL_FOREACH (output->chunks, chunk)
@@ -491,72 +269,5 @@ void output_finish(struct jobs *jobs, struct job *job)
         job->short_output = blob_create(all.data, all.size);
     }
     output->finished = true;
-    settle(output);
-}
-
-struct reader *reader_create(struct jobs *jobs, struct job *job,
-                             const char *client, const struct reader_ops *ops,
-                             void *arg)
-{
-    struct output *output = get_output(jobs, job);
-    struct reader *reader = xmalloc(sizeof(*reader));
-    struct chunk *chunk;
-
-    *reader = (struct reader){
-        .output = output,
-        .ops = ops,
-        .arg = arg,
-        .client = client,
-        .missed = ops->live ? take_missed(output) : NULL,
-        .replay_end = output->replayable,
-        .next_chunk = output->chunks,
-    };
-    reader->backlog = output->replayable + (int64_t)blob_size(reader->missed);
-    if (ops->live)
-        claim_unref(STEAL(output->claim));
-    DL_APPEND(output->readers, reader);
-    DL_FOREACH (output->chunks, chunk) {
-        chunk->unread++;
-        if (is_for(chunk, reader))
-            reader->backlog += (int64_t)chunk->bytes->size;
-    }
-    return reader;
-}
-
-json_int_t outputs_read_by(struct jobs *jobs, const char *client)
-{
-    const struct reader *reader;
-    json_int_t id = -1;
-
-    for (const struct output *output = jobs->outputs; output;
-         output = output->hh.next) {
-        DL_FOREACH (output->readers, reader) {
-            if (!streq(reader->client, client))
-                continue;
-            if (id >= 0 && id != output->id)
-                return -1;
-            id = output->id;
-        }
-    }
-    return id;
-}
-
-int64_t reader_backlog(const struct reader *reader)
-{
-    return reader->backlog;
-}
-
-void reader_credit(struct reader *reader, int64_t bytes)
-{
-    reader->window += MIN(bytes, READER_WINDOW_MAX - reader->window);
-    settle(reader->output);
-}
-
-void reader_cancel(struct reader *reader)
-{
-    if (!reader)
-        return;
-    struct output *output = reader->output;
-    remove_reader(reader);
-    settle(output);
+    output_settle(output);
 }

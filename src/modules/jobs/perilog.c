@@ -118,19 +118,29 @@ static void on_ended(void *arg, struct msg *response)
         conclude(perilog);
 }
 
+static json_t *find_table(struct module *module, enum perilog_kind kind)
+{
+    return json_object_get(
+        json_object_get(module_config(module), "job-manager"),
+        kinds[kind].name);
+}
+
+bool perilog_applies(const struct run *run, enum perilog_kind kind)
+{
+    struct module *module = run->jobs->module;
+    return find_table(module, kind) && !mock_is_needed(module, &run->ranks);
+}
+
 bool perilog_start(struct run *run, enum perilog_kind kind,
                    perilog_fn *callback)
 {
     struct module *module = run->jobs->module;
-    json_t *table =
-        json_object_get(json_object_get(module_config(module), "job-manager"),
-                        kinds[kind].name);
 
-    if (!table || mock_is_needed(module, &run->ranks))
+    if (!perilog_applies(run, kind))
         return false;
     struct perilog *perilog = run->perilog = xmalloc(sizeof(*perilog));
     *perilog = (struct perilog){run, &kinds[kind], callback};
-    if (json_is_true(json_object_get(table, "per-rank")))
+    if (json_is_true(json_object_get(find_table(module, kind), "per-rank")))
         rset_decode(&perilog->rset, run->job->R, NULL);
     perilog->left = perilog->count = MAX(perilog->rset.count, 1);
     perilog->shares = xcalloc(perilog->count, sizeof(struct share));

@@ -9,6 +9,8 @@ char *job_reason(struct jobs *jobs, const struct job *job)
         return NULL;
     if (job_urgency(job) == URGENCY_HOLD)
         return xstrdup("held");
+    if (job->quarantine)
+        return xstrdup("waiting for a lost node's tasks to end");
     if (queues_hold_back(jobs, job))
         return xstrdup("queue is stopped");
     return xstrdup(job->stalled ? "needs a drained node"
@@ -20,10 +22,11 @@ static int answer(struct jobs *jobs, struct job *job, struct msg *request,
 {
     return module_respond(
         jobs->module, request,
-        xpack("{s:i s:i s:b s:o s:s* s:O*}", "state", job->history.state,
+        xpack("{s:i s:i s:b s:o s:s* s:o* s:O*}", "state", job->history.state,
               "attempt", job->history.attempt, "queued", job->queued,
               "dependencies", job_dependencies(job), "perilog",
-              job_perilog(job), "failure",
+              job_perilog(job), "quarantine", quarantine_describe(job),
+              "failure",
               history_value(&job->history, EVENT_FINISH, "failure")));
 }
 

@@ -37,8 +37,11 @@ static int on_started(void *self, struct msg *msg, struct error *err)
         return 0;
     struct job *job = step->run->job;
     if (step->key.step == 0 && !history_has_now(&job->history, EVENT_START)) {
-        job_post(self, job, EVENT_START, NULL);
-        input_repeat(job);
+        double time = json_number_value(json_object_get(msg_json(msg), "time"));
+        job_post_at(self, job, EVENT_START, step->run->adopted ? time : 0,
+                    NULL);
+        if (!step->run->adopted)
+            input_repeat(job);
     }
     spawn_succeed(step);
     return 0;
@@ -55,6 +58,10 @@ static int on_exited(void *self, struct msg *msg, struct error *err)
     if (!step)
         return 0;
     struct run *run = step->run;
+    if (result.output > output_received(step)) { /* it overtook a reunion */
+        step_repeat(step);
+        return 0;
+    }
     if (step->failed_to_start)
         result.code = 0;
     exec_result_merge(&run->result, result);
@@ -87,6 +94,24 @@ static void on_doom(struct ev_loop *loop, ev_timer *timer, int events)
     run_fail(run, exception);
 }
 
+/* A broker that has died takes its tasks with it, though not in the same
+ * instant.
+ */
+static void note_lost_ranks(struct run *run, struct msg *exception)
+{
+    const double dying_s = 2;
+    AUTO(idset) struct idset lost = {0};
+    double lease = reunion_lease_s(run->jobs);
+
+    if (run->job->history.attempt < job_retries(run->job) &&
+        msg_unpack_idset(exception, "lost", &lost, NULL) == 0)
+        quarantine_impose(
+            run->jobs, run->job, &lost,
+            json_is_true(json_object_get(msg_json(exception), "dying"))
+                ? dying_s
+                : lease);
+}
+
 static int on_shell_exception(void *self, struct msg *msg, struct error *err)
 {
     struct exception exception;
@@ -98,6 +123,8 @@ static int on_shell_exception(void *self, struct msg *msg, struct error *err)
         msg_unpack(msg, err, "{s?F s?i}", "delay", &delay, "severity",
                    &exception.severity) < 0)
         return -1;
+    if (step)
+        note_lost_ranks(step->run, msg);
     if (!step || step->failed_to_start)
         return 0;
     struct run *run = step->run;

@@ -10,6 +10,7 @@ struct restore {
     struct errand errand;
     size_t step;
     json_t *documents; /* by hash */
+    json_t *marks;     /* rows: how much of each job's output is stored */
 };
 
 static int take_last_id(struct restore *restore, json_t *rows,
@@ -70,18 +71,45 @@ static int take_jobs(struct restore *restore, json_t *rows, struct error *err)
         HASH_ADD(hh, jobs->active, id, sizeof(job->id), job);
         tally_note(jobs, job);
     }
+    json_array_foreach (restore->marks, index, row)
+        output_restore(jobs, json_object_get(row, "value"));
     jobs_resume_all(jobs);
+    return 0;
+}
+
+static int take_instance(struct restore *restore, json_t *rows,
+                         struct error *err)
+{
+    reunion_inherit(restore->errand.jobs,
+                    json_object_get(json_array_get(rows, 0), "value"));
+    return 0;
+}
+
+static int take_outputs(struct restore *restore, json_t *rows,
+                        struct error *err)
+{
+    restore->marks = json_incref(rows);
     return 0;
 }
 
 static const struct {
     const char *statement;
     int (*take)(struct restore *restore, json_t *rows, struct error *err);
+    const char *prefix; /* of the keys, for state.get */
 } steps[] = {
     {"job.last", take_last_id},
+    {"state.get", take_instance, REUNION_STATE_KEY},
+    {"state.get", take_outputs, OUTPUT_STATE_PREFIX},
     {"document.active", take_documents},
     {"job.active", take_jobs},
 };
+
+static struct msg *make_query(size_t step)
+{
+    const char *prefix = steps[step].prefix;
+    return store_query(steps[step].statement,
+                       prefix ? xpack("[s]", prefix) : NULL);
+}
 
 static void on_rows(struct errand *errand, struct msg *response)
 {
@@ -96,8 +124,7 @@ static void on_rows(struct errand *errand, struct msg *response)
                   module_attr(jobs->module, "statedir"), err.text);
         module_fail(jobs->module, &err);
     } else if (++restore->step < ARRAY_SIZE(steps)) {
-        errand_send(jobs, errand,
-                    store_query(steps[restore->step].statement, NULL));
+        errand_send(jobs, errand, make_query(restore->step));
     } else {
         jobs->restored = true;
     }
@@ -106,6 +133,7 @@ static void on_rows(struct errand *errand, struct msg *response)
 static void clear(struct errand *errand)
 {
     json_decref(((struct restore *)errand)->documents);
+    json_decref(((struct restore *)errand)->marks);
 }
 
 void jobs_restore(struct jobs *jobs)
@@ -114,5 +142,5 @@ void jobs_restore(struct jobs *jobs)
 
     *restore = (struct restore){.errand = {.resume = on_rows, .clear = clear},
                                 .documents = json_object()};
-    errand_send(jobs, &restore->errand, store_query(steps[0].statement, NULL));
+    errand_send(jobs, &restore->errand, make_query(0));
 }

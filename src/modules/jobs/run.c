@@ -8,6 +8,7 @@
  * so that a later instance never starts it again. */
 #include <signal.h>
 #include <sys/wait.h>
+#include <utlist.h>
 
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
@@ -21,6 +22,7 @@ struct commit {
     struct errand errand;
     struct exec_key key;
     json_t *ranks; /* of its shells, if it had any */
+    bool marked;   /* it is over, and its output has a mark */
 };
 
 static void clear_commit(struct errand *errand)
@@ -36,8 +38,10 @@ static void commit(struct jobs *jobs, struct job *job, struct exec_key key,
         return;
     struct commit *write = xmalloc(sizeof(*write));
 
-    *write =
-        (struct commit){{.resume = then, .clear = clear_commit}, key, ranks};
+    *write = (struct commit){{.resume = then, .clear = clear_commit},
+                             key,
+                             ranks,
+                             job->marked && job->history.state == JOB_INACTIVE};
     errand_send(jobs, &write->errand, record_put(jobs, job));
 }
 
@@ -54,6 +58,7 @@ void run_destroy(struct run *run)
     family_destroy(run->family);
     idset_clear(&run->ranks);
     run->jobs->running--;
+    DL_DELETE(run->jobs->runs, run);
     free(run);
 }
 
@@ -69,7 +74,11 @@ static void on_end_stored(struct errand *errand, struct msg *response)
 {
     struct commit *write = (struct commit *)errand;
 
-    if (write->ranks && !response->errnum)
+    if (response->errnum)
+        return;
+    if (write->marked)
+        output_drop_mark(errand->jobs, write->key.id);
+    if (write->ranks)
         module_send(errand->jobs->module,
                     exec_notice(0, "exec.forget", write->key,
                                 xpack("{s:O}", "ranks", write->ranks)));
@@ -143,7 +152,11 @@ static void requeue(struct jobs *jobs, struct job *job)
     AUTO(json) json_t *ids = xpack("[I]", job->id);
     struct exec_key key = job_key(job);
 
-    job_post(jobs, job, EVENT_RETRY, describe_finish(job->run));
+    json_t *finish = describe_finish(job->run);
+    if (finish && job->quarantine)
+        json_object_set_new(finish, "quarantine", json_true());
+    job_post(jobs, job, EVENT_RETRY, finish);
+    output_secure(jobs, job);
     store_attempt(jobs, job, key);
     run_destroy(STEAL(job->run));
     /* It keeps its place in the queue, so nobody may slip in between. */
@@ -168,7 +181,7 @@ static void on_epilog_done(struct run *run, const char *failure)
         retire(run->jobs, run->job);
 }
 
-static void wind_up(struct run *run)
+void run_wind_up(struct run *run)
 {
     ev_timer_stop(module_loop(run->jobs->module), &run->time_limit);
     if (!perilog_start(run, EPILOG, on_epilog_done))
@@ -218,8 +231,9 @@ void run_conclude(struct run *run)
         family_share_fate(run, &exception, 0); /* it will spawn anew */
     }
     if (!will_retry(run->job))
-        job_post(run->jobs, run->job, EVENT_FINISH, describe_finish(run));
-    wind_up(run);
+        job_post_at(run->jobs, run->job, EVENT_FINISH,
+                    run->adopted ? run->result.time : 0, describe_finish(run));
+    run_wind_up(run);
 }
 
 /* The shells are told why, unless it is the user's own doing or theirs. */
@@ -249,6 +263,8 @@ static void stop(struct run *run, const struct exception *exception)
         perilog_interrupt(run->perilog);
     else if (run->launched)
         stop_steps(run, exception);
+    else if (history_has_now(&run->job->history, EVENT_PROLOG_FINISH))
+        run_wind_up(run);
     else
         on_epilog_done(run, NULL); /* nothing has touched its nodes */
 }
@@ -294,7 +310,7 @@ static void on_time_limit(struct ev_loop *loop, ev_timer *timer, int events)
     run_fail(run, (struct exception){"timeout", note});
 }
 
-static void set_time_limit(struct run *run, double expiration)
+void run_set_time_limit(struct run *run, double expiration)
 {
     struct ev_loop *loop = module_loop(run->jobs->module);
 
@@ -308,7 +324,7 @@ static void set_time_limit(struct run *run, double expiration)
 
 void run_set_expiration(struct run *run, double expiration)
 {
-    set_time_limit(run, expiration);
+    run_set_time_limit(run, expiration);
     for (struct step *step = run->steps; step; step = step->next) {
         step->rset.expiration = expiration;
         if (run->launched)
@@ -317,12 +333,34 @@ void run_set_expiration(struct run *run, double expiration)
     }
 }
 
+static void start_tasks(struct run *run)
+{
+    run->launched = true;
+    step_launch(run->steps, run->job->R, run->job->spec, run->job->cc);
+}
+
+static void on_prolog_stored(struct errand *errand, struct msg *response)
+{
+    struct exec_key key = ((struct commit *)errand)->key;
+    struct job *job = jobs_find(errand->jobs, key.id);
+    struct error err;
+    bool stored = record_check(errand->jobs, response, &err) == 0;
+
+    if (!job || job->history.attempt != key.attempt ||
+        job->history.state != JOB_RUN)
+        return;
+    if (stored)
+        start_tasks(job->run);
+    else
+        job_raise(errand->jobs, job, (struct exception){"store", err.text});
+}
+
 static void on_prolog_done(struct run *run, const char *failure)
 {
     struct job *job = run->job;
 
     if (job->history.state != JOB_RUN) {
-        wind_up(run);
+        run_wind_up(run);
     } else if (failure) {
         struct exception exception = {"prolog", failure};
         if (has_attempts_left(job))
@@ -330,17 +368,18 @@ static void on_prolog_done(struct run *run, const char *failure)
         else
             post_exception(run->jobs, job, EVENT_FATAL, exception);
         spawn_fail(run->steps, failure);
-        wind_up(run);
+        run_wind_up(run);
+    } else if (run->jobs->durable) { /* or a restart would run it again */
+        commit(run->jobs, job, job_key(job), NULL, on_prolog_stored);
     } else {
-        run->launched = true;
-        step_launch(run->steps, job->R, job->spec, job->cc);
+        start_tasks(run);
     }
 }
 
-static void launch(struct run *run)
+void run_launch(struct run *run)
 {
     if (!perilog_start(run, PROLOG, on_prolog_done))
-        on_prolog_done(run, NULL);
+        start_tasks(run);
 }
 
 static void on_alloc_stored(struct errand *errand, struct msg *response)
@@ -354,13 +393,12 @@ static void on_alloc_stored(struct errand *errand, struct msg *response)
     if (!job || job->history.attempt != key.attempt)
         return;
     if (stored)
-        launch(job->run);
+        run_launch(job->run);
     else
         job_raise(jobs, job, (struct exception){"store", err.text});
 }
 
-/* Takes rset. */
-static void create_run(struct jobs *jobs, struct job *job, struct rset rset)
+struct run *run_create(struct jobs *jobs, struct job *job, struct rset rset)
 {
     struct run *run = xmalloc(sizeof(*run));
 
@@ -368,10 +406,18 @@ static void create_run(struct jobs *jobs, struct job *job, struct rset rset)
     rset_get_ranks(&rset, &run->ranks);
     ev_init(&run->time_limit, on_time_limit);
     run->time_limit.data = run;
-    set_time_limit(run, rset.expiration);
+    DL_APPEND(jobs->runs, run);
     job->run = run;
     jobs->running++;
     step_create(run, 0, rset);
+    return run;
+}
+
+/* What a later instance needs to adopt it. */
+static json_t *describe_alloc(const struct run *run)
+{
+    return xpack("{s:I s:o*}", "ticket", run->ticket, "prolog",
+                 perilog_applies(run, PROLOG) ? json_true() : NULL);
 }
 
 void run_begin(struct jobs *jobs, struct job *job, json_t *R)
@@ -392,10 +438,13 @@ void run_begin(struct jobs *jobs, struct job *job, json_t *R)
         rset.expiration = expiration;
         json_path_set(R, "execution.expiration", json_real(expiration), NULL);
     }
-    create_run(jobs, job, rset);
-    job_post(jobs, job, EVENT_ALLOC, NULL);
+    struct run *run = run_create(jobs, job, rset);
+    run->ticket = ++jobs->last_sequence;
+    run_set_time_limit(run, expiration);
+    job_post(jobs, job, EVENT_ALLOC,
+             jobs->durable ? describe_alloc(run) : NULL);
     if (jobs->durable)
         commit(jobs, job, job_key(job), NULL, on_alloc_stored);
     else
-        launch(job->run);
+        run_launch(job->run);
 }

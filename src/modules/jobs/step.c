@@ -4,6 +4,7 @@
  *     job-exec.await-end  id, attempt, step, name
  *
  * is answered once the step is not running.  One module may ask. */
+#include <signal.h>
 #include <utlist.h>
 
 #include "common/base/alloc.h"
@@ -29,45 +30,86 @@ void step_destroy(struct step *step)
     msg_unref(step->mourner);
     DL_DELETE(step->run->steps, step);
     mock_destroy(step->mock);
+    msg_unref(step->start);
+    orders_clear(&step->orders);
     rset_clear(&step->rset);
     free(step);
+}
+
+/* Takes json and bulk. */
+static struct msg *make_order(struct step *step, const char *topic,
+                              json_t *json, struct blob *bulk)
+{
+    AUTO(idset) struct idset ranks = {0};
+    struct msg *order = exec_notice(0, topic, step->key, json);
+
+    rset_get_ranks(&step->rset, &ranks);
+    json_object_set_new(order->json, "ranks", idset_to_json(&ranks));
+    json_object_set_new(order->json, "sequence",
+                        json_integer(++step->run->jobs->last_sequence));
+    return msg_with_bulk(order, bulk);
 }
 
 void step_order(struct step *step, const char *topic, json_t *json,
                 struct blob *bulk)
 {
-    AUTO(idset) struct idset ranks = {0};
-
     if (step->mock) {
         mock_order(step->mock, json);
         blob_unref(bulk);
         return;
     }
-    struct msg *order = exec_notice(0, topic, step->key, json);
-    rset_get_ranks(&step->rset, &ranks);
-    json_object_set_new(order->json, "ranks", idset_to_json(&ranks));
-    module_send(step->run->jobs->module, msg_with_bulk(order, bulk));
+    struct msg *order = make_order(step, topic, json, bulk);
+    /* Nothing is lost on the way to our own shell, once we have it. */
+    if (step->rset.nodes[step->rset.count - 1].rank > 0 || !step->start)
+        orders_add(&step->orders, order);
+    module_send(step->run->jobs->module, order);
+}
+
+void step_repeat(struct step *step)
+{
+    struct jobs *jobs = step->run->jobs;
+
+    if (!step->start)
+        return;
+    json_t *json = json_copy(msg_json(step->start));
+    json_int_t round = ++jobs->last_sequence;
+    json_object_update_new(json,
+                           xpack("{s:I s:I s:b}", "sequence", round, "round",
+                                 round, "stopping",
+                                 step->failed_to_start ||
+                                     step->run->job->history.state != JOB_RUN));
+    module_send(jobs->module, msg_with_bulk(msg_notice(0, "exec.start", json),
+                                            blob_ref(step->start->bulk)));
+    for (size_t i = 0; i < step->orders.count; i++)
+        module_send(jobs->module, orders_copy(&step->orders, i));
 }
 
 void step_launch(struct step *step, json_t *R, struct spec *spec, int cc)
 {
-    struct module *module = step->run->jobs->module;
+    struct run *run = step->run;
+    struct module *module = run->jobs->module;
 
-    if (mock_is_asked(&spec->parsed) ||
-        mock_is_needed(module, &step->run->ranks)) {
+    if (mock_is_asked(&spec->parsed) || mock_is_needed(module, &run->ranks)) {
         step->mock = mock_start(module, step->key, &spec->parsed, cc);
+        if (run->job->history.state != JOB_RUN) /* it was adopted as it ended */
+            mock_order(step->mock, xpack("{s:i}", "signum", SIGTERM));
         return;
     }
-    json_int_t sequence = ++step->run->jobs->last_sequence;
+    json_int_t ticket =
+        step->key.step ? ++run->jobs->last_sequence : run->ticket;
     struct blob *text = spec_text_for_copy(spec, &cc);
 
     exec_name_encode(step->name, step->key, step->rset.nodes[0].rank,
-                     step->rset.starttime, sequence);
-    step_order(step, "exec.start",
-               xpack("{s:I s:s s:O s:i s:i}", "sequence", sequence, "name",
-                     step->name, "R", R, "nnodes", (int)step->rset.count, "cc",
-                     cc),
-               text);
+                     step->rset.starttime, ticket);
+    step->start = make_order(step, "exec.start",
+                             xpack("{s:I s:s s:O s:i s:i}", "ticket", ticket,
+                                   "name", step->name, "R", R, "nnodes",
+                                   (int)step->rset.count, "cc", cc),
+                             text);
+    if (step->key.step == 0 && run->adopted && !run->jobs->reunion.held)
+        step_repeat(step);
+    else
+        module_send(module, msg_ref(step->start));
 }
 
 void steps_signal(struct run *run, int signum)

@@ -6,6 +6,7 @@
 struct job;
 struct jobs;
 struct input;
+struct step;
 
 /* watch.c: eventlogs, and the other documents of a job. */
 
@@ -24,6 +25,22 @@ bool claim_stands(const struct claim *claim);
 void output_finish(struct jobs *jobs, struct job *job);
 void outputs_settle(struct jobs *jobs); /* after a claim has lapsed */
 void outputs_destroy(struct jobs *jobs);
+
+/* How many bytes have come from all of the step's shells. */
+int64_t output_received(struct step *step);
+
+/* One of those, counted from 0, has nothing before this offset to send. */
+void output_resume(struct step *step, int shell, int64_t offset);
+
+/* With a statedir, a long output has a mark in the store: how much of it is in
+ * the spool, and how much of that came from each shell.  The first puts all the
+ * output so far behind a mark, and the second takes one in after a restart. */
+#define OUTPUT_STATE_PREFIX "jobs.output."
+void output_secure(struct jobs *jobs, struct job *job);
+void output_restore(struct jobs *jobs, json_t *mark);
+
+/* The job's record is stored, and says it all. */
+void output_drop_mark(struct jobs *jobs, json_int_t id);
 
 int on_shell_output(void *self, struct msg *msg, struct error *err);
 
@@ -73,6 +90,10 @@ bool job_takes_input(const struct job *job);
 /* The job's own tasks have started, or have all exited. */
 void input_repeat(struct job *job);
 void input_notice_exit(struct job *job);
+
+/* After a restart: a shell has had this much. */
+void input_resume(struct jobs *jobs, struct job *job, json_int_t offset,
+                  bool eof);
 
 void input_destroy(struct input *input); /* accepts NULL */
 

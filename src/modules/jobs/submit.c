@@ -70,7 +70,8 @@ void jobs_enqueue(struct jobs *jobs, json_t *ids)
 
     json_array_foreach (ids, index, id) {
         struct job *job = jobs_find(jobs, json_integer_value(id));
-        if (!job || job->queued || job->history.state != JOB_SCHED)
+        if (!job || job->queued || job->quarantine ||
+            job->history.state != JOB_SCHED)
             continue;
         if (model && (job->spec != model->spec ||
                       job_urgency(job) != job_urgency(model)))

@@ -33,6 +33,7 @@ struct inventory {
     struct layout layout; /* completed by what the nodes report */
     struct drains *drains;
     struct idset online;
+    struct idset known; /* the ranks whose hardware has been reported */
     struct call *restoring;
     struct commit *commits;
 };
@@ -104,8 +105,12 @@ static void add_node(struct inventory *inventory, const struct rset_node *found,
         idset_assign(&node->cores, &found->cores);
     if (node->memory == 0)
         node->memory = found->memory;
-    if (!idset_has(&inventory->layout.excluded, found->rank))
+    /* One that is back counts as what it was; verify has drained it if it is
+     * less. */
+    if (!idset_has(&inventory->layout.excluded, found->rank) &&
+        !idset_has(&inventory->known, found->rank))
         offer(inventory, node, graph);
+    idset_add(&inventory->known, found->rank);
 }
 
 static int on_add_node(void *self, struct msg *msg, struct error *err)
@@ -149,12 +154,20 @@ static int on_add_node(void *self, struct msg *msg, struct error *err)
     return 0;
 }
 
-static void tell_of_online(struct inventory *inventory)
+static void tell_of_online(struct inventory *inventory, bool may_return)
 {
-    module_send(
-        inventory->module,
-        msg_notice(0, "sched.up",
-                   xpack("{s:o}", "ranks", idset_to_json(&inventory->online))));
+    AUTO(idset) struct idset absent = {0};
+
+    if (may_return) {
+        rset_get_ranks(&inventory->layout.nodes, &absent);
+        idset_subtract(&absent, &inventory->online);
+        idset_subtract(&absent, &inventory->layout.excluded);
+    }
+    module_send(inventory->module,
+                msg_notice(0, "sched.up",
+                           xpack("{s:o s:o}", "ranks",
+                                 idset_to_json(&inventory->online), "absent",
+                                 idset_to_json(&absent))));
 }
 
 static void add_fake_nodes(struct inventory *inventory)
@@ -168,7 +181,7 @@ static void add_fake_nodes(struct inventory *inventory)
     for (found.rank = 0; found.rank < fake->nnodes; found.rank++)
         add_node(inventory, &found, fake->graph);
     idset_add_range(&inventory->online, 0, fake->nnodes - 1);
-    tell_of_online(inventory);
+    tell_of_online(inventory, false);
 }
 
 static void commit_destroy(struct commit *commit)
@@ -347,7 +360,9 @@ static int on_online(void *self, struct msg *event, struct error *err)
         return 0;
     if (msg_unpack_idset(event, "ranks", &inventory->online, err) < 0)
         return -1;
-    tell_of_online(inventory);
+    idset_intersect(&inventory->online, &inventory->known);
+    tell_of_online(inventory, json_is_true(json_object_get(msg_json(event),
+                                                           "may-return")));
     return 0;
 }
 
@@ -437,6 +452,7 @@ static void unload(void *self)
     drains_destroy(inventory->drains);
     layout_clear(&inventory->layout);
     idset_clear(&inventory->online);
+    idset_clear(&inventory->known);
     json_decref(inventory->tables);
     free(inventory);
 }

@@ -21,8 +21,10 @@ struct kind {
 };
 
 struct node {
-    struct kind *kind;     /* NULL until it has been added */
-    struct rset_node free; /* with no rank or host */
+    struct kind *kind; /* NULL until it has been added */
+    /* With no rank or host.  Until it has been added, this is what is claimed.
+     */
+    struct rset_node free;
     struct vacancy vacancy;
     bool usable;
 };
@@ -32,6 +34,8 @@ struct pool {
     struct node *nodes; /* by rank */
     struct kind *kinds; /* the smallest first */
     struct idset added, up, drained;
+    struct idset absent; /* not up, but they may come */
+    bool has_claims;
     bool settled;                  /* we have been told which are up */
     int64_t free_cores, free_gpus; /* of the usable nodes */
 };
@@ -85,6 +89,7 @@ void pool_destroy(struct pool *pool)
     idset_clear(&pool->added);
     idset_clear(&pool->up);
     idset_clear(&pool->drained);
+    idset_clear(&pool->absent);
     free(pool->nodes);
     free(pool);
 }
@@ -154,6 +159,26 @@ static void set_free(struct pool *pool, int rank, const struct rset_node *free)
     end_change(pool, rank);
 }
 
+static void add_share(struct rset_node *node, const struct rset_node *share)
+{
+    idset_unite(&node->cores, &share->cores);
+    idset_unite(&node->gpus, &share->gpus);
+    node->memory += share->memory;
+}
+
+static void remove_share(struct rset_node *node, const struct rset_node *share)
+{
+    idset_subtract(&node->cores, &share->cores);
+    idset_subtract(&node->gpus, &share->gpus);
+    node->memory -= share->memory;
+}
+
+static void withdraw(struct pool *pool, int rank, const struct rset_node *share)
+{
+    remove_share(&begin_change(pool, rank)->free, share);
+    end_change(pool, rank);
+}
+
 int pool_add_node(struct pool *pool, const struct rset_node *offer,
                   json_t *graph, struct error *err)
 {
@@ -165,6 +190,7 @@ int pool_add_node(struct pool *pool, const struct rset_node *offer,
     if (!kind)
         return -1;
 
+    struct rset_node claimed = pool->nodes[offer->rank].free;
     pool->nodes[offer->rank] =
         (struct node){kind, .vacancy.whole = kind->whole};
     idset_add(&kind->ranks, offer->rank);
@@ -173,6 +199,9 @@ int pool_add_node(struct pool *pool, const struct rset_node *offer,
     kept->host = xstrdup(offer->host);
     rset_node_assign(kept, offer);
     set_free(pool, offer->rank, offer);
+    withdraw(pool, offer->rank, &claimed);
+    idset_clear(&claimed.cores);
+    idset_clear(&claimed.gpus);
     return 0;
 }
 
@@ -204,6 +233,11 @@ void pool_set_up(struct pool *pool, const struct idset *ranks)
     pool->settled = true;
 }
 
+void pool_set_absent(struct pool *pool, const struct idset *ranks)
+{
+    idset_assign(&pool->absent, ranks);
+}
+
 void pool_set_drained(struct pool *pool, const struct idset *ranks)
 {
     idset_assign(&pool->drained, ranks);
@@ -222,6 +256,8 @@ struct pool *pool_copy(const struct pool *pool)
     rset_inherit_properties(&copy->offers, &pool->offers);
     pool_set_drained(copy, &pool->drained);
     pool_set_up(copy, &pool->up);
+    pool_set_absent(copy, &pool->absent);
+    copy->has_claims = pool->has_claims;
     return copy;
 }
 
@@ -243,20 +279,23 @@ static int units_in(const struct kind *kind, const struct demand *demand)
     return room_units(kind->whole, kind->whole, demand);
 }
 
-/* In the nodes that are up, were they idle.  `except` may be NULL. */
+/* In the nodes that are usable, were they idle; or in all that may become so.
+ */
 static long long count_units(const struct pool *pool, const struct want *want,
-                             const struct idset *except)
+                             bool ever)
 {
     long long units = 0;
     const struct kind *kind;
 
     LL_FOREACH (pool->kinds, kind) {
         AUTO(idset) struct idset ranks = {0};
-        idset_assign(&ranks, &kind->ranks);
-        idset_intersect(&ranks, &pool->up);
+        idset_assign(&ranks, &pool->up);
+        if (ever)
+            idset_unite(&ranks, &pool->absent);
+        else
+            idset_subtract(&ranks, &pool->drained);
+        idset_intersect(&ranks, &kind->ranks);
         keep_allowed(&ranks, want);
-        if (except)
-            idset_subtract(&ranks, except);
         units += (long long)units_in(kind, &want->demand) * idset_count(&ranks);
     }
     return units;
@@ -310,13 +349,21 @@ static char *remark_on(const struct pool *pool, const struct want *want,
     return xasprintf(" (the most memory that a node has is %s)", memory);
 }
 
+/* Nothing is known of a node that has yet to come for the first time. */
+static bool awaits_unknown(const struct pool *pool)
+{
+    return idset_count_common(&pool->absent, &pool->added) <
+           idset_count(&pool->absent);
+}
+
 int pool_check(const struct pool *pool, const struct want *want,
                struct error *err)
 {
-    long long found = count_units(pool, want, NULL);
+    long long found = count_units(pool, want, true);
     AUTO(idset) struct idset ranks = {0};
 
-    if (!pool->settled || found >= demand_units(&want->demand))
+    if (!pool->settled || awaits_unknown(pool) ||
+        found >= demand_units(&want->demand))
         return 0;
     AUTO(free) char *constraint = constraint_describe(want->constraint);
     idset_assign(&ranks, &pool->added);
@@ -341,9 +388,9 @@ bool pool_needs_drained(const struct pool *pool, const struct want *want)
 {
     int wanted = demand_units(&want->demand);
 
-    return !idset_empty(&pool->drained) &&
-           count_units(pool, want, &pool->drained) < wanted &&
-           count_units(pool, want, NULL) >= wanted;
+    return (!idset_empty(&pool->drained) || !idset_empty(&pool->absent)) &&
+           count_units(pool, want, false) < wanted &&
+           (awaits_unknown(pool) || count_units(pool, want, true) >= wanted);
 }
 
 void pool_find_useful(const struct pool *pool, const struct want *want,
@@ -356,7 +403,9 @@ void pool_find_useful(const struct pool *pool, const struct want *want,
         if (units_in(kind, &want->demand) > 0)
             idset_unite(usable, &kind->ranks);
     keep_allowed(usable, want);
-    idset_assign(down, usable);
+    idset_assign(down, &pool->absent);
+    idset_subtract(down, &pool->added);
+    idset_unite(down, usable);
     idset_subtract(down, &pool->up);
     idset_subtract(usable, down);
     idset_assign(drained, usable);
@@ -452,14 +501,33 @@ void pool_annotate(const struct pool *pool, struct rset *taken, bool graphs)
     }
 }
 
+void pool_claim(struct pool *pool, const struct rset *taken)
+{
+    for (size_t i = 0; i < taken->count; i++) {
+        const struct rset_node *share = &taken->nodes[i];
+        if (pool->nodes[share->rank].kind)
+            withdraw(pool, share->rank, share);
+        else
+            add_share(&pool->nodes[share->rank].free, share);
+    }
+    pool->has_claims = true;
+}
+
 void pool_give_back(struct pool *pool, const struct rset *taken)
 {
     for (size_t i = 0; i < taken->count; i++) {
         const struct rset_node *share = &taken->nodes[i];
+        const struct rset_node *offer = &pool->offers.nodes[share->rank];
+        if (!pool->nodes[share->rank].kind) {
+            remove_share(&pool->nodes[share->rank].free, share);
+            continue;
+        }
         struct node *node = begin_change(pool, share->rank);
-        idset_unite(&node->free.cores, &share->cores);
-        idset_unite(&node->free.gpus, &share->gpus);
-        node->free.memory += share->memory;
+        add_share(&node->free, share);
+        if (pool->has_claims) { /* the node may have offered more back then */
+            idset_intersect(&node->free.cores, &offer->cores);
+            idset_intersect(&node->free.gpus, &offer->gpus);
+        }
         end_change(pool, share->rank);
     }
 }

@@ -33,6 +33,9 @@ void pool_add_property(struct pool *pool, const char *name, int rank);
 /* All the others are down. */
 void pool_set_up(struct pool *pool, const struct idset *ranks);
 
+/* These are not up, but may be later, and so count as drained ones do. */
+void pool_set_absent(struct pool *pool, const struct idset *ranks);
+
 /* These keep their jobs, and get no more.  All the others are undrained. */
 void pool_set_drained(struct pool *pool, const struct idset *ranks);
 
@@ -40,12 +43,12 @@ void pool_set_drained(struct pool *pool, const struct idset *ranks);
 void pool_resolve(const struct pool *pool, struct want *want);
 
 /* Fails, saying what is short, if the want could not be met even with every
- * node idle and undrained.  One that is down does not count, since it never
- * comes back.  Before the first pool_set_up, anything may fit. */
+ * node idle and undrained.  One that is down counts only if it may come back.
+ * Before the first pool_set_up, anything may fit. */
 int pool_check(const struct pool *pool, const struct want *want,
                struct error *err);
 
-/* Whether it could be met, but not without a node that is drained. */
+/* Whether it could be met, but not without a node that is drained or absent. */
 bool pool_needs_drained(const struct pool *pool, const struct want *want);
 
 /* Sorts the nodes that are of any use to it into three empty sets. */
@@ -87,6 +90,10 @@ void pool_take(struct pool *pool, int rank, const struct demand *demand,
 
 /* Gives an allocation its nodes' properties, and perhaps their graphs. */
 void pool_annotate(const struct pool *pool, struct rset *taken, bool graphs);
+
+/* Takes what a job has had since before this pool, even of nodes yet to be
+ * added. */
+void pool_claim(struct pool *pool, const struct rset *taken);
 
 void pool_give_back(struct pool *pool, const struct rset *taken);
 

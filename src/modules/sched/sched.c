@@ -3,7 +3,7 @@
  *     sched.expect    size: how many ranks there are, if not the brokers'
  *     sched.add-node  rank, host, graph, cores, gpus, memory, properties,
  *                     others-gpus (see rset.h)
- *     sched.up        ranks: all that are
+ *     sched.up        ranks: all that are; absent: those that may be later
  *     sched.drained   ranks: all that are
  *     sched.started   queues: {NAME: BOOL}, others: BOOL
  *     sched.check     ORDER; an error if it can never be met
@@ -11,6 +11,7 @@
  *                     on an idle instance.  Nothing is taken.
  *     sched.enqueue   ORDER, ids, urgency
  *     sched.update    the same, for those of the ids that still wait
+ *     sched.adopt     ORDER, id, R: a job that runs from before a restart
  *     sched.reserve   id, parent, demand  ->  R, at once; or an error
  *     sched.limit     id, duration: of a job that runs; an error if it may not
  *     sched.release   id: it leaves the queue, or gives back what it has
@@ -149,6 +150,26 @@ static int on_update(void *self, struct msg *msg, struct error *err)
         scheduler_add(sched->scheduler, id, &order);
     }
     return schedule(sched);
+}
+
+static int on_adopt(void *self, struct msg *msg, struct error *err)
+{
+    struct sched *sched = self;
+    AUTO(rset) struct rset taken = {0};
+    struct order order;
+    json_int_t id;
+    json_t *R;
+
+    if (unpack_order(msg, &order, err) < 0 ||
+        msg_unpack(msg, err, "{s:I s:o}", "id", &id, "R", &R) < 0 ||
+        rset_decode(&taken, R, err) < 0)
+        return -1;
+    if (taken.count == 0 ||
+        taken.nodes[taken.count - 1].rank >= pool_size(sched->pool))
+        return 0; /* they were simulated */
+    scheduler_adopt(sched->scheduler, id, &order, taken);
+    taken = (struct rset){0};
+    return 0;
 }
 
 static int on_reserve(void *self, struct msg *request, struct error *err)
@@ -338,6 +359,11 @@ static int change_nodes(struct sched *sched, struct msg *msg,
 
 static int on_up(void *self, struct msg *msg, struct error *err)
 {
+    AUTO(idset) struct idset absent = {0};
+
+    if (msg_unpack_idset(msg, "absent", &absent, err) < 0)
+        return -1;
+    pool_set_absent(((struct sched *)self)->pool, &absent);
     return change_nodes(self, msg, pool_set_up, err);
 }
 
@@ -422,6 +448,7 @@ const struct module_type sched_module = {
             {"sched.check", on_check, HANDLER_INTERNAL},
             {"sched.enqueue", on_enqueue, HANDLER_INTERNAL},
             {"sched.update", on_update, HANDLER_INTERNAL},
+            {"sched.adopt", on_adopt, HANDLER_INTERNAL},
             {"sched.reserve", on_reserve, HANDLER_INTERNAL},
             {"sched.limit", on_limit, HANDLER_INTERNAL},
             {"sched.release", on_release, HANDLER_INTERNAL},

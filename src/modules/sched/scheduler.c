@@ -217,6 +217,18 @@ void scheduler_release(struct scheduler *scheduler, json_int_t id)
     free(entry);
 }
 
+/* Takes what the pool has given. */
+static void hold(struct scheduler *scheduler, struct entry *entry,
+                 struct rset taken)
+{
+    entry->holding = xmalloc(sizeof(*entry->holding));
+    *entry->holding = (struct holding){{entry->place.id, taken}};
+    note_pool(scheduler, &entry->holding->tenure, -1);
+    note_limit(scheduler, &entry->holding->tenure, 1);
+    line_leave(line_of(entry->request), &entry->place);
+    DL_APPEND(scheduler->running, &entry->place);
+}
+
 bool scheduler_allocate(struct scheduler *scheduler, struct entry *entry,
                         const struct want *want, struct terms terms, double now)
 {
@@ -226,13 +238,16 @@ bool scheduler_allocate(struct scheduler *scheduler, struct entry *entry,
         return false;
     if (want->demand.duration > 0)
         taken.expiration = now + want->demand.duration;
-    entry->holding = xmalloc(sizeof(*entry->holding));
-    *entry->holding = (struct holding){{entry->place.id, taken}};
-    note_pool(scheduler, &entry->holding->tenure, -1);
-    note_limit(scheduler, &entry->holding->tenure, 1);
-    line_leave(line_of(entry->request), &entry->place);
-    DL_APPEND(scheduler->running, &entry->place);
+    hold(scheduler, entry, taken);
     return true;
+}
+
+void scheduler_adopt(struct scheduler *scheduler, json_int_t id,
+                     const struct order *order, struct rset taken)
+{
+    scheduler_drop_plans(scheduler);
+    pool_claim(scheduler->pool, &taken);
+    hold(scheduler, enter(scheduler, id, order), taken);
 }
 
 const struct rset *scheduler_reserve(struct scheduler *scheduler, json_int_t id,

@@ -48,6 +48,11 @@ struct order {
 void scheduler_add(struct scheduler *scheduler, json_int_t id,
                    const struct order *order);
 
+/* Takes the allocation that an unknown job has from an earlier instance.  Its
+ * ranks must be the pool's. */
+void scheduler_adopt(struct scheduler *scheduler, json_int_t id,
+                     const struct order *order, struct rset taken);
+
 bool scheduler_is_waiting(const struct scheduler *scheduler, json_int_t id);
 
 /* The job leaves its queue, or gives back what it has.  It may be unknown. */

@@ -218,17 +218,19 @@ static int receive_input(const struct hook_call *call, struct error *err)
 {
     struct input *input = call->state;
     const struct blob *bytes = call->msg->bulk;
-    json_int_t offset;
+    json_int_t offset, from = 0;
     const char *tasks = NULL;
     int eof;
 
-    if (msg_unpack(call->msg, err, "{s:I s:b s?s}", "offset", &offset, "eof",
-                   &eof, "tasks", &tasks) < 0)
+    if (msg_unpack(call->msg, err, "{s:I s?I s:b s?s}", "offset", &offset,
+                   "from", &from, "eof", &eof, "tasks", &tasks) < 0)
         return -1;
     if (!input->shell || offset < input->received)
         return 0;
-    if (offset > input->received)
+    if (from > input->received)
         return fail(err, "some of the job's standard input was lost");
+    if (offset > input->received) /* it will all come again */
+        return 0;
     if (tasks && close_all_but(input, tasks, err) < 0)
         return -1;
     buffer_append(&input->backlog, blob_data(bytes), blob_size(bytes));

@@ -211,11 +211,9 @@ static int receive_records(const struct hook_call *call, struct error *err)
     if (files->awaited == 0 || (size_t)index >= shell->rset.count)
         return 0;
     struct sender *sender = &files->senders[index];
-    if (sender->ended || offset < sender->received)
+    /* What follows a gap will come again. */
+    if (sender->ended || offset != sender->received)
         return 0;
-    if (offset > sender->received)
-        return fail(err, "some of the output from %s was lost",
-                    shell->rset.nodes[index].host);
     if (output_record_decode(&record, blob_data(bytes), blob_size(bytes)))
         outfiles_write(files, NULL, record);
     sender->received += (int64_t)blob_size(bytes);

@@ -71,7 +71,7 @@ static void send_first(struct barriers *barriers)
     }
     json_t *json = xpack("{s:I s:i}", "barrier", barriers->released, "protocol",
                          first->protocol);
-    shell_send(shell, msg_with_bulk(node_news(shell->node, shell->key,
+    shell_send(shell, msg_with_bulk(exec_news(shell->node->rank, shell->key,
                                               "exec.barrier", json),
                                     STEAL(first->data)));
 }
@@ -150,9 +150,10 @@ static void depart(struct barriers *barriers, const struct task *task)
 
     doom(barriers, barrier, note, code);
     if (shell->rset.count > 1)
-        shell_send(shell, node_news(shell->node, shell->key, "exec.departed",
-                                    xpack("{s:I s:s s:i}", "barrier", barrier,
-                                          "note", note, "code", code)));
+        shell_send(shell,
+                   exec_news(shell->node->rank, shell->key, "exec.departed",
+                             xpack("{s:I s:s s:i}", "barrier", barrier, "note",
+                                   note, "code", code)));
 }
 
 static int exit_task(const struct hook_call *call, struct error *err)

@@ -25,6 +25,21 @@ static void on_response(void *arg, struct msg *response)
     errand->callback(errand->context, response);
 }
 
+/* The next call will find the broker's successor, if there is one. */
+static void on_broker_lost(void *arg, const struct error *why)
+{
+    struct world *world = arg;
+    AUTO(msg) struct msg *request = msg_request(0, "", NULL);
+    AUTO(msg) struct msg *refusal = msg_error(request, ECONNRESET, why->text);
+    const struct errand *errand;
+    int count;
+
+    client_destroy(STEAL(world->client));
+    DL_COUNT(world->errands, errand, count);
+    for (; count > 0 && world->errands; count--)
+        on_response(world->errands, refusal);
+}
+
 void world_call(struct world *world, struct msg *request, response_fn *callback,
                 const void *context, size_t context_size)
 {
@@ -38,6 +53,7 @@ void world_call(struct world *world, struct msg *request, response_fn *callback,
         world->client = client_connect_on(world->shell->loop,
                                           world->shell->node->uri, &err);
     if (world->client) {
+        client_on_lost(world->client, on_broker_lost, world);
         client_send(world->client, request, on_response, errand);
         return;
     }
