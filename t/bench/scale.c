@@ -20,7 +20,7 @@ static char *first_job(const char *uri)
 {
     setenv("FLUX_URI", uri, 1);
     return xasprintf("%.0f",
-                     read_number(SHELL("flux job last '[-1]' | flux job id")));
+                     read_number(SHELL("flux job last '[-1:]' | flux job id")));
 }
 
 static bool measure_history(const char *full, const char *fresh)
