@@ -60,9 +60,10 @@ test_expect_success MOUNTS 'an ensemble that is too large for the disk blocks no
 
 test_expect_success MOUNTS 'what ends is served, what is queued waits, and all is stored later' '
 	new_disk &&
-	start_instance -Sstatedir=disk &&
+	start_instance -s2 -Sstatedir=disk &&
+	flux resource drain 1 spare &&
 	running=$(gated "seq 20000; exit 3") &&
-	next=$(flux submit -N1 -t 1h sh -c "echo >>ran") &&
+	next=$(flux submit -N1 sh -c "echo >>ran") &&
 	doomed=$(flux submit -N1 --urgency=hold true) &&
 	fill_disk &&
 	touch go &&
@@ -71,7 +72,7 @@ test_expect_success MOUNTS 'what ends is served, what is queued waits, and all i
 	refuses "$full" flux submit true &&
 	refuses "done, but.*No space left" flux cancel $doomed &&
 	refuses "done, but.*No space left" flux queue disable -m closed &&
-	refuses "done, but.*No space left" flux resource drain 0 broken &&
+	refuses "done, but.*No space left" flux resource drain --force 1 broken &&
 	check() {
 		prints "$doomed:CA $running:F" flux jobs -f canceled,failed -no "{id}:{status_abbrev}" &&
 		test_expect_code 3 flux job attach $running >out &&
@@ -82,14 +83,27 @@ test_expect_success MOUNTS 'what ends is served, what is queued waits, and all i
 	test ! -e ran &&
 	rm disk/filler &&
 	flux job status $next &&
-	flux job eventlog $next | grep resource-update &&
 	flux kvs put stored=yes &&
 	kill_instance &&
-	start_instance -Sstatedir=disk &&
+	start_instance -s2 -Sstatedir=disk &&
 	check &&
 	has_lines 1 ran &&
 	flux queue status | grep "disabled: closed" &&
 	flux resource drain | grep broken
+'
+
+test_expect_success MOUNTS 'a time limit does not count the wait for the disk' '
+	new_disk &&
+	start_instance -Sstatedir=disk &&
+	gated true &&
+	next=$(flux submit -N1 -t 1h true) &&
+	fill_disk &&
+	touch go &&
+	eventually logged "new jobs are refused" &&
+	freed=$(date +%s.%N) &&
+	rm disk/filler &&
+	flux job status $next &&
+	flux job info $next R | jq -e ".execution.expiration >= $freed + 3600"
 '
 
 test_expect_success MOUNTS 'output waits for room, and none is lost' '

@@ -110,7 +110,7 @@ test_expect_success 'a newer store, or a foreign one, is refused and left as it 
 	damaged killed "other program" "rm store.sqlite*; sql \"CREATE TABLE t (n)\""
 '
 
-for format in 2 3; do
+for format in 2 3 4; do
 	test_expect_success "a statedir of format $format opens whole" '
 		rm -rf old && cp -R "$test_source/lib/statedir-$format" old && chmod -R u+w old &&
 		(cd old && sql "$(sed "/resource.drains/s/n0/$(uname -n)/" store.sql)") &&

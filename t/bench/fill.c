@@ -7,6 +7,7 @@
 
 #include "common/base/alloc.h"
 #include "measure.h"
+#include "modules/store/schema.h"
 
 #define COPY_SQL                                                               \
     "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;"                     \
@@ -31,6 +32,7 @@ int main(int argc, char **argv)
 
     run_once(ARGV("flux", "start", option, "flux", "run", "/bin/true"));
     if (sqlite3_open(path, &db) != SQLITE_OK ||
+        sqlite3_exec(db, schema_empty_inbox, NULL, NULL, NULL) != SQLITE_OK ||
         sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK)
         give_up(path, sqlite3_errmsg(db));
     sqlite3_close(db);

@@ -156,6 +156,26 @@ static void the_tally_counts_each_ended_job_once(void **state)
     database_close(db);
 }
 
+static void reads_see_the_latest_update_even_after_an_undo(void **state)
+{
+    make_store("inbox");
+    struct database *db = open_store("inbox");
+    put(db, "job.update", ACTIVE_JOB(1));
+    put(db, "job.update", ENDED_JOB(1, 5.5));
+    assert_ok(database_commit(db, &err));
+    for (int i = 0; i < 3; i++) {
+        assert_json(run(db, "job.active", "[]"), "[]");
+        assert_json(run(db, "job.tally", "[]"),
+                    "[{'queue':'','result':1,'count':1}]");
+        database_undo(db);
+        if (i == 1) {
+            database_close(db);
+            db = open_store("inbox");
+        }
+    }
+    database_close(db);
+}
+
 static void statements_search_the_jobs_by_index(void **state)
 {
     AUTO(buffer) struct buffer scans = {0};
@@ -286,6 +306,7 @@ int main(void)
         cmocka_unit_test(pages_of_ended_jobs_skip_none_that_ended_together),
         cmocka_unit_test(state_keeps_any_value_and_is_read_by_prefix),
         cmocka_unit_test(the_tally_counts_each_ended_job_once),
+        cmocka_unit_test(reads_see_the_latest_update_even_after_an_undo),
         cmocka_unit_test(statements_search_the_jobs_by_index),
         cmocka_unit_test(one_failed_statement_undoes_its_whole_transaction),
         cmocka_unit_test(only_one_instance_may_have_it_open),

@@ -14,7 +14,7 @@ static json_t *search_columns(const struct job *job)
                  queue, history_result(&job->history));
 }
 
-struct msg *record_offer(const struct job *job)
+static struct msg *write_row(const char *statement, const struct job *job)
 {
     double ended = history_time(&job->history, EVENT_CLEAN);
     json_t *row = xpack("[I s s? o? o O? o? I]", job->id, job->spec->digest.hex,
@@ -26,17 +26,22 @@ struct msg *record_offer(const struct job *job)
         AUTO(json) json_t *columns = search_columns(job);
         json_array_extend(row, columns);
     }
-    struct msg *put = store_query("job.put", row);
+    struct msg *put = store_query(statement, row);
 
     json_object_set_new(put->json, "patient", json_true());
     return msg_with_bulk(put, blob_ref(job->short_output));
+}
+
+struct msg *record_offer(const struct job *job)
+{
+    return write_row("job.put", job);
 }
 
 struct msg *record_put(struct jobs *jobs, struct job *job)
 {
     spec_store(jobs, job->spec);
     job->recorded = true;
-    return store_keep(record_offer(job));
+    return store_keep(write_row(jobs->durable ? "job.update" : "job.put", job));
 }
 
 int record_check(struct jobs *jobs, struct msg *response, struct error *err)

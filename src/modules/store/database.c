@@ -12,13 +12,16 @@
 /* The largest store whose every page is checked as it is opened. */
 enum { MOST_CHECKED_BYTES = 8 << 20 };
 
+enum { INBOX_ROWS = 128 }; /* that are worth moving */
+
 struct database {
     sqlite3 *sqlite;
     char *path;
     sqlite3_stmt **prepared; /* by the place of its statement */
     struct error doomed; /* its code is 0 unless the transaction must fail */
     bool durable;
-    bool hoarding; /* see database_undo */
+    bool hoarding;                  /* see database_undo */
+    int64_t inbox, inbox_committed; /* how many rows it has */
     int64_t commits;
     int mark;
 };
@@ -223,8 +226,10 @@ struct database *database_open(const char *path, bool durable,
         leave_log_at_close(db, true);
         return STEAL(db);
     }
-    if (read_number(db, "SELECT count FROM commits", &db->commits, err) < 0)
+    if (read_number(db, "SELECT count FROM commits", &db->commits, err) < 0 ||
+        read_number(db, "SELECT count(*) FROM inbox", &db->inbox, err) < 0)
         return NULL;
+    db->inbox_committed = db->inbox;
     db->mark = mark_open(path);
     mark_write(db->mark, db->commits);
     return STEAL(db);
@@ -254,19 +259,50 @@ void database_close(struct database *db)
 
 /* Statements */
 
-static sqlite3_stmt *prepare(struct database *db, const char *name,
+static const struct statement *find(const char *name, struct error *err)
+{
+    for (size_t i = 0; i < schema_statement_count; i++)
+        if (streq(name, schema_statements[i].name))
+            return &schema_statements[i];
+    return fail_null(err, "the store has no statement '%s'", name);
+}
+
+static sqlite3_stmt *prepare(struct database *db, const struct statement *known,
                              struct error *err)
 {
-    for (size_t i = 0; i < schema_statement_count; i++) {
-        if (!streq(name, schema_statements[i].name))
-            continue;
-        if (!db->prepared[i] &&
-            sqlite3_prepare_v2(db->sqlite, schema_statements[i].sql, -1,
-                               &db->prepared[i], NULL) != SQLITE_OK)
-            fail_sqlite(db, err);
-        return db->prepared[i];
+    sqlite3_stmt **prepared = &db->prepared[known - schema_statements];
+
+    if (!*prepared && sqlite3_prepare_v2(db->sqlite, known->sql, -1, prepared,
+                                         NULL) != SQLITE_OK)
+        fail_sqlite(db, err);
+    return *prepared;
+}
+
+/* Makes sure of a transaction that can take a write. */
+static int begin(struct database *db, struct error *err)
+{
+    if (!db->doomed.code && (!sqlite3_get_autocommit(db->sqlite) ||
+                             execute(db, "BEGIN", &db->doomed) == 0))
+        return 0;
+    *err = db->doomed;
+    return -1;
+}
+
+/* It changes no job, so it needs no commit of its own, and no room on disk. */
+static int tend_inbox(struct database *db, const struct statement *next,
+                      struct error *err)
+{
+    if (next->inbox == INBOX_IGNORES ||
+        db->inbox < (next->inbox == INBOX_ADDS ? INBOX_ROWS : 1))
+        return 0;
+    if (begin(db, err) < 0)
+        return -1;
+    if (execute(db, schema_empty_inbox, err) < 0) {
+        db->doomed = *err;
+        return -1;
     }
-    return fail_null(err, "the store has no statement '%s'", name);
+    db->inbox = 0;
+    return 0;
 }
 
 static void bind(sqlite3_stmt *statement, int index, const json_t *value)
@@ -322,20 +358,15 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
                      const struct blob *bulk, struct blob **bulk_out,
                      struct error *err)
 {
-    sqlite3_stmt *statement = prepare(db, name, err);
-    if (!statement)
+    const struct statement *known = find(name, err);
+    sqlite3_stmt *statement = known ? prepare(db, known, err) : NULL;
+    if (!statement || tend_inbox(db, known, err) < 0)
         return NULL;
     bool writes = !sqlite3_stmt_readonly(statement);
-    if (writes && db->doomed.code) {
-        *err = db->doomed;
+    if (writes && begin(db, err) < 0)
         return NULL;
-    }
-    if (writes && sqlite3_get_autocommit(db->sqlite) &&
-        execute(db, "BEGIN", err) < 0) {
-        db->doomed = *err;
-        return NULL;
-    }
 
+    db->inbox += known->inbox == INBOX_ADDS;
     for (size_t i = 0; i < json_array_size(args); i++)
         bind(statement, (int)i + 1, json_array_get(args, i));
     if (bulk)
@@ -360,7 +391,9 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
 
 bool database_writes(struct database *db, const char *name)
 {
-    sqlite3_stmt *statement = prepare(db, name, NULL);
+    const struct statement *known = find(name, NULL);
+    sqlite3_stmt *statement = known ? prepare(db, known, NULL) : NULL;
+
     return statement && !sqlite3_stmt_readonly(statement);
 }
 
@@ -378,6 +411,7 @@ void database_undo(struct database *db)
 {
     db->doomed.code = 0;
     execute(db, "ROLLBACK", NULL);
+    db->inbox = db->inbox_committed;
     set_hoarding(db, true);
 }
 
@@ -393,6 +427,7 @@ int database_commit(struct database *db, struct error *err)
         return -1;
     }
     set_hoarding(db, false);
+    db->inbox_committed = db->inbox;
     if (db->durable) {
         mark_write(db->mark, ++db->commits);
         /* Until now, our start might yet have been refused. */

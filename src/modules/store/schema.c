@@ -6,6 +6,10 @@
  * has the columns that listings search by, each with an index in order of
  * ending.  Its `place` is "RANKS HOSTS", where RANKS are ranges in any order.
  *
+ * A job's row is in seven indexes, which is too much to sync before each start.
+ * So with a statedir its later versions are only appended to the inbox, and
+ * moved from there in bulk, or as soon as anything would look for them.
+ *
  * The tally counts inactive jobs, and triggers keep it true.
  *
  * A bequest is a page of the jobs of a finished child instance, or of one below
@@ -105,7 +109,14 @@ const char *const schema_migrations[] = {
     "CREATE TABLE commits (count INTEGER NOT NULL);"
     "INSERT INTO commits VALUES (1);"
     "ALTER TABLE state ADD bytes BLOB;",
+
+    "CREATE TABLE inbox (id, spec, environment, cc, log, R, t_inactive,"
+    "  spooled, userid, name, queue, result, output);",
 };
+
+#define JOB_COLUMNS                                                            \
+    "id, spec, environment, cc, log, R, t_inactive, spooled, userid, name,"    \
+    "  queue, result, output"
 
 #define AMONG(column, list) column " IN (SELECT value FROM json_each(" list "))"
 #define MAYBE_AMONG(column, list)                                              \
@@ -145,10 +156,11 @@ const char *const schema_migrations[] = {
 
 const struct statement schema_statements[] = {
     {"job.put",
-     "INSERT OR REPLACE INTO job (id, spec, environment, cc, log, R,"
-     "  t_inactive, spooled, userid, name, queue, result, place, output)"
-     "  VALUES (?,?,?,?,?,?,?,?,?,?,?,?,"
-     "    CASE WHEN ?7 NOT NULL THEN " PLACE_OF("?6") " END, :bulk)"},
+     "INSERT OR REPLACE INTO job (" JOB_COLUMNS ", place)"
+     "  VALUES (?,?,?,?,?,?,?,?,?,?,?,?, :bulk,"
+     "    CASE WHEN ?7 NOT NULL THEN " PLACE_OF("?6") " END)", INBOX_IGNORES},
+    {"job.update",
+     "INSERT INTO inbox VALUES (?,?,?,?,?,?,?,?,?,?,?,?, :bulk)", INBOX_ADDS},
     {"job.get",
      "SELECT id, cc, log, R, spooled, output, s.body AS spec_body,"
      "  e.body AS environment_body"
@@ -178,10 +190,12 @@ const struct statement schema_statements[] = {
     {"job.purgeable", "SELECT count(*) AS count" PURGEABLE},
     {"job.purge", "DELETE" PURGEABLE " RETURNING id, queue, spooled"},
 
-    {"key.put", "INSERT OR REPLACE INTO submit_key VALUES (?,?,?,?)"},
+    {"key.put", "INSERT OR REPLACE INTO submit_key VALUES (?,?,?,?)",
+     INBOX_IGNORES},
     {"key.get",
      "SELECT cc, job, digest FROM submit_key"
-     "  WHERE name = ? AND cc BETWEEN ? AND ? ORDER BY cc"},
+     "  WHERE name = ? AND cc BETWEEN ? AND ? ORDER BY cc",
+     INBOX_IGNORES},
 
     {"bequest.put", "INSERT OR REPLACE INTO bequest VALUES (?,?,?,:bulk)"},
     {"bequest.get", "SELECT text FROM bequest WHERE (job, path, page) = (?,?,?)"},
@@ -190,7 +204,8 @@ const struct statement schema_statements[] = {
      "  WHERE (job, path, page) > (?,?,?) ORDER BY job, path, page LIMIT 1"},
     {"bequest.forget", "DELETE FROM bequest WHERE job = ?"},
 
-    {"document.put", "INSERT OR IGNORE INTO document VALUES (?,?)"},
+    {"document.put", "INSERT OR IGNORE INTO document VALUES (?,?)",
+     INBOX_IGNORES},
     {"document.active",
      "SELECT hash, body FROM document WHERE hash IN ("
      "  SELECT spec FROM job WHERE t_inactive IS NULL UNION"
@@ -199,16 +214,25 @@ const struct statement schema_statements[] = {
      "DELETE FROM document WHERE hash NOT IN (SELECT spec FROM job UNION"
      "  SELECT environment FROM job WHERE environment NOT NULL)"},
 
-    {"state.put", "INSERT OR REPLACE INTO state VALUES (?, :json, :bulk)"},
+    {"state.put", "INSERT OR REPLACE INTO state VALUES (?, :json, :bulk)",
+     INBOX_IGNORES},
     {"state.bytes", "SELECT bytes FROM state WHERE key = ?"},
-    {"state.delete", "DELETE FROM state WHERE key = ?"},
+    {"state.delete", "DELETE FROM state WHERE key = ?",
+     INBOX_IGNORES},
     /* No UTF-8 has the byte FF, so that ends all the keys with a prefix. */
     {"state.get",
      "SELECT key, value FROM state"
      "  WHERE key >= ?1 AND key < ?1 || x'ff' ORDER BY key"},
 
-    {"commit.count", "UPDATE commits SET count = count + 1"},
+    {"commit.count", "UPDATE commits SET count = count + 1",
+     INBOX_IGNORES},
 };
+
+const char schema_empty_inbox[] =
+    "INSERT OR REPLACE INTO job (" JOB_COLUMNS ", place)"
+    "  SELECT *, CASE WHEN t_inactive NOT NULL THEN " PLACE_OF("R") " END"
+    "  FROM inbox WHERE rowid IN (SELECT max(rowid) FROM inbox GROUP BY id);"
+    "DELETE FROM inbox";
 
 // clang-format on
 
