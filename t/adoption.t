@@ -38,6 +38,7 @@ test_expect_success 'it keeps its cores, output and status, and reaches the new 
 		events $id &&
 	flux job status $next &&
 	prints "$FLUX_URI" flux run printenv FLUX_URI &&
+	prints "$(flux getattr rundir)" flux run sh -c "dirname \$FLUX_JOB_TMPDIR" &&
 	stop_instance && test ! -e "$old"
 '
 

@@ -183,6 +183,8 @@ void warm_set_graph(struct warm *warm, json_t *graph)
 static void adopt(struct warm *warm, const char *instance)
 {
     struct module *module = warm->module;
+    const char *uri = module_attr(module, "local-uri");
+    const char *rundir = module_attr(module, "rundir");
     AUTO(buffer) struct buffer places = {0};
     int fd = haven_connect(instance, (int)module_rank(module));
 
@@ -196,8 +198,8 @@ static void adopt(struct warm *warm, const char *instance)
     warm->pid = 0;
     warm->adopted = haven_peer(fd);
     attach(warm, fd);
-    buffer_printf(&places, "%s%c%s", module_attr(module, "local-uri"), '\0',
-                  module_attr(module, "rundir"));
+    buffer_append(&places, uri, strlen(uri) + 1);
+    buffer_append(&places, rundir, strlen(rundir) + 1);
     order(warm, "shell.move",
           xpack("{s:b}", "cleanup",
                 streq(module_attr(module, "rundir-cleanup"), "1")),
