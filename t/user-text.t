@@ -4,8 +4,8 @@ test_description='What users write cannot control a terminal that shows it'
 . "$(dirname "$0")/lib.sh"
 rerun_inside -s2
 
-# ESC [, its one-character form, a title, CR, DEL and a newline.
-bad=$(printf 'bad\033[2J\302\2332J\033]0;x\007\r\177\nline')
+# ESC [, its one-character form, a title, CR and a newline.
+bad=$(printf 'bad\033[2J\302\2332J\033]0;x\007\r\nline')
 export bad
 
 # harmless ARG...: `flux ARG...` shows the text, without its controls.

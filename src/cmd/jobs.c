@@ -327,7 +327,7 @@ static void print_json(struct listing *listing, struct instance *instance,
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         AUTO(json) json_t *row =
             make_json(listing, instance, json_array_get(jobs, i), 0);
-        AUTO(free) char *text = json_print(row);
+        AUTO(free) char *text = json_print_ascii(row);
         printf("%s%s", i ? "," : "", text);
     }
     if (wrapped || json_array_size(jobs))

@@ -2,7 +2,6 @@ noinst_LIBRARIES += src/common/libcommon.a
 src_common_libcommon_a_SOURCES = \
 	src/common/base/alloc.c src/common/base/alloc.h \
 	src/common/base/auto.h \
-	src/common/base/base64.c \
 	src/common/base/blob.c src/common/base/blob.h \
 	src/common/base/buffer.c src/common/base/buffer.h \
 	src/common/base/children.c src/common/base/children.h \
@@ -12,7 +11,6 @@ src_common_libcommon_a_SOURCES = \
 	src/common/base/files.c src/common/base/files.h \
 	src/common/base/install.c src/common/base/install.h \
 	src/common/base/json.c src/common/base/json.h \
-	src/common/base/json_text.c \
 	src/common/base/lines.c src/common/base/lines.h \
 	src/common/base/process.c src/common/base/process.h \
 	src/common/base/signals.c src/common/base/signals.h \

@@ -17,7 +17,7 @@ int program_load(struct program *program, struct blob *text, struct error *err)
         memcmp(program->text->data, blob_data(text), blob_size(text)) == 0)
         return 0;
     program_clear(program);
-    program->json = json_read(blob_data(text), NULL);
+    program->json = json_loads(blob_data(text), 0, NULL);
     if (jobspec_decode(&program->jobspec, program->json, err) < 0 ||
         invocation_decode(&program->invocation, program->jobspec.invocation,
                           err) < 0 ||

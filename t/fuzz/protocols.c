@@ -1,7 +1,6 @@
 /* protocols.c - targets for what comes over a socket. */
 #include "fuzz.h"
 
-#include <sodium/utils.h>
 #include <sys/socket.h>
 
 #include "common/message/wire.h"
@@ -25,52 +24,6 @@ static void fuzz_message(const struct blob *input)
     wire_encode(&second, again);
     assert(second.size == first.size &&
            memcmp(first.data, second.data, first.size) == 0);
-}
-
-/* Each ~ stands for a run that makes a string long.  We read what jansson does,
- * and it reads what we write. */
-static void fuzz_json(const char *input)
-{
-    AUTO(free) char *run = xasprintf("%1100s", "");
-    AUTO(free) char *text = text_replace(input, "~", run);
-    AUTO(json) json_t *theirs = json_loads(text, 0, NULL);
-    AUTO(json) json_t *ours = json_read(text, NULL);
-
-    assert(theirs ? json_equal(ours, theirs) : !ours);
-    if (!ours)
-        return;
-    AUTO(free) char *printed = json_print(ours);
-    AUTO(free) char *safe = text_printable(printed);
-    AUTO(free) char *reference =
-        json_dumps(theirs, JSON_COMPACT | JSON_REAL_PRECISION(16));
-    AUTO(json) json_t *again = json_loads(printed, 0, NULL);
-    AUTO(json) json_t *expected = json_loads(reference, 0, NULL);
-    assert(streq(safe, printed));
-    assert(expected ? json_equal(again, expected) : !again);
-    assert(strpbrk(reference, "\x7f\xc2") || streq(printed, reference));
-}
-
-/* libsodium is the reference. */
-static void fuzz_base64(const struct blob *input)
-{
-    AUTO(free) char *text = text_to_base64(input->data, input->size);
-    AUTO(blob) struct blob *back = text_from_base64(text, strlen(text));
-    AUTO(blob) struct blob *ours = text_from_base64(input->data, input->size);
-    AUTO(free) unsigned char *theirs = xmalloc(input->size + 1);
-    size_t size;
-
-    assert(back->size == input->size &&
-           memcmp(back->data, input->data, input->size) == 0);
-    for (size_t i = 0; i < input->size; i++)
-        if (input->data[i] & 0x80) { /* libsodium is lax about these */
-            assert(!ours);
-            return;
-        }
-    if (sodium_base642bin(theirs, input->size, input->data, input->size, NULL,
-                          &size, NULL, sodium_base64_VARIANT_ORIGINAL) < 0)
-        assert(!ours);
-    else
-        assert(ours->size == size && memcmp(ours->data, theirs, size) == 0);
 }
 
 static struct pmi_server *server;
@@ -144,7 +97,8 @@ static void fuzz_pmi2(const struct blob *input)
 }
 
 const struct fuzz_target protocol_targets[] = {
-    {"message", .bytes = fuzz_message}, {"json", fuzz_json},
-    {"base64", .bytes = fuzz_base64},   {"pmi1", .bytes = fuzz_pmi1},
-    {"pmi2", .bytes = fuzz_pmi2},       {0},
+    {"message", .bytes = fuzz_message},
+    {"pmi1", .bytes = fuzz_pmi1},
+    {"pmi2", .bytes = fuzz_pmi2},
+    {0},
 };

@@ -18,7 +18,7 @@ static void print_result(struct cli *cli, json_t *id)
     if (!response)
         return;
     AUTO(free) char *text =
-        json_print(json_object_get(msg_json(response), "job"));
+        json_print_ascii(json_object_get(msg_json(response), "job"));
     puts(text);
 }
 

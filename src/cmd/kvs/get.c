@@ -14,7 +14,7 @@ static void print_value(const struct kvs_options *options, const char *key,
     if (options->given['l'])
         printf("%s=", key);
     if (options->given['t']) {
-        AUTO(free) char *text = json_print(treeobj);
+        AUTO(free) char *text = json_print_ascii(treeobj);
         puts(text);
         return;
     }

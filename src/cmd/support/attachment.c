@@ -254,7 +254,7 @@ static void show_event(const struct attachment *attachment, const char *log,
                        const struct event *event)
 {
     AUTO(free) char *context =
-        event->context ? json_print(event->context) : NULL;
+        event->context ? json_print_ascii(event->context) : NULL;
 
     console_cook(true);
     fprintf(stderr, "%.3fs: %s.%s%s%s\n", event->timestamp - attachment->origin,

@@ -103,7 +103,8 @@ static void write_text(struct buffer *line, struct event_style *style,
     paint(line, " ", !colour ? NULL : bad ? "1;31" : "33", title);
     json_object_foreach (event->context, key, value) {
         AUTO(free) char *name = text_printable(key);
-        AUTO(free) char *text = json_print(value);
+        AUTO(free) char *json = json_print(value);
+        AUTO(free) char *text = text_printable(json);
         paint(line, " ", colour ? "34" : NULL, name);
         paint(line, "=", NULL, text);
     }

@@ -35,6 +35,30 @@ int json_take_apart(json_t *value, const char *what, struct error *err,
     return result < 0 ? fail(err, "malformed %s: %s", what, why.text) : 0;
 }
 
+static char *print(const json_t *value, size_t flags)
+{
+    char *text = json_dumps(value, flags | JSON_COMPACT | JSON_ENCODE_ANY |
+                                       JSON_REAL_PRECISION(16));
+    assert(text);
+    return text;
+}
+
+char *json_print(const json_t *value)
+{
+    return print(value, 0);
+}
+
+char *json_print_ascii(const json_t *value)
+{
+    return print(value, JSON_ENSURE_ASCII);
+}
+
+struct blob *json_print_blob(const json_t *value)
+{
+    AUTO(free) char *text = json_print(value);
+    return blob_create(text, strlen(text));
+}
+
 char *json_to_plain(const json_t *value)
 {
     return json_is_string(value) ? xstrdup(json_string_value(value))
@@ -69,4 +93,30 @@ int json_path_set(json_t *object, const char *path, json_t *value,
                         path, (int)(key + size - path), path);
         key += size + 1;
     }
+}
+
+/* The quote that ends the string which starts at `start`, or the NUL. */
+static const char *end_of_string(const char *start)
+{
+    const char *c = start + 1;
+
+    while (*(c += strcspn(c, "\"\\")) == '\\')
+        c += c[1] ? 2 : 1;
+    return c;
+}
+
+int json_check_size(const struct blob *text, struct error *err)
+{
+    size_t values = 0;
+
+    if (blob_size(text) <= JSON_MAX_VALUES)
+        return 0;
+    for (const char *c = text->data; *(c += strcspn(c, "\",[{")); c += *c != 0)
+        if (*c == '"')
+            c = end_of_string(c);
+        else if (++values > JSON_MAX_VALUES)
+            return fail_code(err, E2BIG,
+                             "the JSON has too many values (the limit is %d)",
+                             JSON_MAX_VALUES);
+    return 0;
 }

@@ -24,13 +24,12 @@ int json_take_apart(json_t *value, const char *what, struct error *err,
 enum { JSON_MAX_VALUES = 1 << 20 };
 int json_check_size(const struct blob *text, struct error *err);
 
-/* json_loads with no flags, for text that may be large. */
-json_t *json_read(const char *text, json_error_t *why);
-
-/* Compact text on one line, with every control character escaped.  Timestamps
- * keep their microseconds. */
+/* Compact text on one line.  Timestamps keep their microseconds. */
 char *json_print(const json_t *value);
 struct blob *json_print_blob(const json_t *value);
+
+/* The same in ASCII, since a terminal may obey the controls beyond it. */
+char *json_print_ascii(const json_t *value);
 
 /* A string as it is, and anything else printed.  The caller frees it. */
 char *json_to_plain(const json_t *value);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <sodium/utils.h>
 #include <sys/param.h>
 
 #include "common/base/alloc.h"
@@ -179,4 +180,23 @@ char *text_to_utf8(const char *text)
 char *text_printable(const char *text)
 {
     return repair(text, false);
+}
+
+char *text_to_base64(const void *data, size_t size)
+{
+    enum { VARIANT = sodium_base64_VARIANT_ORIGINAL };
+    size_t room = sodium_base64_encoded_len(size, VARIANT);
+
+    return sodium_bin2base64(xmalloc(room), room, data, size, VARIANT);
+}
+
+struct blob *text_from_base64(const char *text, size_t size)
+{
+    AUTO(free) unsigned char *bytes = xmalloc(size);
+    size_t count;
+
+    if (sodium_base642bin(bytes, size, text, size, NULL, &count, NULL,
+                          sodium_base64_VARIANT_ORIGINAL) < 0)
+        return NULL;
+    return blob_create(bytes, count);
 }

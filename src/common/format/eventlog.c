@@ -13,7 +13,7 @@ void event_encode(struct buffer *log, const struct event *event)
     AUTO(json) json_t *json =
         xpack("{s:f s:s s:O*}", "timestamp", event->timestamp, "name",
               event->name, "context", event->context);
-    AUTO(free) char *line = json_print(json);
+    AUTO(free) char *line = json_print_ascii(json);
 
     buffer_printf(log, "%s\n", line);
 }

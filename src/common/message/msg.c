@@ -109,7 +109,7 @@ static int parse(struct msg *msg, struct error *err)
 
     if (!msg->json && !msg->text)
         return fail_code(err, EPROTO, "%s: the payload is missing", msg->topic);
-    if (!msg->json && !(msg->json = json_read(msg->text->data, &why)))
+    if (!msg->json && !(msg->json = json_loads(msg->text->data, 0, &why)))
         return fail_code(err, EPROTO, "%s: the payload is not JSON: %s",
                          msg->topic, why.text);
     if (!json_is_object(msg->json))

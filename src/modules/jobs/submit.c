@@ -420,7 +420,7 @@ static int on_submit(void *self, struct msg *request, struct error *err)
         return fail(err, "J is not a signed jobspec");
     if (json_check_size(text, err) < 0)
         return -1;
-    AUTO(json) json_t *jobspec = json_read(text->data, &why);
+    AUTO(json) json_t *jobspec = json_loads(text->data, 0, &why);
     if (!jobspec)
         return fail(err, "the jobspec is not JSON: %s", why.text);
     return submit(self, request, jobspec, NULL, err);

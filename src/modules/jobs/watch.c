@@ -213,7 +213,7 @@ static int look_up(struct jobs *jobs, struct job *job, struct msg *request,
         if (!(value = find_document(job, name, err)))
             return -1;
         bool as_is = json_is_string(value) || (flags & LOOKUP_AS_JSON);
-        AUTO(free) char *text = as_is ? NULL : json_print(value);
+        AUTO(free) char *text = as_is ? NULL : json_print_ascii(value);
         json_object_set_new(found, name,
                             as_is ? STEAL(value) : json_string(text));
     }
