@@ -199,4 +199,11 @@ test_expect_success 'a long queue is cancelled whole, and none of it starts' '
 	flux run true
 '
 
+test_expect_success '--wait has the status of jobs that ended before it asked' '
+	test_expect_code 3 flux start --conf=fake-resources.nnodes=8 \
+		flux submit --quiet --wait --cc=1-1500 \
+		--setattr=system.exec.test.run_duration=0.000001 \
+		--setattr=system.exec.test.wait_status=768 true
+'
+
 test_done

@@ -63,11 +63,10 @@ struct job *record_decode(struct jobs *jobs, json_t *row, struct spec *spec,
                         &spooled, "spec_body", &body, "environment_body",
                         &environment) < 0)
         return NULL;
-    AUTO(spec) struct spec *own =
-        spec ? spec_ref(spec) : spec_load(jobs, body, environment, err);
-    if (!own)
+    AUTO(spec) struct spec *own = NULL;
+    if (!spec && body && !(own = spec_load(jobs, body, environment, err)))
         return NULL;
-    AUTO(job) struct job *job = job_create(id, own, cc);
+    AUTO(job) struct job *job = job_create(id, spec ?: own, cc);
     job->R = json_incref(R);
     job->spooled = spooled;
     return history_replay(&job->history, log, err) < 0 ? NULL : STEAL(job);
@@ -110,8 +109,8 @@ static void on_fetched(struct errand *errand, struct msg *response)
         module_respond_error(errand->jobs->module, request, &err);
 }
 
-int with_job(struct jobs *jobs, struct msg *request, job_fn *fn,
-             struct error *err)
+static int find_or_fetch(struct jobs *jobs, struct msg *request,
+                         const char *statement, job_fn *fn, struct error *err)
 {
     json_int_t id;
 
@@ -124,6 +123,18 @@ int with_job(struct jobs *jobs, struct msg *request, job_fn *fn,
     struct fetch *fetch = xmalloc(sizeof(*fetch));
     *fetch = (struct fetch){.id = id, .fn = fn};
     inquiry_begin(jobs, &fetch->inquiry, request, on_fetched,
-                  store_query("job.get", xpack("[I]", id)));
+                  store_query(statement, xpack("[I]", id)));
     return 0;
+}
+
+int with_job(struct jobs *jobs, struct msg *request, job_fn *fn,
+             struct error *err)
+{
+    return find_or_fetch(jobs, request, "job.get", fn, err);
+}
+
+int with_job_log(struct jobs *jobs, struct msg *request, job_fn *fn,
+                 struct error *err)
+{
+    return find_or_fetch(jobs, request, "job.get-log", fn, err);
 }

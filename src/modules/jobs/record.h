@@ -14,7 +14,7 @@ struct msg *record_put(struct jobs *jobs, struct job *job);
 /* The same for a new job, after spec_offer.  A failing disk refuses it. */
 struct msg *record_offer(const struct job *job);
 
-/* A job that the caller owns.  With no spec, the row must carry its own. */
+/* A job that the caller owns.  With no spec, it gets the row's, if any. */
 struct job *record_decode(struct jobs *jobs, json_t *row, struct spec *spec,
                           struct error *err);
 
@@ -27,3 +27,7 @@ typedef int job_fn(struct jobs *jobs, struct job *job, struct msg *request,
                    struct error *err);
 int with_job(struct jobs *jobs, struct msg *request, job_fn *fn,
              struct error *err);
+
+/* The same, but an inactive job has only its id and its log, which is cheap. */
+int with_job_log(struct jobs *jobs, struct msg *request, job_fn *fn,
+                 struct error *err);

@@ -88,7 +88,8 @@ struct spec *spec_load(struct jobs *jobs, json_t *body, json_t *environment,
 
 struct spec *spec_ref(struct spec *spec)
 {
-    spec->references++;
+    if (spec)
+        spec->references++;
     return spec;
 }
 

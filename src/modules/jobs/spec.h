@@ -31,8 +31,9 @@ struct spec *spec_create(struct jobs *jobs, json_t *json, struct error *err);
 struct spec *spec_load(struct jobs *jobs, json_t *body, json_t *environment,
                        struct error *err);
 
+/* Both accept NULL. */
 struct spec *spec_ref(struct spec *spec);
-void spec_unref(struct spec *spec); /* accepts NULL */
+void spec_unref(struct spec *spec);
 DEFINE_AUTO(spec, struct spec *, spec_unref)
 
 /* Printed once, for all the starts.  Borrowed. */

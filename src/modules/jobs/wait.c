@@ -202,7 +202,7 @@ static int on_wait(void *self, struct msg *request, struct error *err)
         return 0;
     }
     if (id != ANY_JOB)
-        return with_job(jobs, request, wait_for, err);
+        return with_job_log(jobs, request, wait_for, err);
     return jobs->waiters->expected ? add_waiter(jobs, ANY_JOB, request)
                                    : none_left(err);
 }

@@ -165,7 +165,7 @@ static int await(struct jobs *jobs, struct job *job, struct msg *request,
 
 static int on_await(void *self, struct msg *request, struct error *err)
 {
-    return with_job(self, request, await, err);
+    return with_job_log(self, request, await, err);
 }
 
 /* Returns an object, or for an eventlog, its text. */

@@ -166,6 +166,7 @@ const struct statement schema_statements[] = {
      "  e.body AS environment_body"
      "  FROM job JOIN document AS s ON s.hash = job.spec"
      "  LEFT JOIN document AS e ON e.hash = job.environment WHERE id = ?"},
+    {"job.get-log", "SELECT id, log FROM job WHERE id = ?"},
     {"job.page", PAGE("job_by_end", "true")},
     PAGE_BY("name", "?5"),
     PAGE_BY("place", "?6"),
