@@ -45,6 +45,25 @@ test_expect_success 'FLUX_CONF_DIR is the default of --config-path' '
 		flux config get -d none t.a
 '
 
+test_expect_success 'a child leaves out the queues and nodes that it inherits with it' '
+	mkdir parent own && cat >parent/site.toml <<-\END &&
+		t.a = 1
+		queues.debug.policy.limits.duration = "1h"
+		resource.exclude = "0"
+	END
+	echo "[queues.own]" >own/site.toml &&
+	cat >inherits <<-\END &&
+		flux queue start --quiet --all
+		set -- -q debug -t5m -n1
+		flux alloc "$@" flux alloc -n1 flux run flux config get t.a
+		flux alloc "$@" sh -c "flux config reload && flux run echo reloaded"
+		flux run "$@" flux start --conf=queues.added={} flux queue list -no {queue}
+		FLUX_CONF_DIR=own flux alloc "$@" flux queue list -no {queue}
+	END
+	FLUX_CONF_DIR=$PWD/parent flux start -s2 sh -e inherits >out &&
+	prints "1 reloaded added own" xargs <out
+'
+
 test_expect_success '--conf takes each form, in order, after the path' '
 	mkdir -p xdg/flux/config &&
 	echo "t.f = 6" >xdg/flux/config/named.toml &&

@@ -14,6 +14,7 @@ struct broker {
     struct env assigned; /* those of attrs that the user set */
     struct config config;
     struct strv config_updates; /* from --conf */
+    bool config_is_parents;     /* its path is the enclosing instance's too */
     char *const *command;       /* the initial program; empty for a shell */
     bool on_its_own; /* no launcher started it: a person did, or systemd */
     bool stranded, restarting; /* see lifecycle_strand */

@@ -6,6 +6,7 @@
 #include "broker/host.h"
 #include "broker/lifecycle.h"
 #include "broker/log.h"
+#include "broker/nest/enclosure.h"
 #include "broker/overlay/overlay.h"
 #include "broker/tables.h"
 #include "common/base/alloc.h"
@@ -31,20 +32,49 @@ static int set_tree_shape(struct broker *broker, struct error *err)
     return 0;
 }
 
+/* These tables are about the parent's nodes, and who may have them.  Its queues
+ * would be stopped here, and a script's jobs would wait for ever. */
+static void drop_parents_tables(struct config *config)
+{
+    static const char *const tables[] = {"bootstrap", "fake-resources",
+                                         "policy", "queues", "resource"};
+
+    for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+        json_object_del(config->values, tables[i]);
+}
+
+/* The path's configuration is pruned before --conf adds to it. */
+static int read_parents(struct config *config,
+                        const struct config_sources *sources, struct error *err)
+{
+    AUTO(config) struct config updates = config_empty();
+
+    if (config_read(config, &(struct config_sources){sources->path}, err) < 0 ||
+        (sources->updates.count > 0 &&
+         config_read(&updates, &(struct config_sources){NULL, sources->updates},
+                     err) < 0))
+        return -1;
+    drop_parents_tables(config);
+    config_merge(config, &updates);
+    return 0;
+}
+
 int settings_read(struct broker *broker, struct error *err)
 {
     const char *inherited = getenv("FLUX_CONF_DIR");
 
-    if (!env_get(&broker->attrs, "config.path") && inherited && *inherited)
+    if (!env_get(&broker->attrs, "config.path") && inherited && *inherited) {
         env_set(&broker->attrs, "config.path", inherited);
-
+        broker->config_is_parents = enclosure_is_configured_by(inherited);
+    }
     struct config_sources sources = {env_get(&broker->attrs, "config.path"),
                                      broker->config_updates};
     if (!sources.path && sources.updates.count == 0)
         return 0;
-    if (config_read(&broker->config, &sources, err) < 0)
-        return -1;
-    return set_tree_shape(broker, err);
+    int result = broker->config_is_parents
+                     ? read_parents(&broker->config, &sources, err)
+                     : config_read(&broker->config, &sources, err);
+    return result < 0 ? -1 : set_tree_shape(broker, err);
 }
 
 int settings_start(struct broker *broker, struct error *err)
@@ -157,8 +187,10 @@ static void on_reader_ended(void *arg, int wait_status)
     struct error err;
 
     reload->pid = 0;
-    if (config_read_end(&config, reload->answer, wait_status, &err) < 0 ||
-        change(reload->module, request, &config, &err) < 0)
+    int result = config_read_end(&config, reload->answer, wait_status, &err);
+    if (module_broker(reload->module)->config_is_parents)
+        drop_parents_tables(&config);
+    if (result < 0 || change(reload->module, request, &config, &err) < 0)
         module_respond_error(reload->module, request, &err);
     reload_destroy(reload);
 }

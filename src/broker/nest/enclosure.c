@@ -3,6 +3,7 @@
 #include "broker/attrs.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+#include "common/message/client.h"
 
 static bool agrees(const struct broker *broker, const char *attr,
                    const char *variable)
@@ -38,6 +39,27 @@ void enclosure_note(struct broker *broker)
         level += *next == '/';
     if (attrs_number(broker, "instance-level") == 0)
         env_set_number(&broker->attrs, "instance-level", level);
+}
+
+bool enclosure_is_configured_by(const char *path)
+{
+    const char *uri = getenv("FLUX_URI"), *theirs;
+    struct error err;
+
+    if (!getenv("FLUX_JOB_ID") || !uri)
+        return false;
+    AUTO(client) struct client *client = client_connect(uri, &err);
+    if (!client)
+        return false;
+    AUTO(msg) struct msg *response = client_call(
+        client,
+        msg_request(0, "attr.get", xpack("{s:s}", "name", "config.path")),
+        &err);
+    if (!response || msg_unpack(response, &err, "{s:s}", "value", &theirs) < 0)
+        return false;
+    AUTO(free) char *one = realpath(path, NULL);
+    AUTO(free) char *other = realpath(theirs, NULL);
+    return streq(one ?: path, other ?: theirs);
 }
 
 void enclosure_export(const struct broker *broker, struct env *env)

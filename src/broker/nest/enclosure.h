@@ -8,5 +8,9 @@
  * jobid, jobid-path, parent-uri and instance-level. */
 void enclosure_note(struct broker *broker);
 
+/* Whether we are in a job of an instance that reads its configuration from this
+ * path.  It blocks while it asks. */
+bool enclosure_is_configured_by(const char *path);
+
 /* Adds to an environment from which the job's changes have been undone. */
 void enclosure_export(const struct broker *broker, struct env *env);
