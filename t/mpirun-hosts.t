@@ -40,6 +40,12 @@ test_expect_success CLUSTER 'an address that ssh does not know is reached by its
 	prints 0:node1 by_address none && test ! -e "$test_scratch/none"
 '
 
+test_expect_success CLUSTER 'and so it is by flux start' '
+	printf "%s\n" "$(address_of node0)" "$(address_of node1)" >addresses &&
+	prints node1 flux start --hostfile addresses \
+		--ssh="ssh -oUserKnownHostsFile=$test_scratch/none" flux exec -r1 hostname
+'
+
 test_expect_success CLUSTER 'but not if its key has changed, however quiet ssh is' '
 	ssh-keygen -q -t ed25519 -N "" -f other &&
 	echo "$(address_of node1) $(cat other.pub)" >"$test_scratch/changed" &&

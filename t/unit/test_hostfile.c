@@ -52,6 +52,14 @@ static void the_way_it_was_saved_changes_nothing(void **state)
     }
 }
 
+static void a_host_with_no_slots_is_left_out(void **state)
+{
+    write_text("hosts", "head slots=0\nn0 slots=2 n[1-2] slots=0 n3\n");
+    assert_text(load("hosts"), "n0,n0,n3");
+    write_text("hosts", "head slots=0\n");
+    assert_not_made(load("hosts"), "names no host");
+}
+
 static void a_bad_line_is_refused_by_its_number(void **state)
 {
     write_text("hosts", "n0\n\nn[3-1]\n");
@@ -129,6 +137,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_way_it_was_saved_changes_nothing),
+        cmocka_unit_test(a_host_with_no_slots_is_left_out),
         cmocka_unit_test(a_bad_line_is_refused_by_its_number),
         cmocka_unit_test(slots_are_read_in_every_form),
         cmocka_unit_test(addresses_and_users_are_hosts),

@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include "cmd/mpirun/hosts.h"
-#include "cmd/support/known_hosts.h"
 #include "cmd/support/this_host.h"
 #include "common/base/alloc.h"
 #include "common/base/install.h"
@@ -25,17 +24,11 @@ static void add_ssh_options(struct strv *argv, const struct line *line,
                             const struct strv *hosts)
 {
     AUTO(free) char *ssh = ssh_command(line);
-    bool renamed = false;
 
     strv_take(argv, xasprintf("--ssh=%s", ssh));
     strv_extend(argv, line->start_options.items);
-    for (size_t i = 0; i < hosts->count; i++) {
-        AUTO(free) char *name = known_hosts_name(ssh, hosts->items[i]);
-        renamed = renamed || name;
-        strv_take(argv, xasprintf("--hosts=%s", name ?: hosts->items[i]));
-    }
-    if (renamed) /* another host's ssh may have other keys on record */
-        strv_add(argv, "--no-tree-spawn");
+    for (size_t i = 0; i < hosts->count; i++)
+        strv_take(argv, xasprintf("--hosts=%s", hosts->items[i]));
 }
 
 /* Returns its exit code. */

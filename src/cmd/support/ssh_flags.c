@@ -1,5 +1,7 @@
 #include "cmd/support/ssh_flags.h"
 
+#include "cmd/support/known_hosts.h"
+#include "cmd/support/this_host.h"
 #include "common/base/alloc.h"
 #include "common/base/process.h"
 
@@ -89,6 +91,21 @@ static void set_variables(struct launch_plan *plan)
     }
 }
 
+static void list_hosts(struct ssh_request *request)
+{
+    hostfile_merge(&request->hosts);
+    for (size_t i = 0; i < request->hosts.count; i++) {
+        const char *host = request->hosts.entries[i].name;
+        bool needs_ssh = i > 0 || !this_host_is(host);
+        AUTO(free) char *name =
+            needs_ssh ? known_hosts_name(request->ssh, host) : NULL;
+
+        strv_add(&request->plan.hosts, name ?: host);
+        if (name) /* another host's ssh may have other keys on record */
+            request->plan.flat = true;
+    }
+}
+
 void ssh_request_finish(struct ssh_request *request, const struct strv *program,
                         const struct strv *arguments)
 {
@@ -102,9 +119,7 @@ void ssh_request_finish(struct ssh_request *request, const struct strv *program,
         request->timeout_s = DEFAULT_TIMEOUT_S;
     if (process_split_command(&plan->ssh, request->ssh, &err) < 0)
         die("--ssh: %s", err.text);
-    hostfile_merge(&request->hosts);
-    for (size_t i = 0; i < request->hosts.count; i++)
-        strv_add(&plan->hosts, request->hosts.entries[i].name);
+    list_hosts(request);
     set_variables(plan);
     if (getenv("FLUX_CONF_DIR")) /* rank 0 may be on another host */
         add_variable(plan, "FLUX_CONF_DIR");

@@ -11,6 +11,9 @@
 
 #define BLANKS " \t"
 
+/* An entry's slots if they were given as 0, until its line has been read. */
+enum { NO_SLOTS = -1 };
+
 void hostfile_clear(struct hostfile *hosts)
 {
     for (size_t i = 0; i < hosts->count; i++)
@@ -35,15 +38,15 @@ static bool is_ipv6(const char *text)
     return inet_pton(AF_INET6, text, &(struct in6_addr){0}) == 1;
 }
 
-static int read_slots(const char *text, const char *what, int *slots,
+static int read_slots(const char *text, const char *what, int least, int *slots,
                       struct error *err)
 {
     int64_t number;
 
-    if (text_to_int(text, 1, HOSTFILE_MAX_SLOTS, &number, NULL) < 0)
-        return fail(err, "%s must be a number from 1 to %d, not '%s'", what,
-                    HOSTFILE_MAX_SLOTS, text);
-    *slots = (int)number;
+    if (text_to_int(text, least, HOSTFILE_MAX_SLOTS, &number, NULL) < 0)
+        return fail(err, "%s must be a number from %d to %d, not '%s'", what,
+                    least, HOSTFILE_MAX_SLOTS, text);
+    *slots = number ? (int)number : NO_SLOTS;
     return 0;
 }
 
@@ -78,7 +81,7 @@ static int add_item(struct hostfile *hosts, char *text, struct error *err)
     int slots = 0;
 
     if (colon && !strchr(colon, ']')) {
-        if (read_slots(colon + 1, "slots", &slots, err) < 0)
+        if (read_slots(colon + 1, "slots", 1, &slots, err) < 0)
             return -1;
         *colon = '\0';
     }
@@ -140,9 +143,9 @@ static int set_key(struct hostfile_entry *entry, const char *key,
 
     if (IS(key, "slots", "slot", "cpu", "count"))
         result = entry->slots ? fail(err, "the slots are given twice")
-                              : read_slots(value, key, &entry->slots, err);
+                              : read_slots(value, key, 0, &entry->slots, err);
     else if (IS(key, "max_slots", "max-slots", "slots_max", "slots-max"))
-        result = read_slots(value, key, &entry->max_slots, err);
+        result = read_slots(value, key, 1, &entry->max_slots, err);
     else if (IS(key, "user", "username", "user_name", "user-name"))
         return set_user(entry, value, err);
     else if (IS(key, "port"))
@@ -174,11 +177,24 @@ static void tighten(char *line)
     *to = '\0';
 }
 
+/* "head slots=0" is how Open MPI's users keep tasks off a host. */
+static void drop_slotless(struct hostfile *hosts, size_t first)
+{
+    size_t kept = first;
+
+    for (size_t i = first; i < hosts->count; i++)
+        if (hosts->entries[i].slots == NO_SLOTS)
+            free(hosts->entries[i].name);
+        else
+            hosts->entries[kept++] = hosts->entries[i];
+    hosts->count = kept;
+}
+
 /* A key belongs to the hosts of the word before it. */
 static int add_line(struct hostfile *hosts, char *line, struct error *err)
 {
     AUTO(strv) struct strv words = {0};
-    size_t first = hosts->count;
+    size_t before = hosts->count, first = before;
 
     tighten(line);
     strv_split(&words, line, BLANKS);
@@ -197,6 +213,7 @@ static int add_line(struct hostfile *hosts, char *line, struct error *err)
             if (set_key(&hosts->entries[at], word, equals + 1, err) < 0)
                 return -1;
     }
+    drop_slotless(hosts, before);
     return 0;
 }
 

@@ -5,6 +5,7 @@
  *     node5 slots=4 max_slots=8  Open MPI's form; keys are in any case
  *     node6:4                    hydra's; an IPv6 address is then [::1]:4
  *
+ * A mention with slots=0 is left out.
  * Blank lines, "#" comments, CRLF and a byte order mark change nothing. */
 #pragma once
 
