@@ -34,6 +34,28 @@ test_expect_success 'the tasks go where --do-not-launch says' '
 	done
 '
 
+test_expect_success 'a task that is unbound beside bound ones stays so' '
+	line="--json -H a:6 -np 5 true : -H b -np 1 true" &&
+	flux start -s2 --test-hosts=a,b sh -c "
+		flux mpirun --do-not-launch $line >expected &&
+		flux mpirun --report-bindings $line 2>actual" &&
+	test_cmp expected actual &&
+	prints "[null,\"0\"]" jq -c "[.tasks[0, 5].cores]" actual
+'
+
+test_expect_success 'it keeps to the nodes of the default queue' '
+	cat >queues.toml <<-\END &&
+		policy.jobspec.defaults.system.queue = "batch"
+		queues.batch.requires = ["batch"]
+		resource.config = [{hosts = "b", properties = ["batch"]}]
+	END
+	set -- flux start -s2 --test-hosts=a,b --conf=queues.toml &&
+	prints_sorted "0:1 1:1 2:1 3:1" "$@" \
+		sh -c "flux queue start --quiet --all && flux mpirun sh -c \"\$where\"" &&
+	refuses "a is not one of the hosts that can be used here: b" \
+		"$@" flux mpirun -H a true
+'
+
 test_expect_success 'it takes the cores that it binds to, or else whole nodes' '
 	flux mpirun -np 2 true && prints 0:0-1 held &&
 	flux mpirun -np 2 --bind-to none true && prints 0:0-3 held &&

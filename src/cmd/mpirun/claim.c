@@ -61,7 +61,7 @@ static json_t *restate_policy(const struct layout *layout,
 }
 
 /* As a rankfile counts them: among the cores that the node offers, or among
- * the threads of those. */
+ * the threads of those.  NULL if the task is unbound. */
 static json_t *count_cpus(const struct layout *layout, int rank, bool by_thread)
 {
     const struct placement *placement = &layout->placement;
@@ -79,7 +79,7 @@ static json_t *count_cpus(const struct layout *layout, int rank, bool by_thread)
     }
     IDSET_FOREACH (cpu, &own)
         idset_add(&numbers, idset_index(&offered, cpu));
-    return idset_empty(&numbers) ? json_string("*") : idset_to_json(&numbers);
+    return idset_empty(&numbers) ? NULL : idset_to_json(&numbers);
 }
 
 /* Gives each task its place, in terms that hold for any cores and nodes. */
@@ -95,9 +95,8 @@ static json_t *spell_out(const struct layout *layout,
         int node = idset_index(
             ranks, node_of(layout, cluster, placement->tasks[rank].host)->rank);
         json_array_append_new(
-            places,
-            xpack("{s:o s:o*}", "host", json_sprintf("+n%d", node), "cpus",
-                  binds ? count_cpus(layout, rank, by_thread) : NULL));
+            places, xpack("{s:o s:o*}", "host", json_sprintf("+n%d", node),
+                          "cpus", count_cpus(layout, rank, by_thread)));
     }
     return xpack("{s:s s:s s:o}", "map-by",
                  !binds      ? "seq"

@@ -5,6 +5,7 @@
 #include "cmd/mpirun/hosts.h"
 #include "cmd/support/address.h"
 #include "cmd/support/nodes.h"
+#include "cmd/support/site.h"
 #include "common/base/alloc.h"
 
 void cluster_clear(struct cluster *cluster)
@@ -68,19 +69,27 @@ int cluster_imagine(struct cluster *cluster, const struct strv *names,
     return arrangement_survey(&cluster->survey, &cluster->nodes, R, err);
 }
 
-/* Only an allocation has graphs, so this asks what a job on all would get. */
+/* Only an allocation has graphs, so this asks what a job would get on all
+ * the nodes that it could have. */
 static struct msg *preview_all(struct cli *cli, struct error *err)
 {
+    AUTO(json) json_t *config = site_config(cli);
+    const char *queue = json_string_value(
+        json_path_get(config, "policy.jobspec.defaults.system.queue"));
     AUTO(nodes) struct nodes nodes = {0};
-    AUTO(idset) struct idset ranks = {0};
+    AUTO(idset) struct idset allowed = {0}, ranks = {0};
 
     nodes_load(&nodes, cli);
-    for (size_t i = 0; i < nodes.all.count; i++)
-        if (!idset_empty(&nodes.all.nodes[i].cores) &&
-            !rset_find(&nodes.down, nodes.all.nodes[i].rank))
-            idset_add(&ranks, nodes.all.nodes[i].rank);
+    site_queue_ranks(config, queue ?: "", &nodes.all, &allowed);
+    for (size_t i = 0; i < nodes.all.count; i++) {
+        const struct rset_node *node = &nodes.all.nodes[i];
+        if (idset_has(&allowed, node->rank) && !idset_empty(&node->cores) &&
+            !rset_find(&nodes.down, node->rank))
+            idset_add(&ranks, node->rank);
+    }
     if (idset_empty(&ranks))
-        return fail_null(err, "none of the instance's nodes is up");
+        return fail_null(err, "none of the %s's nodes is up",
+                         queue ? "default queue" : "instance");
     struct demand demand = {idset_count(&ranks), 1, 1, .exclusive = true};
     return client_call(
         cli_client(cli),

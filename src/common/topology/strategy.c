@@ -253,6 +253,10 @@ static int map_place(struct placer *placer, json_t *place, struct error *err)
                         : "that is its max_slots");
     if (slots)
         return map_exactly(placer, host, slots, err);
+    if (placer->policy.map_by == BY_RANKFILE) {
+        keep(placer, (struct placed_task){host});
+        return 0;
+    }
     if (offer(placer, host, 0))
         return 0;
     return fail(err,
