@@ -46,6 +46,8 @@ test_expect_success 'slots cap a host, and max_slots does even if oversubscribed
 	cannot "slots" -H a,b -N 2 true &&
 	printf "a slots=1 max_slots=1\nb slots=1\n" >capped &&
 	places "a:- b:- b:-" --hostfile capped -np 3 --oversubscribe &&
+	places "a:- b:- b:-" -H a,b:2 -np 3 --oversubscribe &&
+	places "a:- a:- a:-" -H a,b:2 -np 3 --map-by :oversubscribe &&
 	places "a:- a:-" -H a -np 2 -mca rmaps_base_oversubscribe true &&
 	(export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe &&
 		places "a:- a:-" -H a -np 2 --map-by slot)

@@ -104,9 +104,23 @@ test_expect_success 'seq follows its file' '
 '
 
 test_expect_success 'oversubscribe allows more tasks than cores, on every node' '
-	refuses unsatisfiable flux run -N2 -n34 --map-by core true &&
-	flux run -N2 -n34 --map-by core:oversubscribe flux getattr rank >out &&
-	same "$(grep -c 0 out) $(grep -c 1 out)" "17 17"
+	for policy in core:oversubscribe :oversubscribe; do
+		flux run -N2 -n34 --map-by $policy flux getattr rank >out &&
+		same "$(grep -c 0 out) $(grep -c 1 out)" "17 17" || return
+	done
+'
+
+test_expect_success 'too many tasks for the instance are told what would allow them' '
+	allow="-N2 and --map-by with :oversubscribe would allow it" &&
+	refuses "17 cores.*the most cores that a node has is 16.*$allow" \
+		flux run -N2 -n34 --map-by core true &&
+	refuses "34 slots.* 32 .*$allow" flux submit -n34 --bind-to core true &&
+	refuses "$allow" flux run -n34 --do-not-launch true &&
+	refuses "overload-allowed" flux run -n17 -c2 --map-by slot true &&
+	flux run -N2 -n17 -c2 --map-by slot:oversubscribe --bind-to core:overload-allowed true &&
+	for hopeless in "-N3 --map-by core" "-c17 --map-by core" -n34; do
+		test_must_fail flux run $hopeless true 2>err && ! grep oversubscribe err || return
+	done
 '
 
 test_expect_success 'a placement that does not fit says why, and starts no task' '

@@ -190,15 +190,17 @@ static int choose_hosts(struct arrangement *arrangement,
 static void give_slots(struct arrangement *arrangement,
                        const struct wishes *wishes, const struct taskmap *map)
 {
+    const struct map_policy *policy = &wishes->policy;
+    bool fills = (policy->map_by == BY_LEVEL && !policy->span) ||
+                 (policy->map_by == BY_DEFAULT && !policy->pe);
     struct host *hosts = arrangement->hosts;
 
     for (size_t i = 0; i < map->size; i++)
         hosts[map->runs[i].node].slots += map->runs[i].count;
     for (int node = 0; node < map->nnodes; node++)
-        if (wishes->has_taskmap ||
-            (wishes->policy.map_by == BY_LEVEL && !wishes->policy.span))
+        if (wishes->has_taskmap || fills)
             hosts[node].max_slots = hosts[node].slots;
-        else if (map_policy_counts_tasks(&wishes->policy))
+        else if (map_policy_counts_tasks(policy))
             hosts[node].slots = TASKMAP_MAX;
 }
 

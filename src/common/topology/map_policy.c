@@ -235,6 +235,7 @@ int map_policy_decode(struct map_policy *policy, json_t *json,
                     "places", &policy->places) < 0)
         return -1;
     policy->oversubscribe = oversubscribe;
+    policy->slots_first = oversubscribe && !map_by;
     if (map_by && read_map_by(policy, map_by, err) < 0)
         return fail(err, "--map-by: %s", err->text);
     if (bind_to && read_bind_to(policy, bind_to, err) < 0)

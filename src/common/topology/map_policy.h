@@ -4,10 +4,12 @@
  * optional (arrangement.h has the keys that concern a job):
  *
  *     map-by, bind-to, rank-by  the options' values
- *     oversubscribe             true: as if map-by had that qualifier
+ *     oversubscribe             true: as if map-by had that qualifier, except
+ *                               that the default mapping fills slots first
  *     cores-per-task            pe=N, unless map-by has its own
  *     places                    for seq and rankfile: [{host, cpus}, ...], one
- *                               a task, where cpus is a rankfile's slot list */
+ *                               a task, where cpus is a rankfile's slot list;
+ *                               with rankfile, one that has none is unbound */
 #pragma once
 
 #include "common/topology/graph.h"
@@ -28,6 +30,7 @@ struct map_policy {
     int pe;               /* CPUs for each task; 0 if not given */
     bool pe_implied;      /* by cores-per-task, and so it bends to the rest */
     bool span, oversubscribe, hwtcpus;
+    bool slots_first; /* the key oversubscribe is set, and map-by is not */
     const char *file; /* borrowed; it ends at a colon */
     json_t *places;   /* borrowed */
 

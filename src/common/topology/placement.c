@@ -229,7 +229,8 @@ int placement_make(struct placement *placement, const struct map_policy *policy,
     placer.sites = xcalloc(placement->nhosts, sizeof(*placer.sites));
     placer.takes_what_fits =
         counts[0] == 0 && policy->pe && !map_policy_counts_tasks(policy);
-    placer.ignores_slots = policy->map_by == BY_LEVEL && policy->oversubscribe;
+    placer.ignores_slots = placer.policy.map_by == BY_LEVEL &&
+                           policy->oversubscribe && !policy->slots_first;
     reset(&placer);
     if (check_smt(&placer, err) < 0 ||
         (policy->bind_to == BIND_LEVEL &&

@@ -334,18 +334,27 @@ static char *remark_on(const struct pool *pool, const struct want *want,
                        const struct idset *ranks)
 {
     int down = idset_count(ranks) - idset_count_common(ranks, &pool->up);
+    const struct demand *demand = &want->demand;
     const struct kind *kind;
-    int64_t most = 0;
+    int64_t most_memory = 0;
+    int most_cores = 0;
 
     if (down > 0)
         return xasprintf(" (%d of its nodes %s down)", down,
                          down == 1 ? "is" : "are");
-    if (!want->demand.node_memory && !want->demand.core_memory)
+    LL_FOREACH (pool->kinds, kind) {
+        if (idset_count_common(ranks, &kind->ranks) == 0)
+            continue;
+        most_cores = MAX(most_cores, kind->whole.cores);
+        most_memory = MAX(most_memory, kind->whole.memory);
+    }
+    if (most_cores > 0 &&
+        (int64_t)demand->cores * (demand->nodes ? demand->slots : 1) >
+            most_cores)
+        return xasprintf(" (the most cores that a node has is %d)", most_cores);
+    if (!demand->node_memory && !demand->core_memory)
         return xstrdup("");
-    LL_FOREACH (pool->kinds, kind)
-        if (idset_count_common(ranks, &kind->ranks) > 0)
-            most = MAX(most, kind->whole.memory);
-    AUTO(free) char *memory = memory_encode(most);
+    AUTO(free) char *memory = memory_encode(most_memory);
     return xasprintf(" (the most memory that a node has is %s)", memory);
 }
 
@@ -354,6 +363,26 @@ static bool awaits_unknown(const struct pool *pool)
 {
     return idset_count_common(&pool->absent, &pool->added) <
            idset_count(&pool->absent);
+}
+
+/* A job that uses the mapper may have more tasks than cores, on whole nodes.
+ * Returns how to ask for that, or "" if it would not help. */
+static char *suggest_oversubscribing(const struct pool *pool,
+                                     const struct want *want)
+{
+    const struct demand *demand = &want->demand;
+    struct want whole = *want;
+
+    whole.demand.nodes = MAX(demand->nodes, 1);
+    whole.demand.slots = 1;
+    whole.demand.exclusive = true;
+    long long nodes = count_units(pool, &whole, true);
+    if (!demand->graphs || demand->gpus || nodes < whole.demand.nodes)
+        return xstrdup("");
+    return xasprintf(
+        "; -N%lld and --map-by with :oversubscribe would allow it%s",
+        demand->nodes ?: MIN(nodes, demand->slots),
+        demand->cores > 1 ? ", with --bind-to core:overload-allowed" : "");
 }
 
 int pool_check(const struct pool *pool, const struct want *want,
@@ -377,11 +406,12 @@ int pool_check(const struct pool *pool, const struct want *want,
     AUTO(free) char *where =
         want->constraint ? xasprintf(" meeting '%s'", constraint) : NULL;
     AUTO(free) char *aside = remark_on(pool, want, &ranks);
+    AUTO(free) char *advice = suggest_oversubscribing(pool, want);
     return fail_code(err, EOVERFLOW,
                      "unsatisfiable request: it needs %s, but the instance has "
-                     "%lld such %s%s%s%s",
+                     "%lld such %s%s%s%s%s",
                      needs, found, want->demand.nodes ? "node" : "slot",
-                     plural(found), where ? where : "", aside);
+                     plural(found), where ? where : "", aside, advice);
 }
 
 bool pool_needs_drained(const struct pool *pool, const struct want *want)
