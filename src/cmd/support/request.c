@@ -195,7 +195,7 @@ json_int_t order_submit(const struct order *order, struct cli *cli, bool watch)
 void order_print(const struct order *order, int cc)
 {
     AUTO(json) json_t *own = jobspec_for_cc(order->jobspec, cc);
-    AUTO(free) char *text = json_print(own);
+    AUTO(free) char *text = json_print_ascii(own);
 
     puts(text);
 }
