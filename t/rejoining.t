@@ -58,6 +58,14 @@ test_expect_success CLUSTER 'a quorum need not be all, and the rest may come lat
 	stop_instance && eventually nothing_left
 '
 
+test_expect_success CLUSTER 'a parent that dies as it is called is waited for' '
+	lead -Sbroker.quorum=1 && kill -STOP $instance && follow node1 &&
+	called() { ss -Htn "sport = :8050" | grep ESTAB; } && eventually called &&
+	kill -KILL $instance $(cat program) && test_expect_code 137 await_instance &&
+	lead -Sbroker.quorum=2 && prints_sorted "node0 node1" flux run -N2 hostname &&
+	stop_instance && eventually nothing_left
+'
+
 over_ssh() {
 	start_instance --hostfile "$hostfile" -Stbon.topo=kary:1 "$@"
 }

@@ -355,18 +355,22 @@ int transport_await_parent(struct transport *transport, int cancel_fd,
     void *monitor = transport->ports[PARENT_MONITOR].socket;
     zmq_pollitem_t items[] = {{monitor, -1, ZMQ_POLLIN},
                               {NULL, cancel_fd, ZMQ_POLLIN}};
-    AUTO(frames) struct frames event = {.count = 0};
 
-    if (TEMP_FAILURE_RETRY(zmq_poll(items, ARRAY_SIZE(items), timeout_ms)) < 0)
-        return fail(err, "cannot wait for it: %s", reason());
-    if (items[1].revents)
-        return fail_code(err, EINTR, "interrupted");
-    if (!receive(monitor, &event))
-        return fail_code(err, ETIMEDOUT, "it does not answer");
-    if (!is_handshake(&event))
-        return fail(err, "it closed the connection (is its curve_cert the "
-                         "same as ours?)");
-    return 0;
+    /* A parent that dies or restarts just then hangs up too, but only once. */
+    for (int hang_ups = 0; hang_ups < 3; hang_ups++) {
+        AUTO(frames) struct frames event = {.count = 0};
+        if (TEMP_FAILURE_RETRY(zmq_poll(items, ARRAY_SIZE(items), timeout_ms)) <
+            0)
+            return fail(err, "cannot wait for it: %s", reason());
+        if (items[1].revents)
+            return fail_code(err, EINTR, "interrupted");
+        if (!receive(monitor, &event))
+            return fail_code(err, ETIMEDOUT, "it does not answer");
+        if (is_handshake(&event))
+            return 0;
+    }
+    return fail(err, "it closed the connection (is its curve_cert the "
+                     "same as ours?)");
 }
 
 void transport_wait_for_parent(struct transport *transport)
