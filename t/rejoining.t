@@ -66,6 +66,18 @@ test_expect_success CLUSTER 'a parent that dies as it is called is waited for' '
 	stop_instance && eventually nothing_left
 '
 
+test_expect_success CLUSTER 'jobs also outlive a rank 0 that dies before it has adopted them' '
+	rm go started && follow node1 && lead -Sbroker.quorum=2 &&
+	id=$(flux submit --requires=rank:1 sh -c "echo >>started; await-file go") &&
+	eventually has_lines 1 started &&
+	kill -KILL $instance $(cat program) && test_expect_code 137 await_instance &&
+	background flux start -c site.toml -Sstatedir=state -Slocal-uri=local://$test_scratch/brief true &&
+	eventually env FLUX_URI=local://$test_scratch/brief flux ping -c1 1 &&
+	kill -KILL $! && test_expect_code 137 wait $! &&
+	lead -Sbroker.quorum=2 && touch go && flux job status $id &&
+	stop_instance && eventually nothing_left
+'
+
 over_ssh() {
 	start_instance --hostfile "$hostfile" -Stbon.topo=kary:1 "$@"
 }

@@ -122,7 +122,8 @@ static void tear_down(struct broker *broker)
 {
     ssh_close(broker->ssh);
     host_destroy(broker->host);
-    if (broker->children)
+    /* One may be the warm shell of an earlier life, with its jobs. */
+    if (broker->children && !broker->restarting)
         children_end_strays(broker->children);
     /* Only now say goodbye: rank 0 may then remove a folder that we share. */
     overlay_destroy(broker->overlay);
