@@ -45,6 +45,7 @@ include src/broker/local.mk
 include src/shell/local.mk
 include src/cmd/local.mk
 include src/bindings/pmi/local.mk
+include src/bindings/python/local.mk
 include src/yaml/local.mk
 include src/configreader/local.mk
 include src/archiver/local.mk

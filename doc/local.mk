@@ -40,6 +40,7 @@ MAN_PAGES = \
 	doc/man/flux-pkill.1 \
 	doc/man/flux-proxy.1 \
 	doc/man/flux-pstree.1 \
+	doc/man/flux-python.1 \
 	doc/man/flux-queue.1 \
 	doc/man/flux-resource.1 \
 	doc/man/flux-run.1 \
@@ -65,6 +66,7 @@ EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/placement.md \
 	doc/plugins.md \
 	doc/protocol.md \
+	doc/python.md \
 	doc/scheduling.md \
 	doc/starting.md
 

@@ -31,6 +31,12 @@ test_expect_success 'its PMI libraries are found, where they shadow no others' '
 	test -f "$library" && test -f "${library%/*}/libpmi2.so"
 '
 
+test_expect_success 'it has every module of the Python package' '
+	package=$(flux python -c "import flux; print(flux.__path__[0])") &&
+	same "${package%/lib*/flux/python/flux}" "$prefix" &&
+	diff -r -x __pycache__ "$test_source/../src/bindings/python/flux" "$package"
+'
+
 test_expect_success 'called through a link, it is the flux of its instance' '
 	ln -s "$prefix/bin/flux" link &&
 	prints "$prefix/bin/flux" env PATH=/usr/bin:/bin \

@@ -87,7 +87,8 @@ SYSTEM_TESTS += \
 	t/user-text.t \
 	t/adoption.t \
 	t/healing.t \
-	t/rejoining.t
+	t/rejoining.t \
+	t/python.t
 
 EXTRA_DIST += t/lib.sh t/lib t/mpi.sh t/install-mpis t/testcluster t/cluster.sh t/launchers.sh
-EXTRA_DIST += t/simulated.sh
+EXTRA_DIST += t/python t/simulated.sh

@@ -233,6 +233,7 @@ static int run_builtin(struct cli *cli)
         {"exec_path", INSTALL_BROKER, 1},
         {"libexecdir", INSTALL_BROKER, 1},
         {"pmi_library_path", INSTALL_LIBPMI, 0},
+        {"python_path", INSTALL_PYTHON, 0},
         {"shell_initrc", INSTALL_INITRC, 0},
         {"shell_path", INSTALL_SHELL, 0},
     };

@@ -66,6 +66,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/ping.c \
 	src/cmd/proxy.c \
 	src/cmd/pstree.c \
+	src/cmd/python.c \
 	src/cmd/queue/list.c \
 	src/cmd/queue/queue.c src/cmd/queue/queue.h \
 	src/cmd/relay.c \

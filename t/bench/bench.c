@@ -34,6 +34,13 @@ static void run_spawn_loop(char *const *argv)
     }
 }
 
+static const char executor_script[] =
+    "from flux.job import FluxExecutor, JobspecV1\n"
+    "spec = JobspecV1.from_command(['/bin/true'])\n"
+    "with FluxExecutor() as pool:\n"
+    "    futures = [pool.submit(spec) for _ in range(5000)]\n"
+    "assert all(future.result() == 0 for future in futures)\n";
+
 static const struct row rows[] = {
     {"flux run /bin/true",
      {run_once, ARGV("flux", "run", "/bin/true")},
@@ -59,6 +66,12 @@ static const struct row rows[] = {
      5,
      RATE,
      0.35},
+    {"FluxExecutor, 5,000 of /bin/true",
+     {run_once, ARGV("flux", "python", "-c", (char *)executor_script)},
+     {run_once, ARGV("flux", "submit", "--cc=1-5000", "--wait", "/bin/true")},
+     5,
+     RATE,
+     0.5},
     {"flux run seq 20000000 | cat",
      {run_into_cat, ARGV("flux", "run", "seq", "20000000")},
      {run_into_cat, ARGV(HYDRA, "seq", "20000000")},

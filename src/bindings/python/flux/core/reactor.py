@@ -1,0 +1,50 @@
+"""Runs the callbacks that Future.then() registers."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+import time
+from collections import deque
+from typing import Callable
+
+from flux.core.connection import Connection
+
+Action = Callable[[], object]
+
+
+class Reactor:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._due: deque[Action] = deque()
+        self._alarms: list[tuple[float, int, Action]] = []
+        self._order = itertools.count()
+        self._stopping = False
+        self.awaited: set[object] = set()  # run() returns when there is nothing
+
+    def soon(self, action: Action) -> None:
+        self._due.append(action)
+
+    def later(self, seconds: float, action: Action) -> None:
+        alarm = time.monotonic() + seconds, next(self._order), action
+        heapq.heappush(self._alarms, alarm)
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._connection.wake()
+
+    def run(self) -> int:
+        """Return how many futures are still awaited."""
+        self._stopping = False
+        while self.awaited and not self._stopping:
+            self.turn(lambda: self._stopping)
+        return len(self.awaited)
+
+    def turn(self, enough: Callable[[], object]) -> None:
+        """Wait until something is due or enough() is true, and run what is due."""
+        timeout = self._alarms[0][0] - time.monotonic() if self._alarms else None
+        self._connection.wait(lambda: self._due or enough(), timeout)
+        while self._alarms and self._alarms[0][0] <= time.monotonic():
+            self.soon(heapq.heappop(self._alarms)[2])
+        while self._due and not self._stopping:
+            self._due.popleft()()
