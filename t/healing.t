@@ -124,4 +124,15 @@ test_expect_success 'a long grace period ends early when the node is back' '
 	kill -CONT $inner && flux job status $id && gone pid
 '
 
+# Nothing happens when a lease is kept, so there is no event to wait for.
+test_expect_success 'an instance that is suspended for longer than a lease loses nothing' '
+	begin -s3 -Stbon.timeout=3s &&
+	id=$(flux submit -N3 sh -c "echo >>up; await-file go") &&
+	eventually has_lines 3 up &&
+	group="$instance $(pgrep -x -P $instance flux-broker)" &&
+	kill -STOP $group && sleep 5 && kill -CONT $group &&
+	touch go && flux job status $id &&
+	prints "" flux resource list -s down -no {ranks} && stop_instance
+'
+
 test_done

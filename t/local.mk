@@ -22,5 +22,13 @@ check-large: all
 	@EFFLUX_BUILD_DIR='$(abs_builddir)' TEST_TIMEOUT=1800 $(srcdir)/t/run \
 		$(abs_srcdir)/t/ssh-large
 
+# Each run has new seeds, unless CHAOS_SEEDS names some.
+.PHONY: check-chaos
+check-chaos: all
+	@EFFLUX_BUILD_DIR='$(abs_builddir)' TEST_TIMEOUT=3600 \
+		CHAOS_JOBS=$${CHAOS_JOBS:-20000} \
+		CHAOS_SEEDS=$${CHAOS_SEEDS:-$$(shuf -n3 -i2-999999)} \
+		$(srcdir)/t/run $(abs_srcdir)/t/chaos.t
+
 clean-local:
 	rm -rf t/logs t/fuzz/fuzzer t/fuzz/objects t/fuzz/work

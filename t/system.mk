@@ -1,5 +1,6 @@
 # The sharness tests.  The slow ones come first, since several run at a time.
 SYSTEM_TESTS += \
+	t/chaos.t \
 	t/signals.t \
 	t/node-failure.t \
 	t/streams.t \
