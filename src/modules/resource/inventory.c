@@ -32,7 +32,9 @@ struct inventory {
     json_t *tables;       /* that we read, as they were at the start */
     struct layout layout; /* completed by what the nodes report */
     struct drains *drains;
-    struct idset online;
+    struct idset members; /* of the instance */
+    struct idset online;  /* those of them that are known */
+    bool may_return;
     struct idset known; /* the ranks whose hardware has been reported */
     struct call *restoring;
     struct commit *commits;
@@ -113,6 +115,22 @@ static void add_node(struct inventory *inventory, const struct rset_node *found,
     idset_add(&inventory->known, found->rank);
 }
 
+static void tell_of_online(struct inventory *inventory)
+{
+    AUTO(idset) struct idset absent = {0};
+
+    if (inventory->may_return) {
+        rset_get_ranks(&inventory->layout.nodes, &absent);
+        idset_subtract(&absent, &inventory->online);
+        idset_subtract(&absent, &inventory->layout.excluded);
+    }
+    module_send(inventory->module,
+                msg_notice(0, "sched.up",
+                           xpack("{s:o s:o}", "ranks",
+                                 idset_to_json(&inventory->online), "absent",
+                                 idset_to_json(&absent))));
+}
+
 static int on_add_node(void *self, struct msg *msg, struct error *err)
 {
     struct inventory *inventory = self;
@@ -151,23 +169,12 @@ static int on_add_node(void *self, struct msg *msg, struct error *err)
         node->host = xstrdup(host);
     }
     add_node(inventory, found, graph);
-    return 0;
-}
-
-static void tell_of_online(struct inventory *inventory, bool may_return)
-{
-    AUTO(idset) struct idset absent = {0};
-
-    if (may_return) {
-        rset_get_ranks(&inventory->layout.nodes, &absent);
-        idset_subtract(&absent, &inventory->online);
-        idset_subtract(&absent, &inventory->layout.excluded);
+    if (idset_has(&inventory->members, rank) &&
+        !idset_has(&inventory->online, rank)) {
+        idset_add(&inventory->online, rank);
+        tell_of_online(inventory);
     }
-    module_send(inventory->module,
-                msg_notice(0, "sched.up",
-                           xpack("{s:o s:o}", "ranks",
-                                 idset_to_json(&inventory->online), "absent",
-                                 idset_to_json(&absent))));
+    return 0;
 }
 
 static void add_fake_nodes(struct inventory *inventory)
@@ -181,7 +188,7 @@ static void add_fake_nodes(struct inventory *inventory)
     for (found.rank = 0; found.rank < fake->nnodes; found.rank++)
         add_node(inventory, &found, fake->graph);
     idset_add_range(&inventory->online, 0, fake->nnodes - 1);
-    tell_of_online(inventory, false);
+    tell_of_online(inventory);
 }
 
 static void commit_destroy(struct commit *commit)
@@ -355,14 +362,23 @@ static int on_status(void *self, struct msg *request, struct error *err)
 static int on_online(void *self, struct msg *event, struct error *err)
 {
     struct inventory *inventory = self;
+    AUTO(idset) struct idset joined = {0};
 
     if (inventory->layout.fake.nnodes > 0)
         return 0;
-    if (msg_unpack_idset(event, "ranks", &inventory->online, err) < 0)
+    if (msg_unpack_idset(event, "ranks", &inventory->members, err) < 0 ||
+        msg_unpack_idset(event, "joined", &joined, err) < 0)
         return -1;
+    inventory->may_return =
+        json_is_true(json_object_get(msg_json(event), "may-return"));
+    idset_assign(&inventory->online, &inventory->members);
     idset_intersect(&inventory->online, &inventory->known);
-    tell_of_online(inventory, json_is_true(json_object_get(msg_json(event),
-                                                           "may-return")));
+    tell_of_online(inventory);
+    /* A report goes ahead of its broker's joining, unless it was lost. */
+    idset_subtract(&joined, &inventory->known);
+    IDSET_FOREACH (rank, &joined)
+        module_send(inventory->module,
+                    msg_notice(rank, "resource.report", NULL));
     return 0;
 }
 
@@ -451,6 +467,7 @@ static void unload(void *self)
     call_cancel(inventory->restoring);
     drains_destroy(inventory->drains);
     layout_clear(&inventory->layout);
+    idset_clear(&inventory->members);
     idset_clear(&inventory->online);
     idset_clear(&inventory->known);
     json_decref(inventory->tables);

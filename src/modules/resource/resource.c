@@ -4,7 +4,8 @@
  * nested broker is told by the enclosing instance, which also says what it may
  * use.
  *
- *     resource.graph  ->  graph, once it is known */
+ *     resource.graph  ->  graph, once it is known
+ *     resource.report     rank 0 has missed the report, and wants it again */
 #include <utlist.h>
 
 #include "broker/module.h"
@@ -19,7 +20,7 @@ struct asker {
 
 struct resource {
     struct module *module;
-    json_t *graph;
+    json_t *node, *graph; /* the report, and that part of it */
     struct asker *askers; /* few: clients are seldom this early */
 };
 
@@ -57,6 +58,13 @@ static int complete(json_t *node, struct error *err)
     return 0;
 }
 
+static void report(struct resource *resource)
+{
+    if (resource->node)
+        module_send(resource->module, msg_notice(0, "resource.add-node",
+                                                 json_incref(resource->node)));
+}
+
 /* `known` has the graph, and may have the rest of a parent.share. */
 static int adopt(struct resource *resource, json_t *known, struct error *err)
 {
@@ -68,8 +76,9 @@ static int adopt(struct resource *resource, json_t *known, struct error *err)
     json_object_update(node, known);
     if (complete(node, err) < 0)
         return -1;
-    resource->graph = json_incref(json_object_get(node, "graph"));
-    module_send(module, msg_notice(0, "resource.add-node", STEAL(node)));
+    resource->graph = json_object_get(node, "graph");
+    resource->node = STEAL(node);
+    report(resource);
     answer_askers(resource);
     return 0;
 }
@@ -108,6 +117,12 @@ static int on_graph(void *self, struct msg *request, struct error *err)
     return 0;
 }
 
+static int on_report(void *self, struct msg *msg, struct error *err)
+{
+    report(self);
+    return 0;
+}
+
 static bool ready(void *self)
 {
     return ((struct resource *)self)->graph != NULL;
@@ -139,7 +154,7 @@ static void unload(void *self)
     struct resource *resource = self;
 
     answer_askers(resource);
-    json_decref(resource->graph);
+    json_decref(resource->node);
     free(resource);
 }
 
@@ -151,6 +166,7 @@ const struct module_type resource_module = {
     .handlers =
         (const struct handler[]){
             {"resource.graph", on_graph},
+            {"resource.report", on_report, HANDLER_INTERNAL},
             {0},
         },
 };
