@@ -238,8 +238,8 @@ static int on_sync(void *self, struct msg *msg, struct error *err)
     return 0;
 }
 
-/* If we have joined, a run that has had no start since is one that rank 0 has
- * given up. */
+/* A run on any of these ranks that has had no start since is one that rank 0
+ * has given up.  Others get none, even if this broker is among the ranks. */
 static int on_prune(void *self, struct msg *msg, struct error *err)
 {
     struct exec *exec = self;
@@ -251,7 +251,8 @@ static int on_prune(void *self, struct msg *msg, struct error *err)
         msg_unpack(msg, err, "{s:I}", "sequence", &sequence) < 0)
         return -1;
     HASH_ITER (hh, exec->runs, run, next) {
-        if (run->sequence > sequence || !idset_has(&ranks, exec->rank))
+        if (run->sequence > sequence ||
+            idset_count_common(&run->ranks, &ranks) == 0)
             continue;
         questions_refuse(exec->questions, run->key);
         destroy_run(exec, run);
