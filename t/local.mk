@@ -6,6 +6,7 @@ include t/unit/local.mk
 include t/system.mk
 include t/bench/local.mk
 include t/fuzz/local.mk
+include t/sim/local.mk
 
 check_PROGRAMS += t/pmi-lengths
 t_pmi_lengths_SOURCES = t/lib/pmi-lengths.c
@@ -32,3 +33,4 @@ check-chaos: all
 
 clean-local:
 	rm -rf t/logs t/fuzz/fuzzer t/fuzz/objects t/fuzz/work
+	rm -f $(foreach end,.c .o,$(SIM_BUGS:.caught=$(end))) $(SIM_BUGS:.caught=)

@@ -191,3 +191,17 @@ void tether_clean_up(struct tether *tether)
     for (size_t i = 0; i < tether->old_folders.count; i++)
         files_remove_tree(tether->old_folders.items[i]);
 }
+
+void tether_destroy(struct tether *tether)
+{
+    if (ev_is_active(&tether->listener)) {
+        ev_io_stop(tether->loop, &tether->listener);
+        close(tether->listener.fd);
+    }
+    ev_timer_stop(tether->loop, &tether->grace);
+    channel_destroy(tether->broker);
+    strv_clear(&tether->old_uris);
+    strv_clear(&tether->old_folders);
+    strv_clear(&tether->strings);
+    free(tether);
+}

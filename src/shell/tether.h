@@ -34,3 +34,6 @@ bool tether_is_suspended(const struct tether *tether);
 
 /* Removes the folders that brokers have left to us. */
 void tether_clean_up(struct tether *tether);
+
+/* The node's URI and rundir may go with it. */
+void tether_destroy(struct tether *tether);
