@@ -137,6 +137,14 @@ test_expect_success 'a killed warm shell fails its jobs, and leaves nothing' '
 	eventually test ! -e "$(cat tmpdir.1)"
 '
 
+test_expect_success 'tasks do not outlive both shells being killed at once' '
+	rm pids &&
+	id=$(flux submit sh -c "echo \$PPID >both; hold pids & hold pids") &&
+	eventually has_lines 2 pids && shell=$(cat both) &&
+	warm=$(parent_of $shell) && kill -STOP $warm && kill -KILL $shell $warm &&
+	test_expect_code 9 flux job status -e9 $id && eventually gone pids
+'
+
 test_expect_success 'the node then takes jobs again' '
 	prints_sorted "a b" flux run -N2 flux getattr hostname
 '

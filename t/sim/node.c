@@ -54,6 +54,18 @@ void children_watch(struct children *children, pid_t pid, child_fn *callback,
     children->arg = arg;
 }
 
+/* A simulated task dies with its shell, so there are no strays. */
+void children_watch_strays(struct children *children,
+                           void (*callback)(void *arg), void *arg)
+{
+}
+
+size_t children_visit_strays(struct children *children,
+                             bool (*visit)(void *arg, pid_t pid), void *arg)
+{
+    return 0;
+}
+
 void children_unwatch(struct children *children, pid_t pid)
 {
     if (children->pid != pid)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
@@ -21,6 +22,7 @@ struct warm {
     json_t *sync;             /* the latest, for a later shell */
     json_int_t last_sequence; /* that any shell has been sent */
     pid_t pid;                /* 0 once it is reaped, or if it is adopted */
+    pid_t session;            /* of one that died, while it has members */
     pid_t adopted;            /* or 0 */
     int wait_status;
     struct channel *channel; /* NULL once it has closed */
@@ -42,6 +44,7 @@ void warm_destroy(struct warm *warm)
     if (!warm)
         return;
     children_unwatch(module_children(warm->module), warm->pid);
+    children_watch_strays(module_children(warm->module), NULL, NULL);
     channel_destroy(warm->channel);
     lines_close(&warm->printed);
     json_decref(warm->graph);
@@ -61,10 +64,40 @@ static void check_for_death(struct warm *warm)
     warm->died(warm->arg, how);
 }
 
+/* A job's shell that lives ends its own tasks, even those in other sessions. */
+static bool end_orphan(void *arg, pid_t pid)
+{
+    const struct warm *warm = arg;
+    AUTO(free) char *path = xasprintf("/proc/%d/comm", pid);
+    char name[32];
+
+    if (getsid(pid) != warm->session)
+        return false;
+    AUTO(file) FILE *f = fopen(path, "re");
+    if (f && fgets(name, sizeof(name), f) && !streq(name, "flux-shell\n"))
+        kill(pid, SIGKILL);
+    return true;
+}
+
+/* Tasks fall to us if their shell has been killed along with the warm one. */
+static void end_orphans(void *arg)
+{
+    struct warm *warm = arg;
+
+    if (warm->session && children_visit_strays(module_children(warm->module),
+                                               end_orphan, warm) == 0)
+        warm->session = 0;
+}
+
 static void on_reaped(void *arg, int wait_status)
 {
     struct warm *warm = arg;
 
+    if (WIFSIGNALED(wait_status)) {
+        warm->session = warm->pid;
+        children_watch_strays(module_children(warm->module), end_orphans, warm);
+        end_orphans(warm);
+    }
     warm->pid = 0;
     warm->wait_status = wait_status;
     check_for_death(warm);
