@@ -117,19 +117,26 @@ static void stop(struct runner *runner, int signum)
     review_soon(runner);
 }
 
-void shell_fail(struct shell *shell, int code, const char *format, ...)
+void shell_condemn(struct shell *shell, int code, const char *note)
 {
     struct runner *runner = runner_of(shell);
-    va_list args;
-    va_start(args, format);
-    AUTO(free) char *note = xvasprintf(format, args);
-    va_end(args);
 
     if (shell->overhear)
         shell->overhear(shell, LOG_CRIT, note);
     shell_send(shell, exec_exception(shell->key, "exec", code, note));
     runner->result.code = MAX(runner->result.code, code);
-    stop(runner, SIGTERM);
+    shell->tainted = shell->stopping = true;
+}
+
+void shell_fail(struct shell *shell, int code, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO(free) char *note = xvasprintf(format, args);
+    va_end(args);
+
+    shell_condemn(shell, code, note);
+    stop(runner_of(shell), SIGTERM);
 }
 
 static void on_usage(void *arg, const struct rusage *usage)

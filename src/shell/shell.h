@@ -130,6 +130,9 @@ bool shell_flag(const struct shell *shell, const char *name);
 void shell_fail(struct shell *shell, int code, const char *format, ...)
     PRINTF(3);
 
+/* The same, but the tasks live until rank 0 has heard and says to stop. */
+void shell_condemn(struct shell *shell, int code, const char *note);
+
 /* Signals the tasks here. */
 void shell_signal(struct shell *shell, int signum);
 

@@ -47,6 +47,9 @@ int main(int argc, char **argv)
         fputs("last words\n", stderr);
         MPI_Abort(MPI_COMM_WORLD, 42);
     }
+    /* MPICH 3 exits without waiting, and peers that notice would abort too. */
+    while (strcmp(mode, "abort") == 0)
+        pause();
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
                         &node);
     MPI_Comm_size(node, &neighbours);

@@ -83,10 +83,12 @@ void world_abort(struct world *world, int rank, int code, const char *message)
     AUTO(free) char *name = shell_name_task(world->shell, rank);
     bool explained = message && *message && !streq(message, "N/A");
     int status = code & 0xff; /* as exit would make it */
+    AUTO(free) char *note =
+        xasprintf("%s aborted with code %d%s%.500s", name, code,
+                  explained ? ": " : "", explained ? message : "");
 
-    shell_fail(world->shell, status ? status : 1,
-               "%s aborted with code %d%s%.500s", name, code,
-               explained ? ": " : "", explained ? message : "");
+    /* Were it to die first, its peers might abort too, and be heard first. */
+    shell_condemn(world->shell, status ? status : 1, note);
 }
 
 static int read_protocols(struct world *world, const json_t *option,

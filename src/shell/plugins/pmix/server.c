@@ -39,7 +39,7 @@ static pmix_status_t upcall_abort(const pmix_proc_t *proc, void *object,
 {
     TAKE_TURN;
     world_abort(server.world, (int)proc->rank, status, message);
-    return PMIX_OPERATION_SUCCEEDED;
+    return PMIX_SUCCESS; /* and never the callback: it waits to be stopped */
 }
 
 /* Clients ask for files to be removed after them; theirs are in the job's
