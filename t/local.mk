@@ -12,7 +12,7 @@ check_PROGRAMS += t/pmi-lengths
 t_pmi_lengths_SOURCES = t/lib/pmi-lengths.c
 t_pmi_lengths_LDADD = $(BROKER_LIBS)
 
-EXTRA_DIST += t/run t/ssh-large t/mpi-hello.c $(SYSTEM_TESTS)
+EXTRA_DIST += t/run t/ssh-large t/workflow-tools t/mpi-hello.c $(SYSTEM_TESTS)
 
 check-local: $(check_PROGRAMS) all
 	@EFFLUX_BUILD_DIR='$(abs_builddir)' $(srcdir)/t/run \

@@ -19,6 +19,11 @@ print(os.environ[\"PYTHONPATH\"], sys.argv[1])" --help &&
 	test_expect_code 7 flux python -c "raise SystemExit(7)"
 '
 
+test_expect_success 'the example in doc/python.md runs' '
+	sed -n "/^...python$/,/^...$/{//!p}" "$test_source/../doc/python.md" >example.py &&
+	prints "0 2 0 4 0 6" flux python example.py
+'
+
 test_expect_success 'a program that ends waits for the jobs of its executor' '
 	flux python - <<-"END" &&
 		import os, flux.job

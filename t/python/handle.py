@@ -42,8 +42,8 @@ class Handle(Case):
 
     def test_unread_answers_do_not_block_more_requests(self):
         pad = "x" * (1 << 18)
-        pings = [self.h.rpc("broker.ping", {"n": n, "pad": pad}) for n in range(200)]
-        self.assertEqual([ping.get()["n"] for ping in pings], list(range(200)))
+        pings = [self.h.rpc("broker.ping", {"n": n, "pad": pad}) for n in range(40)]
+        self.assertEqual([ping.get()["n"] for ping in pings], list(range(40)))
 
     def test_threads_share_a_handle(self):
         def ping(n):

@@ -1,5 +1,8 @@
 """Describe, submit, follow and list jobs."""
 
+# Programs such as executorlib use these after importing only flux.job.
+import flux.kvs
+import flux.resource  # noqa: F401
 from flux.eventlog import EventLogEvent
 from flux.job.event import (
     JobEventWatchFuture,
