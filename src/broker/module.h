@@ -59,6 +59,10 @@ struct module_type {
  *     may-return  whether a broker that is lost can be started again */
 #define EVENT_ONLINE "overlay.online"
 
+/* A broker that has been stopped for longer than the timeout sends itself this,
+ * ahead of all that has waited for it, and joins again. */
+#define NOTICE_OVERSLEPT "exec.overslept"
+
 struct ev_loop *module_loop(struct module *module);
 struct children *module_children(struct module *module);
 uint32_t module_rank(struct module *module);

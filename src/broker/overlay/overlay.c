@@ -33,6 +33,7 @@ struct overlay {
     ev_timer tick, probe, complaint;
     uint32_t epoch; /* of our latest call to a parent */
     char *leader;   /* the broker.uuid of rank 0, once we have joined */
+    double awake;   /* when we last were, on the steady clock */
     bool joined, gave_up;
 };
 
@@ -147,10 +148,24 @@ static void on_complaint(struct ev_loop *loop, ev_timer *timer, int events)
                    env_get(&broker->attrs, "tbon.parent-endpoint"));
 }
 
+static void note_awake(struct overlay *overlay)
+{
+    uint32_t rank = overlay->broker->rank;
+    double now = clock_steady(), slept = now - overlay->awake;
+
+    overlay->awake = now;
+    if (rank == 0 || !overlay->joined ||
+        slept <= overlay->tick.repeat * TREE_SILENT_TICKS)
+        return;
+    module_send(overlay->module, msg_notice(rank, NOTICE_OVERSLEPT, NULL));
+    tree_announce_self(overlay->tree);
+}
+
 static void on_message(void *arg, struct peer from, struct msg *msg)
 {
     struct overlay *overlay = arg;
 
+    note_awake(overlay);
     tree_receive(overlay->tree, from, msg);
     router_drain(overlay->broker->router);
 }
@@ -187,6 +202,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *tick, int events)
     struct overlay *overlay = tick->data;
 
     ev_timer_again(loop, tick); /* after a stop, do not catch up in a burst */
+    note_awake(overlay);
     transport_drain(overlay->transport);
     tree_tick(overlay->tree);
 }

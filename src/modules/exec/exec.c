@@ -36,6 +36,8 @@ struct exec {
     int rank;
     struct warm *warm;
     bool has_graph;
+    bool
+        synced; /* until it is, our shell gets no start: each will come again */
     struct idset online, dead;
     ev_timer pulse; /* on rank 0, while there are runs */
     struct run *runs;
@@ -207,7 +209,9 @@ static int on_start(void *self, struct msg *msg, struct error *err)
 
     bool no_shell =
         idset_has(&ranks, exec->rank) && warm_start(exec->warm, err) < 0;
-    send_down(exec, msg, &ranks);
+    module_fan_out(exec->module, msg, &ranks);
+    if (idset_has(&ranks, exec->rank) && exec->synced)
+        warm_send(exec->warm, msg);
     if (no_shell)
         fail_here(exec, run, err->text);
     if ((run = find_run(exec, key)))
@@ -233,8 +237,17 @@ static int on_sync(void *self, struct msg *msg, struct error *err)
     if (msg_unpack_idset(msg, "ranks", &ranks, err) < 0)
         return -1;
     module_fan_out(exec->module, msg, &ranks);
-    if (idset_has(&ranks, exec->rank))
+    if (idset_has(&ranks, exec->rank)) {
+        exec->synced = true;
         warm_sync(exec->warm, msg);
+    }
+    return 0;
+}
+
+/* A start that has waited for us may be of an attempt that is long given up. */
+static int on_overslept(void *self, struct msg *msg, struct error *err)
+{
+    ((struct exec *)self)->synced = false;
     return 0;
 }
 
@@ -511,6 +524,7 @@ const struct module_type exec_module = {
         (const struct handler[]){
             {"exec.start", on_start, HANDLER_INTERNAL},
             {"exec.sync", on_sync, HANDLER_INTERNAL},
+            {NOTICE_OVERSLEPT, on_overslept, HANDLER_INTERNAL},
             {"exec.prune", on_prune, HANDLER_INTERNAL},
             {"exec.pulse", on_order, HANDLER_INTERNAL},
             {"exec.stored", on_order, HANDLER_INTERNAL},
