@@ -60,7 +60,8 @@ struct module_type {
 #define EVENT_ONLINE "overlay.online"
 
 /* A broker that has been stopped for longer than the timeout sends itself this,
- * ahead of all that has waited for it, and joins again. */
+ * ahead of all that has waited for it, with drowsy true.  A tick later it sends
+ * it with false, and joins again. */
 #define NOTICE_OVERSLEPT "exec.overslept"
 
 struct ev_loop *module_loop(struct module *module);

@@ -34,7 +34,7 @@ struct overlay {
     uint32_t epoch; /* of our latest call to a parent */
     char *leader;   /* the broker.uuid of rank 0, once we have joined */
     double awake;   /* when we last were, on the steady clock */
-    bool joined, gave_up;
+    bool joined, gave_up, drowsy;
 };
 
 static bool send_to_peer(void *arg, struct peer peer, struct msg *msg)
@@ -148,17 +148,24 @@ static void on_complaint(struct ev_loop *loop, ev_timer *timer, int events)
                    env_get(&broker->attrs, "tbon.parent-endpoint"));
 }
 
+static void set_drowsy(struct overlay *overlay, bool drowsy)
+{
+    overlay->drowsy = drowsy;
+    module_send(overlay->module,
+                msg_notice(overlay->broker->rank, NOTICE_OVERSLEPT,
+                           xpack("{s:b}", "drowsy", drowsy)));
+}
+
 static void note_awake(struct overlay *overlay)
 {
-    uint32_t rank = overlay->broker->rank;
     double now = clock_steady(), slept = now - overlay->awake;
 
     overlay->awake = now;
-    if (rank == 0 || !overlay->joined ||
+    if (overlay->broker->rank == 0 || !overlay->joined ||
         slept <= overlay->tick.repeat * TREE_SILENT_TICKS)
         return;
-    module_send(overlay->module, msg_notice(rank, NOTICE_OVERSLEPT, NULL));
-    tree_announce_self(overlay->tree);
+    set_drowsy(overlay, true);
+    ev_timer_again(overlay->broker->loop, &overlay->tick);
 }
 
 static void on_message(void *arg, struct peer from, struct msg *msg)
@@ -202,6 +209,10 @@ static void on_tick(struct ev_loop *loop, ev_timer *tick, int events)
     struct overlay *overlay = tick->data;
 
     ev_timer_again(loop, tick); /* after a stop, do not catch up in a burst */
+    if (overlay->drowsy) {
+        set_drowsy(overlay, false);
+        tree_announce_self(overlay->tree);
+    }
     note_awake(overlay);
     transport_drain(overlay->transport);
     tree_tick(overlay->tree);

@@ -38,6 +38,7 @@ struct exec {
     bool has_graph;
     bool
         synced; /* until it is, our shell gets no start: each will come again */
+    bool drowsy; /* a sync may be as old as the starts behind it */
     struct idset online, dead;
     ev_timer pulse; /* on rank 0, while there are runs */
     struct run *runs;
@@ -238,7 +239,7 @@ static int on_sync(void *self, struct msg *msg, struct error *err)
         return -1;
     module_fan_out(exec->module, msg, &ranks);
     if (idset_has(&ranks, exec->rank)) {
-        exec->synced = true;
+        exec->synced = !exec->drowsy;
         warm_sync(exec->warm, msg);
     }
     return 0;
@@ -247,7 +248,10 @@ static int on_sync(void *self, struct msg *msg, struct error *err)
 /* A start that has waited for us may be of an attempt that is long given up. */
 static int on_overslept(void *self, struct msg *msg, struct error *err)
 {
-    ((struct exec *)self)->synced = false;
+    struct exec *exec = self;
+
+    exec->synced = false;
+    exec->drowsy = json_is_true(json_object_get(msg_json(msg), "drowsy"));
     return 0;
 }
 
