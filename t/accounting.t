@@ -39,7 +39,8 @@ test_expect_success 'children count, and so do those that nobody waited for' '
 	between 50e6 80e6 used max_rss sh -c "setsid ./spend 50 0 &"
 '
 
-test_expect_success 'a shell that has grown does not charge its next job' '
+# ASan holds on to what is freed.
+test_expect_success UNSANITIZED 'a shell that has grown does not charge its next job' '
 	echo "if shell.options.grow then local _ = (\"x\"):rep(1 << 26) end" >grow.lua &&
 	start_instance -Sconf.shell_initrc=grow.lua &&
 	lean=$(used max_rss true) &&

@@ -47,6 +47,9 @@ trap 'exit 1' HUP INT TERM
 if test "$(id -u)" = 0; then
 	test_set_prereq ROOT
 fi
+if ! grep -q __asan_init "$EFFLUX_BUILD_DIR/src/cmd/flux"; then
+	test_set_prereq UNSANITIZED
+fi
 
 # rerun_inside [OPTION...]: runs the script again, as the initial program of
 # `$launcher flux start OPTION...`.  Call it before the first test.

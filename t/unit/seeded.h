@@ -11,6 +11,7 @@ static unsigned short seed[3] = {0x4566, 0x666c, 0x7578};
 /* From least to most, both included. */
 static inline int pick(int least, int most)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no range is empty */
     return least + (int)(nrand48(seed) % (most - least + 1));
 }
 
