@@ -79,9 +79,7 @@ static void on_dismissed(void *arg, bool stranded)
     if (stranded)
         lifecycle_strand(broker->lifecycle, NULL);
     else if (broker->on_its_own && !overlay->joined)
-        lifecycle_fail(broker->lifecycle,
-                       "the parent turned this broker away: the instance is "
-                       "shutting down, or has a broker of this rank");
+        ev_timer_start(broker->loop, &overlay->complaint);
     else
         lifecycle_stop(broker->lifecycle);
 }
@@ -144,8 +142,14 @@ static void on_complaint(struct ev_loop *loop, ev_timer *timer, int events)
 {
     struct broker *broker = ((struct overlay *)timer->data)->broker;
 
-    lifecycle_fail(broker->lifecycle, "cannot reach the parent at %s",
-                   env_get(&broker->attrs, "tbon.parent-endpoint"));
+    /* It may only have yet to notice that our predecessor is gone. */
+    if (broker->on_its_own)
+        lifecycle_strand(broker->lifecycle,
+                         "the parent turned this broker away: the instance is "
+                         "shutting down, or has a broker of this rank");
+    else
+        lifecycle_fail(broker->lifecycle, "cannot reach the parent at %s",
+                       env_get(&broker->attrs, "tbon.parent-endpoint"));
 }
 
 static void set_drowsy(struct overlay *overlay, bool drowsy)
