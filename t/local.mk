@@ -14,9 +14,12 @@ t_pmi_lengths_LDADD = $(BROKER_LIBS)
 
 EXTRA_DIST += t/run t/ssh-large t/workflow-tools t/mpi-hello.c $(SYSTEM_TESTS)
 
+# SKIP_TESTS="chaos ssh" leaves those scripts out.
+CHOSEN_TESTS = $(filter-out $(SKIP_TESTS:%=t/%.t),$(SYSTEM_TESTS))
+
 check-local: $(check_PROGRAMS) all
 	@EFFLUX_BUILD_DIR='$(abs_builddir)' $(srcdir)/t/run \
-		$(addprefix $(abs_srcdir)/,$(SYSTEM_TESTS)) $(UNIT_TESTS)
+		$(addprefix $(abs_srcdir)/,$(CHOSEN_TESTS)) $(UNIT_TESTS)
 
 .PHONY: check-large
 check-large: all
