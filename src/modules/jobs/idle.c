@@ -30,7 +30,7 @@ static void on_scheduler_caught_up(struct errand *errand, struct msg *response)
     struct idler *idler, *next;
 
     DL_FOREACH_SAFE (*queues_idlers(jobs), idler, next) {
-        if (idler->until_empty ? jobs->active != NULL : jobs->running > 0)
+        if (idler->until_empty ? jobs->active != NULL : jobs->runs != NULL)
             continue;
         module_respond(jobs->module, held_request(idler->held),
                        idler->until_empty ? NULL
@@ -47,7 +47,7 @@ void queues_notice_idle(struct jobs *jobs)
     bool awaited = false;
     struct idler *idler;
 
-    if (jobs->running > 0)
+    if (jobs->runs)
         return;
     DL_FOREACH (*queues_idlers(jobs), idler)
         awaited |= !idler->until_empty || !jobs->active;
@@ -80,6 +80,15 @@ int on_queue_idle(void *self, struct msg *request, struct error *err)
     return await(self, request, false);
 }
 
+static int count_runs(const struct jobs *jobs)
+{
+    int count = 0;
+
+    for (const struct run *run = jobs->runs; run; run = run->next)
+        count++;
+    return count;
+}
+
 int on_alloc_query(void *self, struct msg *request, struct error *err)
 {
     struct jobs *jobs = self;
@@ -91,5 +100,5 @@ int on_alloc_query(void *self, struct msg *request, struct error *err)
     return module_respond(jobs->module, request,
                           xpack("{s:i s:i s:i}", "queue_length", kept_back,
                                 "alloc_pending", offered, "running",
-                                (int)jobs->running));
+                                count_runs(jobs)));
 }

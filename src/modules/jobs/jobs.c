@@ -240,7 +240,7 @@ static bool drained(void *self)
     struct job *job, *next;
 
     if (jobs->closing)
-        return jobs->running == 0 || !jobs->reunion.held;
+        return !jobs->runs || !jobs->reunion.held;
     jobs->closing = true;
     module_send(jobs->module, msg_notice(0, "sched.pause", NULL));
     if (!jobs->reunion.held && jobs->durable)
@@ -251,7 +251,7 @@ static bool drained(void *self)
             job_raise(
                 jobs, job,
                 (struct exception){"cancel", "the instance is shutting down"});
-    return jobs->running == 0;
+    return !jobs->runs;
 }
 
 static void drop_first(struct jobs *jobs)

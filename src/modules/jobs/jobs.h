@@ -48,7 +48,6 @@ struct job {
 struct jobs {
     struct module *module;
     struct job *active; /* by id, and in order of submission */
-    size_t running;     /* those with a run */
     struct run *runs;
     struct quarantine *quarantines;
     struct reunion reunion;

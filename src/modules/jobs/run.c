@@ -57,7 +57,6 @@ void run_destroy(struct run *run)
         step_destroy(run->steps);
     family_destroy(run->family);
     idset_clear(&run->ranks);
-    run->jobs->running--;
     DL_DELETE(run->jobs->runs, run);
     free(run);
 }
@@ -408,7 +407,6 @@ struct run *run_create(struct jobs *jobs, struct job *job, struct rset rset)
     run->time_limit.data = run;
     DL_APPEND(jobs->runs, run);
     job->run = run;
-    jobs->running++;
     step_create(run, 0, rset);
     return run;
 }
