@@ -23,6 +23,7 @@ struct attr {
     json_t *(*get)(struct subject *subject, const struct attr *attr);
     enum job_event event;
     const char *key;
+    bool by_name_only; /* "all" leaves it out */
 };
 
 const char *job_queue_name(const struct job *job)
@@ -219,6 +220,34 @@ static json_t *get_attempt(struct subject *subject, const struct attr *attr)
     return json_integer(subject->job->history.attempt);
 }
 
+/* Each allocation: {start, end?, retried?, R_lite?}.  R is the last one's, and
+ * those that another could follow have their R_lite in the log. */
+static json_t *get_runs(struct subject *subject, const struct attr *attr)
+{
+    const struct history *history = &subject->job->history;
+    const struct history_entry *last = history_find(history, EVENT_ALLOC);
+    json_t *runs = json_array(), *run = NULL;
+
+    for (size_t i = 0; i < history->count; i++) {
+        const struct history_entry *entry = &history->entries[i];
+        if (entry->event == EVENT_ALLOC) {
+            json_t *place = json_object_get(entry->context, "R_lite");
+            if (!place && entry == last)
+                place = json_path_get(subject->job->R, "execution.R_lite");
+            run =
+                xpack("{s:f s:O*}", "start", entry->timestamp, "R_lite", place);
+            json_array_append_new(runs, run);
+        } else if (run &&
+                   (entry->event == EVENT_RETRY || entry->event == EVENT_FREE ||
+                    entry->event == EVENT_CLEAN)) {
+            if (entry->event == EVENT_RETRY)
+                json_object_set_new(run, "retried", json_true());
+            json_object_set_new(STEAL(run), "end", json_real(entry->timestamp));
+        }
+    }
+    return runs;
+}
+
 /* The first few say how a job ended. */
 enum { OUTCOME_ATTRS = (1 << 5) - 1 };
 
@@ -257,6 +286,7 @@ static const struct attr attrs[] = {
     {"dependencies", get_dependencies},
     {"usage", get_usage, EVENT_FINISH, "usage"},
     {"attempt", get_attempt},
+    {"runs", get_runs, .by_name_only = true},
 };
 
 json_t *job_attr_names(void)
@@ -281,7 +311,8 @@ int job_attrs_decode(json_t *names, uint64_t *wanted, struct error *err)
         if (json_take_apart(item, "attribute", err, "s", &name) < 0)
             return -1;
         for (size_t i = 0; i < ARRAY_SIZE(attrs); i++)
-            if (streq(name, attrs[i].name) || streq(name, "all"))
+            if (streq(name, attrs[i].name) ||
+                (streq(name, "all") && !attrs[i].by_name_only))
                 found |= 1ULL << i;
         if (!found && !streq(name, "id"))
             return fail(err, "%s is not a valid attribute", name);

@@ -439,8 +439,13 @@ void run_begin(struct jobs *jobs, struct job *job, json_t *R)
     struct run *run = run_create(jobs, job, rset);
     run->ticket = ++jobs->last_sequence;
     run_set_time_limit(run, expiration);
-    job_post(jobs, job, EVENT_ALLOC,
-             jobs->durable ? describe_alloc(run) : NULL);
+    json_t *context = jobs->durable ? describe_alloc(run) : NULL;
+    if (job->history.attempt < job_retries(job)) { /* R may be replaced */
+        context = context ? context : json_object();
+        json_object_set(context, "R_lite",
+                        json_path_get(R, "execution.R_lite"));
+    }
+    job_post(jobs, job, EVENT_ALLOC, context);
     if (jobs->durable)
         commit(jobs, job, job_key(job), NULL, on_alloc_stored);
     else
