@@ -25,6 +25,7 @@ MAN_PAGES = \
 	doc/man/flux-job-submit.1 \
 	doc/man/flux-job-taskmap.1 \
 	doc/man/flux-job-timeleft.1 \
+	doc/man/flux-job-timeline.1 \
 	doc/man/flux-job-why.1 \
 	doc/man/flux-job.1 \
 	doc/man/flux-jobs.1 \
@@ -68,7 +69,8 @@ EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/protocol.md \
 	doc/python.md \
 	doc/scheduling.md \
-	doc/starting.md
+	doc/starting.md \
+	doc/timeline.svg
 
 if HAVE_LOWDOWN
 man_MANS = $(MAN_PAGES)

@@ -32,6 +32,15 @@ src_cmd_flux_SOURCES = \
 	src/cmd/job/submit.c \
 	src/cmd/job/taskmap.c \
 	src/cmd/job/timeleft.c \
+	src/cmd/job/timeline/bins.c src/cmd/job/timeline/bins.h \
+	src/cmd/job/timeline/canvas.c src/cmd/job/timeline/canvas.h \
+	src/cmd/job/timeline/draw.h \
+	src/cmd/job/timeline/model.c src/cmd/job/timeline/model.h \
+	src/cmd/job/timeline/svg.c \
+	src/cmd/job/timeline/svg_nodes.c \
+	src/cmd/job/timeline/terminal.c \
+	src/cmd/job/timeline/timeline.c \
+	src/cmd/job/timeline/words.c src/cmd/job/timeline/words.h \
 	src/cmd/job/urgency.c \
 	src/cmd/job/wait.c \
 	src/cmd/job/wait_event.c \
