@@ -8,6 +8,7 @@ AM_CPPFLAGS = -include config/config.h -I$(srcdir)/src -Isrc \
 	$(JANSSON_CFLAGS) $(SODIUM_CFLAGS) $(HWLOC_CFLAGS) $(SQLITE_CFLAGS) \
 	$(ZMQ_CFLAGS) $(LUA_CFLAGS) $(PMIX_CFLAGS:-I%=-isystem %) \
 	-DPREFIX='"$(prefix)"' -DBINDIR='"$(bindir)"' -DHELPERDIR='"$(helperdir)"' \
+	-DMANDIR='"$(mandir)"' \
 	-DFLUXLIBDIR='"$(fluxlibdir)"' -DCONFDIR='"$(sysconfdir)/flux"' \
 	-DSHELLCONFDIR='"$(shellconfdir)"' -DSOURCEDIR='"$(abs_srcdir)"'
 # libev's macros need -fno-strict-aliasing.

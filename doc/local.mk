@@ -19,6 +19,7 @@ MAN_PAGES = \
 	doc/man/flux-event.1 \
 	doc/man/flux-exec.1 \
 	doc/man/flux-getattr.1 \
+	doc/man/flux-help.1 \
 	doc/man/flux-hostlist.1 \
 	doc/man/flux-job-last.1 \
 	doc/man/flux-job-purge.1 \
@@ -33,6 +34,7 @@ MAN_PAGES = \
 	doc/man/flux-kvs.1 \
 	doc/man/flux-logger.1 \
 	doc/man/flux-lsattr.1 \
+	doc/man/flux-mini.1 \
 	doc/man/flux-module.1 \
 	doc/man/flux-mpirun.1 \
 	doc/man/flux-overlay.1 \
@@ -43,6 +45,7 @@ MAN_PAGES = \
 	doc/man/flux-pstree.1 \
 	doc/man/flux-python.1 \
 	doc/man/flux-queue.1 \
+	doc/man/flux-relay.1 \
 	doc/man/flux-resource.1 \
 	doc/man/flux-run.1 \
 	doc/man/flux-setattr.1 \
@@ -54,6 +57,7 @@ MAN_PAGES = \
 	doc/man/flux-update.1 \
 	doc/man/flux-uptime.1 \
 	doc/man/flux-uri.1 \
+	doc/man/flux-version.1 \
 	doc/man/flux-watch.1 \
 	doc/man/flux.1
 
@@ -71,6 +75,14 @@ EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/scheduling.md \
 	doc/starting.md \
 	doc/timeline.svg
+
+# `flux --help` shows the pages' examples.  Sorted, section 1 comes first.
+BUILT_SOURCES += src/cmd/manual.inc
+CLEANFILES += src/cmd/manual.inc
+EXTRA_DIST += src/cmd/manual.awk
+src/cmd/manual.inc: src/cmd/manual.awk $(MAN_PAGES:=.md)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(AWK) -f $< $(sort $(filter %.md,$^)) >$@.new && mv $@.new $@
 
 if HAVE_LOWDOWN
 man_MANS = $(MAN_PAGES)

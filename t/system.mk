@@ -72,6 +72,7 @@ SYSTEM_TESTS += \
 	t/gpu.t \
 	t/memory.t \
 	t/simulation.t \
+	t/help.t \
 	t/hierarchy.t \
 	t/reach.t \
 	t/remote.t \

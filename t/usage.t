@@ -1,36 +1,8 @@
 #!/bin/sh
 # shellcheck disable=SC2016 source-path=SCRIPTDIR
-test_description='Help, the version, and refusals of one line'
+test_description='The version, and refusals of one line'
 . "$(dirname "$0")/lib.sh"
 rerun_inside -s2
-
-cat >commands <<-\END
-	start
-	run
-	submit
-	bulksubmit
-	mpirun
-	job submit
-	jobs
-	cancel
-	job attach
-	job status
-	job wait-event
-	job eventlog
-	job kill
-	job id
-	job info
-	resource list
-	resource info
-	exec
-	getattr
-	ping
-	overlay status
-	dmesg
-	mini run
-	mini submit
-	version
-END
 
 test_expect_success 'flux version has the lines that tools parse' '
 	env -u FLUX_URI flux version >out &&
@@ -38,27 +10,6 @@ test_expect_success 'flux version has the lines that tools parse' '
 	grep -Ex "efflux: [0-9]+\.[0-9]+.*" out &&
 	grep -Ex "build-options: \+hwloc==[0-9]+\.[0-9]+\.[0-9]+" out &&
 	flux --version | test_cmp out -
-'
-
-test_expect_success 'flux help lists every command' '
-	env -u FLUX_URI flux help >out &&
-	while read -r command rest; do
-		grep -E "^ +$command " out || return
-	done <commands
-'
-
-test_expect_success 'every command has help, without an instance' '
-	while read -r command; do
-		env -u FLUX_URI flux help $command >out &&
-		grep "flux $command" out &&
-		flux $command --help | test_cmp out - || return
-	done <commands
-'
-
-test_expect_success 'every command refuses an unknown flag' '
-	while read -r command; do
-		refuses no-such-flag flux $command --no-such-flag || return
-	done <commands
 '
 
 test_expect_success 'an unknown command is refused' '
@@ -113,7 +64,7 @@ test_expect_success 'it is refused at once, even behind a queue' '
 	refuses unsatisfiable flux run -N3 true &&
 	refuses /no/such/dir flux run --cwd=/no/such/dir true &&
 	refuses /no/such/dir flux submit --cwd=/no/such/dir true &&
-	refuses "Not a directory" flux run --cwd=commands true
+	refuses "Not a directory" flux run --cwd=/dev/null true
 '
 
 test_expect_success 'a working directory that was removed is reported' '

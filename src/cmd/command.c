@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 
+#include "cmd/manual.h"
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
 #include "common/base/strv.h"
@@ -85,19 +86,27 @@ static _Noreturn void refuse_command(const struct cli *cli, const char *name)
     die("unknown command '%s' (see '%s --help')", name, cli->path);
 }
 
-void cli_descend(struct cli *cli, const char *name)
+const struct command *cli_subcommand(const struct command *command,
+                                     const char *name)
 {
-    const struct command *const *each = cli->command->subcommands;
-    size_t size = strlen(cli->path);
+    const struct command *const *each = command->subcommands;
 
     while (each && *each && !streq((*each)->name, name))
         each++;
-    if (!each || !*each)
+    return each ? *each : NULL;
+}
+
+void cli_descend(struct cli *cli, const char *name)
+{
+    const struct command *subcommand = cli_subcommand(cli->command, name);
+    size_t size = strlen(cli->path);
+
+    if (!subcommand)
         refuse_command(cli, name);
-    if (cli->command == &flux_command)
+    if (streq(speaker, "flux"))
         snprintf(speaker, sizeof(speaker), "flux-%s", name);
     snprintf(cli->path + size, sizeof(cli->path) - size, " %s", name);
-    cli->command = *each;
+    cli->command = subcommand;
 }
 
 /* Lists those that we take, or those that we leave out.  Returns how many. */
@@ -151,7 +160,13 @@ void cli_print_help(const struct cli *cli)
         printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "",
                flag->help);
     }
-    printf("\nThe manual starts at flux(1).\n");
+    manual_print_examples(cli);
+    if (command == &flux_command)
+        printf("\n'flux help COMMAND' opens a command's manual page, and "
+               "'flux help flux' the first.\n");
+    else
+        printf("\n'flux help %s' opens the manual page.\n",
+               text_after(cli->path, "flux "));
 }
 
 /* Whether word spells out the name.  getopt takes abbreviations too, but any

@@ -64,6 +64,10 @@ extern const struct command flux_command, cancel_command, dmesg_command,
     broker_command, keygen_command, mpirun_command, proxy_command,
     pstree_command, relay_command, shutdown_command, uri_command;
 
+/* NULL if it has none of that name. */
+const struct command *cli_subcommand(const struct command *command,
+                                     const char *name);
+
 /* Finds the subcommand, or dies.  Makes it the command, and extends
  * the path. */
 void cli_descend(struct cli *cli, const char *name);

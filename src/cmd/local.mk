@@ -58,6 +58,8 @@ src_cmd_flux_SOURCES = \
 	src/cmd/logger.c \
 	src/cmd/lsattr.c \
 	src/cmd/main.c \
+	src/cmd/manual.c \
+	src/cmd/manual.h \
 	src/cmd/module.c \
 	src/cmd/mpirun/claim.c src/cmd/mpirun/claim.h \
 	src/cmd/mpirun/cluster.c src/cmd/mpirun/cluster.h \

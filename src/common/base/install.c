@@ -27,6 +27,7 @@ static const struct {
     [INSTALL_INITRC] = {SOURCEDIR "/etc/shell/initrc.lua",
                         SHELLCONFDIR "/initrc.lua"},
     [INSTALL_LIBPMI] = {"src/bindings/pmi/libpmi.so", FLUXLIBDIR "/libpmi.so"},
+    [INSTALL_MANUAL] = {"doc/man", MANDIR},
     [INSTALL_PYTHON] = {SOURCEDIR "/src/bindings/python", FLUXLIBDIR "/python"},
 };
 

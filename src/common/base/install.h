@@ -21,6 +21,7 @@ enum install_part {
     INSTALL_PMI_BRIDGE,
     INSTALL_INITRC,
     INSTALL_LIBPMI,
+    INSTALL_MANUAL, /* the folder of the manual pages */
     INSTALL_PYTHON, /* the folder to put on PYTHONPATH */
 };
 
