@@ -1,5 +1,5 @@
 #!/bin/sh
-# shellcheck disable=SC2016 source-path=SCRIPTDIR
+# shellcheck disable=SC2016,SC2034 source-path=SCRIPTDIR
 test_description='--help, flux help, and the pages behind them'
 . "$(dirname "$0")/lib.sh"
 
@@ -16,10 +16,11 @@ chmod +x naming/man
 
 # walk WORD...: lists all that is below that command, and saves each --help.
 walk() {
-	"$@" --help >"help/$*" || return
-	for name in $(sed -n '/^Commands:/,/^$/s/^  \([^ ]*\) .*/\1/p' "help/$*"); do
-		echo "$* $name" && walk "$@" "$name" || return
-	done
+	"$@" --help >"help/$*" &&
+		sed -n '/^Commands:/,/^$/s/^  \([^ ]*\) .*/\1/p' "help/$*" |
+		while read -r name; do
+			echo "$* $name" && walk "$@" "$name" || exit
+		done
 }
 
 file_for() {
