@@ -28,8 +28,13 @@ test_expect_success 'a typo is answered with what was meant' '
 	refuses "unknown option .-Z." flux submit --quiet -Zl true
 '
 
-test_expect_success 'a command that only flux-core has is refused by name' '
-	refuses "flux cron. is not supported" flux cron list
+test_expect_success 'a command or option that only flux-core has is refused by name' '
+	refuses "flux cron. is not supported" flux cron list &&
+	refuses "flux overlay errors. is not supported" flux overlay errors &&
+	refuses "--human is not supported" flux dmesg -H &&
+	refuses "--userid is not supported" flux ping --userid 0 &&
+	refuses "--color is not supported" flux overlay status --color=never &&
+	refuses "--color is not supported" flux resource status -L
 '
 
 test_expect_success 'a short option may have = before its value' '

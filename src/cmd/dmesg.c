@@ -43,6 +43,9 @@ static const struct flag flags[] = {
     {'n', "new", NULL, "Show only new entries, as they come"},
     {'C', "clear", NULL, "Empty the log"},
     {'c', "read-clear", NULL, "Show the log, then empty it"},
+    FLAG_LEFT_OUT('H', "human", NULL),
+    FLAG_LEFT_OUT('d', "delta", NULL),
+    FLAG_LEFT_OUT('L', "color", NULL),
     {0},
 };
 

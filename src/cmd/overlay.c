@@ -150,6 +150,9 @@ static const struct flag flags[] = {
     {FLAG_DOWN, "down", NULL, "Leave out subtrees that are full"},
     {FLAG_NO_GHOST, "no-ghost", NULL, "Leave out brokers below a lost one"},
     {FLAG_NO_PRETTY, "no-pretty", NULL, "Draw no lines"},
+    FLAG_LEFT_OUT('v', "verbose", NULL),
+    FLAG_LEFT_OUT('L', "color", NULL),
+    FLAG_LEFT_OUT('H', "highlight", NULL),
     {0},
 };
 
@@ -161,5 +164,9 @@ static const struct command status_command = {
     .run = run_status};
 
 const struct command overlay_command = {
-    "overlay", "COMMAND", "Look at the tree of brokers", .wraps = true,
+    "overlay",
+    "COMMAND",
+    "Look at the tree of brokers",
+    .wraps = true,
+    .left_out = "disconnect errors lookup parentof trace",
     .subcommands = (const struct command *const[]){&status_command, NULL}};

@@ -82,6 +82,8 @@ static const struct flag flags[] = {
     {'i', "interval", "DURATION", "Wait this long between them (default: 1s)"},
     {'r', "rank", "RANK", "Ping this rank's service 'broker'"},
     {'p', "pad", "BYTES", "Add this much to each"},
+    FLAG_LEFT_OUT('b', "batch", NULL),
+    FLAG_LEFT_OUT('u', "userid", NULL),
     {0},
 };
 

@@ -215,11 +215,13 @@ static int run_undrain(struct cli *cli)
 static const struct flag states_flag[] = {
     {'s', "states", "STATE,...",
      "Of avail, exclude, allocated, draining, drained, offline, online"},
+    FLAG_LEFT_OUT('L', "color", NULL),
     {0}};
 
 static const struct flag drain_flags[] = {
     {'f', "force", NULL, "Replace an earlier reason; twice, its time too"},
     {'u', "update", NULL, "Leave nodes that are drained as they are"},
+    FLAG_LEFT_OUT('L', "color", NULL),
     {0},
 };
 
