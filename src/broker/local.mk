@@ -73,6 +73,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/output.c src/modules/jobs/output.h \
 	src/modules/jobs/output_readers.c \
 	src/modules/jobs/output_sources.c \
+	src/modules/jobs/overview.c src/modules/jobs/overview.h \
 	src/modules/jobs/perilog.c \
 	src/modules/jobs/policy.c src/modules/jobs/policy.h \
 	src/modules/jobs/preview.c \
@@ -121,6 +122,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/sched/explain.c \
 	src/modules/sched/line.c src/modules/sched/line.h \
 	src/modules/sched/locality.c src/modules/sched/locality.h \
+	src/modules/sched/overview.c \
 	src/modules/sched/plan.c src/modules/sched/plan.h \
 	src/modules/sched/pool.c src/modules/sched/pool.h \
 	src/modules/sched/room.c src/modules/sched/room.h \

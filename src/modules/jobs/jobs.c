@@ -130,6 +130,7 @@ void job_post_at(struct jobs *jobs, struct job *job, enum job_event event,
     tally_note(jobs, job);
     watchers_notify(jobs, job);
     journal_note(jobs, job);
+    overview_outdate(jobs);
     if (event == EVENT_SUBMIT)
         waiters_expect(jobs->waiters, job);
     if (event == EVENT_START || event == EVENT_CLEAN)
@@ -291,7 +292,7 @@ const struct module_type jobs_module = {
               update_handlers, wait_handlers, watch_handlers, list_handlers,
               tally_handlers, purge_handlers, recent_handlers, bequest_handlers,
               output_handlers, input_handlers, lifetime_handlers,
-              reunion_handlers},
+              reunion_handlers, overview_handlers},
     .handlers =
         (const struct handler[]){
             {"job-info.survey", on_survey},

@@ -12,6 +12,7 @@
 #include "modules/jobs/history.h"
 #include "modules/jobs/list.h"
 #include "modules/jobs/orders.h"
+#include "modules/jobs/overview.h"
 #include "modules/jobs/queues.h"
 #include "modules/jobs/record.h"
 #include "modules/jobs/reunion.h"
@@ -58,6 +59,7 @@ struct jobs {
     struct waiters *waiters;
     struct subscriber *subscribers;
     struct tally *tally;
+    struct overview overview;
     struct key_line *key_lines;
 
     json_int_t last_id;

@@ -66,6 +66,7 @@ static int on_expiration(void *self, struct msg *notice, struct error *err)
 {
     struct jobs *jobs = self;
 
+    overview_outdate(jobs);
     for (struct job *job = jobs->active; job; job = job->hh.next) {
         if (job->history.state != JOB_RUN || !job->run)
             continue;

@@ -71,6 +71,7 @@ static void on_deleted(struct errand *errand, struct msg *response)
                                                json_object_get(row, "id"))));
     }
     purge->count = (json_int_t)json_array_size(rows);
+    overview_outdate(jobs);
     errand->resume = on_done;
     if (purge->count == purge->batch) { /* more is to come: only wait */
         errand_send(jobs, errand, store_query("job.last", NULL));

@@ -33,6 +33,7 @@ static void lift(struct quarantine *quarantine)
 
     quarantine_end(quarantine->job);
     jobs_enqueue(jobs, ids);
+    overview_outdate(jobs);
 }
 
 static void on_time(struct ev_loop *loop, ev_timer *timer, int events)

@@ -73,6 +73,7 @@ static void tell_scheduler(struct jobs *jobs)
                 msg_notice(0, "sched.started",
                            xpack("{s:o s:b}", "queues", started, "others",
                                  is_any_started(queues))));
+    overview_outdate(jobs);
 }
 
 static void on_restored(struct errand *errand, struct msg *response)
@@ -242,6 +243,32 @@ bool queues_hold_back(const struct jobs *jobs, const struct job *job)
     return !is_any_started(queues);
 }
 
+json_t *queues_describe(const struct jobs *jobs)
+{
+    const struct queues *queues = jobs->queues;
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < queues->catalog.count; i++) {
+        const char *name = queues->catalog.queues[i].name;
+        json_array_append_new(list,
+                              xpack("{s:s s:b s:b}", "name", name, enabling.key,
+                                    is_enabled(queues, name), starting.key,
+                                    is_started(queues, name)));
+    }
+    return list;
+}
+
+int queues_get_constraint(const struct jobs *jobs, const char *name,
+                          json_t **constraint, struct error *err)
+{
+    const struct queue *queue = catalog_find(&jobs->queues->catalog, name, err);
+
+    if (!queue)
+        return -1;
+    *constraint = queue->constraint;
+    return 0;
+}
+
 static void on_node_drained(struct errand *errand, struct msg *response)
 {
     struct module *module = errand->jobs->module;
@@ -382,6 +409,7 @@ static int on_estimate(void *self, struct msg *notice, struct error *err)
     struct job *job = jobs_find(self, id);
     if (job)
         job->t_estimate = when;
+    overview_outdate(self);
     return 0;
 }
 

@@ -30,6 +30,13 @@ json_t *queues_request(struct jobs *jobs, const struct spec *spec);
 /* Whether the job's queue is stopped. */
 bool queues_hold_back(const struct jobs *jobs, const struct job *job);
 
+/* A new array, with the name, enable and start of each. */
+json_t *queues_describe(const struct jobs *jobs);
+
+/* What the queue asks of its nodes: borrowed, and NULL if nothing. */
+int queues_get_constraint(const struct jobs *jobs, const char *name,
+                          json_t **constraint, struct error *err);
+
 /* Drains a node, which gets no job meanwhile.  One that is drained already
  * keeps its reason. */
 void queues_drain_node(struct jobs *jobs, int rank, const char *reason);

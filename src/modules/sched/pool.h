@@ -60,6 +60,11 @@ void pool_find_useful(const struct pool *pool, const struct want *want,
 void pool_describe(const struct pool *pool, struct rset *all, struct rset *down,
                    struct rset *allocated);
 
+/* A new object with nodes, cores and gpus, of the nodes that meet the
+ * constraint, which may be NULL.  Each has the counts all, used, free, drained
+ * and down.  What is drained or down is never free, but may be in use. */
+json_t *pool_count(const struct pool *pool, json_t *constraint);
+
 /* The rest is for searching, and is about the nodes that are usable: up, and
  * not drained. */
 

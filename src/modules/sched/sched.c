@@ -19,6 +19,8 @@
  *     sched.sync      answered once all that came before has had its effect,
  *                     and any pause that says it is "brief" has ended
  *     sched.explain   id  ->  why it waits (see scheduler.h)
+ *     sched.overview  queue, constraint, first, count  ->  jobs and passed (see
+ *                     scheduler_list), resources (see pool_count)
  *
  * An ORDER is a demand, and perhaps a queue and a constraint.  Each queued job
  * gets one of the first two notices, and before that the others at each change:
@@ -26,7 +28,10 @@
  *     job-sched.alloc  id, R
  *     job-sched.deny   id, note
  *     job-sched.stall  ids, stalled: whether they need a drained node
- *     job-sched.estimate  id, when: its latest start, or 0 */
+ *     job-sched.estimate  id, when: its latest start, or 0
+ *
+ * job-sched.nodes says that some have come, gone, or been drained or undrained.
+ */
 #include "broker/module.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
@@ -261,6 +266,26 @@ static int on_explain(void *self, struct msg *request, struct error *err)
     return module_respond(sched->module, request, facts);
 }
 
+static int on_overview(void *self, struct msg *request, struct error *err)
+{
+    struct sched *sched = self;
+    const char *queue = NULL;
+    json_t *constraint = NULL;
+    json_int_t passed;
+    int first, count;
+
+    if (msg_unpack(request, err, "{s?s s?o s:i s:i}", "queue", &queue,
+                   "constraint", &constraint, "first", &first, "count",
+                   &count) < 0)
+        return -1;
+    json_t *jobs =
+        scheduler_list(sched->scheduler, queue, first, count, &passed);
+    return module_respond(sched->module, request,
+                          xpack("{s:o s:I s:o}", "jobs", jobs, "passed", passed,
+                                "resources",
+                                pool_count(sched->pool, constraint)));
+}
+
 static int count_pause(struct sched *sched, struct msg *msg, int change)
 {
     sched->pauses += change;
@@ -354,6 +379,7 @@ static int change_nodes(struct sched *sched, struct msg *msg,
     scheduler_drop_plans(sched->scheduler);
     set(sched->pool, &ranks);
     scheduler_reconsider(sched->scheduler);
+    module_send(sched->module, msg_notice(0, "job-sched.nodes", NULL));
     return schedule(sched);
 }
 
@@ -455,6 +481,7 @@ const struct module_type sched_module = {
             {"sched.pause", on_pause, HANDLER_INTERNAL},
             {"sched.resume", on_resume, HANDLER_INTERNAL},
             {"sched.sync", on_sync, HANDLER_INTERNAL},
+            {"sched.overview", on_overview, HANDLER_INTERNAL},
             {"sched.preview", on_preview},
             {"sched.explain", on_explain},
             {"resource.sched-status", on_status},

@@ -94,3 +94,11 @@ void scheduler_run(struct scheduler *scheduler, double now);
  * head that wants its nodes backfill                      whether that is on
  *     drained, down                 the ranks that it could otherwise use */
 json_t *scheduler_explain(const struct scheduler *scheduler, json_int_t id);
+
+/* A new array of up to `count` of the jobs that wait, in the queue of that name
+ * or else in all, after the `first` to have their turns.  Each has its id, what
+ * it needs in words, whether that is exclusive, and if only other jobs keep it
+ * back, how many of its queue are ahead.  *passed counts those that were
+ * skipped or listed. */
+json_t *scheduler_list(const struct scheduler *scheduler, const char *name,
+                       int first, int count, json_int_t *passed);
