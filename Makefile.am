@@ -50,6 +50,7 @@ include src/bindings/python/local.mk
 include src/yaml/local.mk
 include src/configreader/local.mk
 include src/archiver/local.mk
+include src/top/local.mk
 include src/topology/local.mk
 include src/pmibridge/local.mk
 include doc/local.mk

@@ -34,6 +34,7 @@ EFFLUX_NEED([LUA], [lua5.4], [liblua5.4-dev])
 EFFLUX_NEED([YAML], [yaml-0.1], [libyaml-dev])
 EFFLUX_NEED([TOML], [tomlplusplus], [libtomlplusplus-dev])
 EFFLUX_NEED([ARCHIVE], [libarchive], [libarchive-dev])
+EFFLUX_NEED([NCURSES], [ncursesw], [libncurses-dev])
 EFFLUX_NEED([PMIX], [pmix >= 4.2], [libpmix-dev])
 AC_DEFINE_UNQUOTED([LIBPMIX], ["$($PKG_CONFIG --variable=libdir pmix)/libpmix.so.2"],
   [What a job shell loads when a task first speaks PMIx.])

@@ -54,6 +54,7 @@ MAN_PAGES = \
 	doc/man/flux-shutdown.1 \
 	doc/man/flux-start.1 \
 	doc/man/flux-submit.1 \
+	doc/man/flux-top.1 \
 	doc/man/flux-update.1 \
 	doc/man/flux-uptime.1 \
 	doc/man/flux-uri.1 \

@@ -60,6 +60,7 @@ SYSTEM_TESTS += \
 	t/readme.t \
 	t/queue.t \
 	t/resource.t \
+	t/top.t \
 	t/why.t \
 	t/alloc.t \
 	t/batch.t \

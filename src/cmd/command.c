@@ -309,6 +309,19 @@ double cli_duration(const struct cli *cli)
     return seconds;
 }
 
+bool cli_wants_colour(const char *when)
+{
+    const char *refusal = getenv("NO_COLOR");
+
+    if (!when)
+        return !(refusal && *refusal) && isatty(STDOUT_FILENO);
+    if (streq(when, "auto"))
+        return isatty(STDOUT_FILENO);
+    if (!streq(when, "always") && !streq(when, "never"))
+        die("--color: '%s' is not always, never or auto", when);
+    return streq(when, "always");
+}
+
 json_int_t cli_jobid(const char *text)
 {
     struct error err;

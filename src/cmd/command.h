@@ -62,7 +62,7 @@ extern const struct command flux_command, cancel_command, dmesg_command,
     setattr_command, uptime_command, kvs_command, queue_command, pgrep_command,
     pkill_command, watch_command, archive_command, alloc_command, batch_command,
     broker_command, keygen_command, mpirun_command, proxy_command,
-    pstree_command, relay_command, shutdown_command, uri_command;
+    pstree_command, relay_command, shutdown_command, top_command, uri_command;
 
 /* NULL if it has none of that name. */
 const struct command *cli_subcommand(const struct command *command,
@@ -87,6 +87,9 @@ void cli_print_help(const struct cli *cli);
 /* Each reads the last option's value, or dies. */
 int cli_int(const struct cli *cli, int least, int most);
 double cli_duration(const struct cli *cli);
+
+/* when is the value of --color, or NULL if that was not given; or dies. */
+bool cli_wants_colour(const char *when);
 
 json_int_t cli_jobid(const char *text);
 

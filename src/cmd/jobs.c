@@ -56,19 +56,6 @@ static void include(struct job_query *query, const char *text)
         xpack("{s:[o]}", by_rank ? "ranks" : "hostlist", json_text(text)));
 }
 
-static bool wants_colour(const char *when)
-{
-    const char *refusal = getenv("NO_COLOR");
-
-    if (!when)
-        return !(refusal && *refusal) && isatty(STDOUT_FILENO);
-    if (streq(when, "auto"))
-        return isatty(STDOUT_FILENO);
-    if (!streq(when, "always") && !streq(when, "never"))
-        die("--color: '%s' is not always, never or auto", when);
-    return streq(when, "always");
-}
-
 static int read_width(const struct cli *cli)
 {
     int width = cli->value ? cli_int(cli, -INT32_MAX, INT32_MAX) : 0;
@@ -112,7 +99,8 @@ static void read_flag(struct listing *listing, const struct cli *cli)
         listing->width = read_width(cli);
         break;
     case FLAG_COLOR:
-        listing->coloured = wants_colour(cli->value ? cli->value : "always");
+        listing->coloured =
+            cli_wants_colour(cli->value ? cli->value : "always");
         break;
     case FLAG_JSON:
         listing->as_json = true;
@@ -413,7 +401,7 @@ static int run(struct cli *cli)
     struct listing listing = {.count = -1,
                               .depth = INT32_MAX,
                               .header = true,
-                              .coloured = wants_colour(NULL)};
+                              .coloured = cli_wants_colour(NULL)};
 
     while (cli_next(cli))
         if (!job_query_add(&listing.query, cli))

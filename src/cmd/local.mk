@@ -136,6 +136,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/test_instance.c src/cmd/support/test_instance.h \
 	src/cmd/support/this_host.c src/cmd/support/this_host.h \
 	src/cmd/support/userfile.c src/cmd/support/userfile.h \
+	src/cmd/top.c \
 	src/cmd/update.c \
 	src/cmd/uptime.c \
 	src/cmd/uri.c \

@@ -23,30 +23,23 @@ const struct command flux_command = {
         {0}}},
     .wraps = true,
     .left_out = "admin content cron dump fsck gc housekeeping jobtap modprobe "
-                "multi-prog pmi restore sproc startlog top",
-    .subcommands =
-        (const struct command *const[]){&start_command,      &run_command,
-                                        &submit_command,     &mpirun_command,
-                                        &jobs_command,       &cancel_command,
-                                        &job_command,        &resource_command,
-                                        &exec_command,       &getattr_command,
-                                        &ping_command,       &overlay_command,
-                                        &dmesg_command,      &update_command,
-                                        &bulksubmit_command, &config_command,
-                                        &env_command,        &event_command,
-                                        &hostlist_command,   &logger_command,
-                                        &lsattr_command,     &module_command,
-                                        &setattr_command,    &uptime_command,
-                                        &kvs_command,        &queue_command,
-                                        &pgrep_command,      &pkill_command,
-                                        &watch_command,      &archive_command,
-                                        &alloc_command,      &batch_command,
-                                        &broker_command,     &keygen_command,
-                                        &proxy_command,      &pstree_command,
-                                        &python_command,     &relay_command,
-                                        &shutdown_command,   &uri_command,
-                                        &mini_command,       &version_command,
-                                        &help_command,       NULL}};
+                "multi-prog pmi restore sproc startlog",
+    .subcommands = (const struct command *const[]){
+        &start_command,    &run_command,      &submit_command,
+        &mpirun_command,   &jobs_command,     &cancel_command,
+        &job_command,      &resource_command, &exec_command,
+        &getattr_command,  &ping_command,     &overlay_command,
+        &dmesg_command,    &update_command,   &bulksubmit_command,
+        &config_command,   &env_command,      &event_command,
+        &hostlist_command, &logger_command,   &lsattr_command,
+        &module_command,   &setattr_command,  &uptime_command,
+        &kvs_command,      &queue_command,    &pgrep_command,
+        &pkill_command,    &watch_command,    &archive_command,
+        &alloc_command,    &batch_command,    &broker_command,
+        &keygen_command,   &proxy_command,    &pstree_command,
+        &python_command,   &relay_command,    &shutdown_command,
+        &uri_command,      &top_command,      &mini_command,
+        &version_command,  &help_command,     NULL}};
 
 int main(int argc, char **argv)
 {

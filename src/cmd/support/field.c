@@ -150,14 +150,11 @@ static char *show_percentage(double percent)
 
 static char *convert(const struct field *field, double number)
 {
-    long long whole = llround(MAX(-1e18, MIN(number, 1e18)));
-
     switch (field->conversion) {
     case 'F':
         return duration_encode(number);
     case 'H':
-        return xasprintf("%lld:%02lld:%02lld", whole / 3600, whole / 60 % 60,
-                         whole % 60);
+        return duration_encode_clock(number);
     case 'P':
         return show_percentage(100 * number);
     default:

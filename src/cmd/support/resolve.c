@@ -45,9 +45,7 @@ char *resolve_posted(const json_t *job)
     const char *uri =
         json_string_value(json_path_get(job, "annotations.user.uri"));
 
-    if (!uri)
-        return NULL;
-    return getenv("FLUX_URI_RESOLVE_LOCAL") ? uri_to_local(uri) : xstrdup(uri);
+    return uri ? uri_to_preferred(uri) : NULL;
 }
 
 static struct client *open_client(const char *uri)

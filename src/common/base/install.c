@@ -19,6 +19,7 @@ static const struct {
     [INSTALL_SYSTEM_CONFIG] = {SOURCEDIR "/etc/system/conf.d",
                                CONFDIR "/system/conf.d"},
     [INSTALL_SHELL] = {"src/shell/flux-shell", HELPERDIR "/flux-shell"},
+    [INSTALL_TOP] = {"src/top/flux-top", HELPERDIR "/flux-top"},
     [INSTALL_TOPOLOGY] = {"src/topology/flux-topology",
                           HELPERDIR "/flux-topology"},
     [INSTALL_YAML] = {"src/yaml/flux-yaml", HELPERDIR "/flux-yaml"},

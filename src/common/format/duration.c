@@ -92,3 +92,11 @@ char *duration_encode(double seconds)
                              units[i].suffix);
     return seconds > 0 ? xasprintf("%.3fs", seconds) : xstrdup("0s");
 }
+
+char *duration_encode_clock(double seconds)
+{
+    long long whole = llround(fmin(fmax(seconds, 0), 1e18));
+
+    return xasprintf("%lld:%02lld:%02lld", whole / 3600, whole / 60 % 60,
+                     whole % 60);
+}

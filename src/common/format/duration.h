@@ -17,3 +17,7 @@ int duration_decode_limit(const char *text, double *seconds, struct error *err);
 /* For people: four digits or so, in the largest unit that fits.  The caller
  * frees it. */
 char *duration_encode(double seconds);
+
+/* As H:MM:SS, to the nearest second; less than none is none.  The caller frees
+ * it. */
+char *duration_encode_clock(double seconds);

@@ -99,3 +99,9 @@ char *uri_to_remote(const char *text, const char *authority)
                             authority ? authority : system.nodename, path)
                 : xstrdup(text);
 }
+
+char *uri_to_preferred(const char *text)
+{
+    return getenv("FLUX_URI_RESOLVE_LOCAL") ? uri_to_local(text)
+                                            : xstrdup(text);
+}

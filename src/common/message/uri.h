@@ -30,3 +30,6 @@ bool uri_is_here(const struct uri *uri);
  * caller frees it.  authority says where a local one is; NULL for this host. */
 char *uri_to_local(const char *text);
 char *uri_to_remote(const char *text, const char *authority);
+
+/* The local form if FLUX_URI_RESOLVE_LOCAL is set, and otherwise a copy. */
+char *uri_to_preferred(const char *text);
