@@ -124,7 +124,7 @@ void view_move(struct view *view, int steps)
     place = MAX(place + clamp(steps, -place, last - place), 0);
     view->list = place < running ? LIST_RUNNING : LIST_PENDING;
     view->index = place < running ? place : place - running;
-    view->followed = id_of(view_selected(view));
+    view->followed = place > 0 ? id_of(view_selected(view)) : 0;
 }
 
 void view_switch_list(struct view *view)
@@ -133,7 +133,7 @@ void view_switch_list(struct view *view)
         return;
     view->list = other(view->list);
     view->index = view->panes[view->list].first;
-    view->followed = 0;
+    view->followed = id_of(view_selected(view));
 }
 
 void view_turn_queue(struct view *view, int direction)
