@@ -9,6 +9,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/bulksubmit.c \
 	src/cmd/cancel.c \
 	src/cmd/command.c src/cmd/command.h \
+	src/cmd/completion.c src/cmd/completion.h \
 	src/cmd/config.c \
 	src/cmd/dmesg.c \
 	src/cmd/env.c \

@@ -1,5 +1,6 @@
 /* flux - the one command that people type. */
 #include "cmd/command.h"
+#include "cmd/completion.h"
 #include "cmd/support/resolve.h"
 #include "common/base/alloc.h"
 #include "common/base/process.h"
@@ -47,6 +48,10 @@ int main(int argc, char **argv)
 
     process_claim_stdio();
     alloc_tune_for_streaming();
+    if (argc > 1 && streq(argv[1], "--complete")) {
+        completion_print(argv + 2);
+        return EXIT_SUCCESS;
+    }
     while (!cli.command->run) {
         int key = cli_next(&cli);
         if (key == 'p' || key == 'r') {

@@ -62,6 +62,10 @@ json_t *line_policy(struct line *line);
  * Returns how many words that was, or dies. */
 int options_read(struct line *line, struct cli *cli, char **words);
 
+/* options.c: how many words after this one are its values; 0 if it is no
+ * option. */
+int options_count_values(const char *word);
+
 /* mca.c: a parameter, which the tasks get as PROJECT_MCA_NAME; and those in
  * the environment that are meant for mpirun itself. */
 void mca_set(struct line *line, const char *project, const char *name,

@@ -401,6 +401,17 @@ static int take_values(struct use *use, const char *attached, char **words)
     return taken;
 }
 
+int options_count_values(const char *word)
+{
+    size_t size = strcspn(word, "=0123456789");
+    AUTO(free) char *flag = xstrndup(word, size);
+    const struct option *option = find(flag + strspn(flag, "-"));
+
+    if (!option || option->nvalues == 0)
+        return 0;
+    return option->nvalues - (word[size] != '\0');
+}
+
 int options_read(struct line *line, struct cli *cli, char **words)
 {
     const char *word = words[0];

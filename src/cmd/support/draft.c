@@ -24,7 +24,7 @@ const struct flag draft_flags[] = {
     {FLAG_MEM, "mem", "AMOUNT", "Memory on each node, like 512M or 4G"},
     {FLAG_MEM_PER_CORE, "mem-per-core", "AMOUNT", "Or memory for each core"},
     {FLAG_JOB_NAME, "job-name", "NAME", "Name the job"},
-    {'q', "queue", "NAME", "Use this queue"},
+    {'q', "queue", "QUEUE", "Use this queue"},
     {'B', "bank", "NAME", "Record this bank"},
     {FLAG_URGENCY, "urgency", "N", "0 to 31, hold, default or expedite"},
     {FLAG_REQUIRES, "requires", "QUERY", "Use only nodes that match"},
