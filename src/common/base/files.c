@@ -18,7 +18,8 @@ static void remove_below(int parent, const char *name, dev_t device)
         fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
         !S_ISDIR(status.st_mode) || status.st_dev != device)
         return;
-    fchmodat(parent, name, S_IRWXU, 0); /* a job may leave it read-only */
+    /* A job may leave it read-only. */
+    (void)!fchmodat(parent, name, S_IRWXU, 0);
     DIR *dir =
         fdopendir(openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     if (!dir)
