@@ -23,7 +23,8 @@ noinst_LIBRARIES =
 helper_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md NEWS.md LICENSE LICENSE.GPL autogen.sh scripts
+EXTRA_DIST = README.md NEWS.md LICENSE LICENSE.GPL autogen.sh scripts \
+	.ci/run .ci/phases.sh .clang-format .clang-tidy .luacheckrc ruff.toml
 
 dist_shellconf_DATA = etc/shell/initrc.lua
 dist_flavours_DATA = \
@@ -33,6 +34,9 @@ dist_chosenflavours_DATA = \
 	etc/shell/lua.d/mpi/intel.lua etc/shell/lua.d/mpi/mpich.lua \
 	etc/shell/lua.d/mpi/mvapich.lua etc/shell/lua.d/mpi/openmpi.lua \
 	etc/shell/lua.d/mpi/openmpi@2.lua
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = etc/completions/flux
 
 unitdir = $(prefix)/lib/systemd/system
 unit_DATA = etc/flux@.service
@@ -55,6 +59,13 @@ include src/topology/local.mk
 include src/pmibridge/local.mk
 include doc/local.mk
 include t/local.mk
+include debian/local.mk
+
+# A folder in EXTRA_DIST is copied whole, with what was built or cached in it.
+dist-hook:
+	chmod -R u+w $(distdir)
+	find $(distdir) \( -name __pycache__ -o -name .deps -o -name .dirstamp \
+		-o -name '*.o' \) -prune -exec rm -r {} +
 
 # clang-tidy needs the compiler's flags, so scripts/lint runs it through here.
 # Unbounded, its analyzer takes five times as long.

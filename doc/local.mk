@@ -65,6 +65,7 @@ MAN_PAGES = \
 EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/architecture.md \
 	doc/compatibility.md \
+	doc/installing.md \
 	doc/limits.md \
 	doc/mpi.md \
 	doc/nesting.md \
@@ -73,6 +74,7 @@ EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/plugins.md \
 	doc/protocol.md \
 	doc/python.md \
+	doc/reliability.md \
 	doc/scheduling.md \
 	doc/starting.md \
 	doc/timeline.svg

@@ -20,7 +20,7 @@ with_path() (
 
 # start_site: an instance with the default initrc.lua, and nothing beside it.
 start_site() {
-	rm -rf etc && mkdir etc && cp "$test_source/../etc/shell/initrc.lua" etc &&
+	rm -rf etc && install -D -m 644 -t etc "$test_source/../etc/shell/initrc.lua" &&
 		start_instance -Sconf.shell_initrc=etc/initrc.lua
 }
 

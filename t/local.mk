@@ -12,14 +12,22 @@ check_PROGRAMS += t/pmi-lengths
 t_pmi_lengths_SOURCES = t/lib/pmi-lengths.c
 t_pmi_lengths_LDADD = $(BROKER_LIBS)
 
-EXTRA_DIST += t/run t/ssh-large t/workflow-tools t/mpi-hello.c $(SYSTEM_TESTS)
+EXTRA_DIST += t/run t/ssh-large t/workflow-tools t/packages t/mpi-hello.c $(SYSTEM_TESTS)
 
-# SKIP_TESTS="chaos ssh" leaves those scripts out.
-CHOSEN_TESTS = $(filter-out $(SKIP_TESTS:%=t/%.t),$(SYSTEM_TESTS))
+# ONLY_TESTS="start test_idset" runs just those, and SKIP_TESTS="chaos ssh"
+# leaves those out.
+ALL_TESTS = $(addprefix $(abs_srcdir)/,$(SYSTEM_TESTS)) $(UNIT_TESTS)
+tests_named = $(foreach name,$(1),$(or \
+	$(filter %/$(name).t %/$(name),$(ALL_TESTS)),$(error no test is named $(name))))
+CHOSEN_TESTS = $(filter-out $(call tests_named,$(SKIP_TESTS)), \
+	$(or $(call tests_named,$(ONLY_TESTS)),$(ALL_TESTS)))
+
+.PHONY: check-programs
+check-programs: all
+	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 
 check-local: $(check_PROGRAMS) all
-	@EFFLUX_BUILD_DIR='$(abs_builddir)' $(srcdir)/t/run \
-		$(addprefix $(abs_srcdir)/,$(CHOSEN_TESTS)) $(UNIT_TESTS)
+	@EFFLUX_BUILD_DIR='$(abs_builddir)' $(srcdir)/t/run $(CHOSEN_TESTS)
 
 .PHONY: check-large
 check-large: all

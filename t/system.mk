@@ -15,6 +15,8 @@ SYSTEM_TESTS += \
 	t/start.t \
 	t/terminal.t \
 	t/install.t \
+	t/completion.t \
+	t/dist.t \
 	t/statedir.t \
 	t/submit.t \
 	t/usage.t \

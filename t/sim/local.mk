@@ -17,7 +17,7 @@ simulate: t/sim/simulate
 	t/sim/simulate $(SEEDS)
 
 # Each bug is a patch to one file, which is then linked ahead of the true one.
-EXTRA_DIST += t/sim/bugs
+EXTRA_DIST += $(wildcard $(srcdir)/t/sim/bugs/*.patch)
 SIM_BUGS = $(patsubst $(srcdir)/%.patch,%.caught, \
 	$(wildcard $(srcdir)/t/sim/bugs/*.patch))
 t/sim/bugs/%.caught: t/sim/bugs/%.patch t/sim/simulate

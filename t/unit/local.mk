@@ -63,5 +63,5 @@ t_unit_test_tap_SOURCES = t/unit/test_tap.c src/shell/plugins/pmix/tap.c
 check_PROGRAMS += $(UNIT_TESTS)
 
 EXTRA_DIST += \
-	t/unit/placements.tsv t/unit/placing.h t/unit/pmi_job.h \
+	t/unit/.clang-format t/unit/placements.tsv t/unit/placing.h t/unit/pmi_job.h \
 	t/unit/check.h t/unit/scratch.h t/unit/seeded.h t/unit/two-gpus.xml
