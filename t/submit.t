@@ -105,10 +105,25 @@ test_expect_success '--log takes ids and output, for all copies or for each' '
 test_expect_success '--progress draws a bar on a terminal, and only there' '
 	test_expect_code 1 script -qec \
 		"flux submit --cc=0-1 --wait --progress --jps sh -c \"exit {cc}\"" /dev/null >screen &&
-	grep "#\] 100.0% 2 of 2 done, 1 failed, .* job/s" screen &&
+	grep "#\] 100.0% 2 of 2 done, 1 failed, .* job/s, 0:00:.. elapsed" screen &&
 	flux submit --progress --wait true >id 2>err &&
 	has_lines 1 id &&
 	grep "not a terminal" err
+'
+
+test_expect_success '--progress keeps the counts, the rate and the time left true' '
+	terminal.py "see: 75.0% 3 of 4 done, 1 failed, " "see: job/s, 0:00:" "see: left" ctrl:C -- \
+		flux submit --cc=0-3 --quiet --wait --progress \
+		sh -c "test {cc} = 3 && exec sleep 300; test {cc} != 1" >screen
+	same $? 130 && cancel_all
+'
+
+test_expect_success '--progress fits a narrow terminal, and makes room for messages' '
+	script -qec "stty cols 30; flux submit --wait --progress -t0.1s sleep 300" /dev/null >screen
+	tr "\r" "\n" <screen | sed "s/^.\[K//" >lines &&
+	grep "^flux-submit: .* exception type=timeout" lines &&
+	grep -x "  0.0% 0 of 1 done, 0:00:.. e" lines &&
+	grep -x "100.0% 1 of 1 done, 1 failed," lines
 '
 
 test_expect_success 'flux job submit takes JSON, from a file or standard input' '

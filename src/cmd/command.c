@@ -16,6 +16,7 @@ static const struct flag help_flag = {'h', "help", NULL, "Show this help"};
 /* "flux-job", for messages.  There is one command to a process. */
 static char speaker[32] = "flux";
 static const char *complaint_place;
+static const char *complaint_prelude = "";
 static int death_code = EXIT_FAILURE;
 
 static void say(const char *format, va_list args)
@@ -26,7 +27,7 @@ static void say(const char *format, va_list args)
     AUTO(free) char *line = text_printable(placed ? placed : text);
 
     fflush(stdout);
-    fprintf(stderr, "%s: %s\n", speaker, line);
+    fprintf(stderr, "%s%s: %s\n", complaint_prelude, speaker, line);
 }
 
 void complain(const char *format, ...)
@@ -49,6 +50,11 @@ void die(const char *format, ...)
 void complain_at(const char *place)
 {
     complaint_place = place;
+}
+
+void complain_after(const char *prelude)
+{
+    complaint_prelude = prelude;
 }
 
 void die_with(int exit_code)

@@ -117,6 +117,10 @@ _Noreturn void die(const char *format, ...) PRINTF(1);
  * NULL again. */
 void complain_at(const char *place);
 
+/* Has them start with this, which is borrowed: a way to erase a progress bar.
+ */
+void complain_after(const char *prelude);
+
 /* The exit code of die from now on; at first it is 1. */
 void die_with(int exit_code);
 

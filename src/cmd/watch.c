@@ -44,7 +44,6 @@ static void read_flags(struct cli *cli, struct watch *watch)
         watch->printer.label_rank |= key == 'l';
         watch->verbose |= key == 'v';
         watch->with_progress |= key == FLAG_PROGRESS;
-        watch->progress.with_rate |= key == FLAG_JPS;
     }
     watch->selects = query->states || query->results || query->inactive_too;
 }
@@ -115,6 +114,7 @@ static int run(struct cli *cli)
     watch.progress.at_end_only = isatty(STDOUT_FILENO);
     watch.progress.total = json_array_size(ids);
     watch.progress.start = clock_steady();
+    progress_keep_ticking(&watch.progress, client_loop(cli_client(cli)));
 
     int code = await_jobs(cli, ids,
                           &(struct await_options){.event = "clean",
@@ -136,8 +136,9 @@ static const struct flag flags[] = {
      "Watch those that have been active since then"},
     {'c', "count", "N", "Watch at most N jobs (1000; 0 for all)"},
     {'l', "label-io", NULL, "Start each line with its job and task"},
-    {FLAG_PROGRESS, "progress", NULL, "Show a progress bar"},
-    {FLAG_JPS, "jps", NULL, "With --progress, show jobs a second"},
+    {FLAG_PROGRESS, "progress", NULL,
+     "Show the counts, the rate and the time left"},
+    {FLAG_JPS, "jps"},
     {'v', "verbose", NULL, "Say how many jobs there are, and how each ends"},
     {0},
 };

@@ -20,8 +20,9 @@ const struct flag submitter_flags[] = {
     {FLAG_WATCH, "watch", NULL, "The same, and show their output"},
     {FLAG_LOG, "log", "FILE", "Write what this command prints there"},
     {FLAG_LOG_STDERR, "log-stderr", "FILE", "Write its standard error apart"},
-    {FLAG_PROGRESS, "progress", NULL, "Show a progress bar"},
-    {FLAG_JPS, "jps", NULL, "With --progress, show jobs a second"},
+    {FLAG_PROGRESS, "progress", NULL,
+     "Show the counts, the rate and the time left"},
+    {FLAG_JPS, "jps"},
     {0},
 };
 
@@ -71,7 +72,6 @@ static void set_up_progress(struct submitter *submitter)
     }
     submitter->progress = (struct progress){
         .verb = submitter->event ? "done" : "submitted",
-        .with_rate = has(submitter, FLAG_JPS),
         .at_end_only = has(submitter, FLAG_WATCH) && isatty(STDOUT_FILENO),
         .start = clock_steady(),
     };
@@ -300,6 +300,8 @@ static int await_group(struct submitter *submitter, const struct group *group)
     };
 
     logs_use(&group->logs);
+    progress_keep_ticking(&submitter->progress,
+                          client_loop(cli_client(submitter->cli)));
     return await_jobs(submitter->cli, group->ids, &options);
 }
 
