@@ -126,7 +126,7 @@ test_expect_success 'each pending job has its reason, in the order of their turn
 test_expect_success 'while nothing happens the clocks go on, and nothing is asked' '
 	test_when_finished cancel_all &&
 	id=$(occupy) && launch 80x24 flux top &&
-	see "$id .* 0:00:0[1-9]" &&
+	see "^>$id " &&
 	quiet() {
 		before=$(requests) && idle=$(($(requests) - before)) &&
 		before=$(requests) && on_screen && old=$(grep $id screen) &&
@@ -183,7 +183,7 @@ test_expect_success 'when an instance ends, the one around it comes back' '
 	launch 80x24 flux top && see "^ $child/" &&
 	press j Enter && see "^>$grandchild/" && press Enter && see inner &&
 	flux shutdown --quiet $child &&
-	see "^left $child: " "^flux top  +size 2" "^>$plain " "1 running" &&
+	see "^$child has ended" "^flux top  +size 2" "^>$plain " "1 running" &&
 	press q && ends 0
 '
 
@@ -197,6 +197,11 @@ test_expect_success 'a node that is lost shows as down, and a lost broker ends i
 	kill -KILL $(broker_pid 1) && see "x{20}\] 0/2 used  1 down" "0/8 used  4 down" &&
 	kill -KILL $(flux getattr broker.pid) &&
 	see "^flux-top: lost the broker" && ends 1
+'
+
+test_expect_success 'it ends with its terminal' '
+	launch 80x24 flux top && see "^nodes " &&
+	term respawn-pane -k -t $sessions: sleep 300 && eventually gone pid
 '
 
 cat >site.toml <<-\END

@@ -68,7 +68,9 @@ static json_t *take_answer(struct feed *feed, struct msg *response)
 {
     if (feed->failure.code)
         return NULL;
-    if (response->errnum == ENOSYS)
+    if (response->errnum == ENOSYS && feed->shown.overview)
+        error_set(&feed->failure, ENOSYS, "the instance has shut down");
+    else if (response->errnum == ENOSYS)
         error_set(&feed->failure, ENOSYS,
                   "the instance is flux-core's, or that of an Efflux with no "
                   "'flux top'");

@@ -89,12 +89,17 @@ static void enter(struct top *top)
 
 static void leave_lost_instances(struct top *top)
 {
-    for (const struct error *why;
-         top->view && (why = feed_failure(top->view->feed)); leave(top)) {
-        if (!top->view->parent)
+    while (top->view && feed_failure(top->view->feed)) {
+        const struct view *view = top->view;
+        const struct error *why = feed_failure(view->feed);
+        if (!view->parent)
             top->failure = *why;
+        else if (why->code != EINVAL && feed_snapshot(view->feed)->overview)
+            notify(top,
+                   xasprintf("%s has ended, or is out of reach", view->path));
         else
-            notify(top, xasprintf("left %s: %s", top->view->path, why->text));
+            notify(top, xasprintf("%s: %s", view->path, why->text));
+        leave(top);
     }
 }
 

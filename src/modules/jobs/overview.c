@@ -108,8 +108,7 @@ static json_t *list_running(struct jobs *jobs, const struct glance *glance)
     return list;
 }
 
-/* Those that the scheduler does not have come last.  `lines` is its answer, or
- * NULL if it has been removed. */
+/* Those that the scheduler does not have come last.  `lines` is its answer. */
 static json_t *list_pending(struct jobs *jobs, const struct glance *glance,
                             const json_t *lines)
 {
@@ -131,7 +130,7 @@ static json_t *list_pending(struct jobs *jobs, const struct glance *glance,
         return list;
     for (const struct job *job = jobs->active;
          job && !is_full(list, glance->pending); job = job->hh.next)
-        if ((job->history.state & JOB_PENDING) && !(lines && job->queued))
+        if ((job->history.state & JOB_PENDING) && !job->queued)
             offer(glance, job, &skip, list);
     return list;
 }
@@ -153,9 +152,15 @@ static void on_lines(struct errand *errand, struct msg *response)
 {
     struct glance *glance = (struct glance *)errand;
     struct jobs *jobs = errand->jobs;
-    json_t *lines = response->errnum ? NULL : msg_json(response);
+    struct error err;
+
+    if (msg_check(response, &err) < 0) {
+        inquiry_refuse(&glance->inquiry, &err);
+        return;
+    }
+    json_t *lines = msg_json(response);
     json_t *answer = xpack(
-        "{s:o s:o s:O* s:o s:o}", "running", list_running(jobs, glance),
+        "{s:o s:o s:O s:o s:o}", "running", list_running(jobs, glance),
         "pending", list_pending(jobs, glance, lines), "resources",
         json_object_get(lines, "resources"), "queues", queues_describe(jobs),
         "instance", describe_instance(jobs->module));
