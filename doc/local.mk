@@ -65,6 +65,9 @@ MAN_PAGES = \
 EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/architecture.md \
 	doc/compatibility.md \
+	doc/from-flux-core.md \
+	doc/from-mpirun.md \
+	doc/from-slurm.md \
 	doc/installing.md \
 	doc/limits.md \
 	doc/mpi.md \
@@ -77,6 +80,7 @@ EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/reliability.md \
 	doc/scheduling.md \
 	doc/starting.md \
+	doc/testing.md \
 	doc/timeline.svg
 
 # `flux --help` shows the pages' examples.  Sorted, section 1 comes first.

@@ -20,24 +20,57 @@ follow() (
 		</dev/null >out 2>err || { tail -n 8 err >&4 && false; }
 )
 
+test_expect_success 'the README can be followed, and its day ends as it says' '
+	follow "$top/README.md" && out=README.md/out &&
+	same "$(grep -c " sim  *CD " $out) $(grep -c " sim  *F " $out)" "3 1" &&
+	grep " plot  *F " $out && grep "has failed: dependency .* never" $out &&
+	test -e README.md/sim.4.out
+'
+
+test_expect_success 'so can the guide from Slurm, with its tables' '
+	follow "$top/doc/from-slurm.md" &&
+	has_lines 8 from-slurm.md/job.out && prints 8 cat from-slurm.md/out.8
+'
+
+test_expect_success 'and the guide from mpirun, which draws what it shows' '
+	follow "$top/doc/from-mpirun.md" &&
+	sed -n "/^RANK/,+4p" "$top/doc/from-mpirun.md" >expected &&
+	sed -n "/^RANK/,+4p" from-mpirun.md/out | test_cmp expected -
+'
+
+test_expect_success 'and the guide from flux-core' '
+	follow "$top/doc/from-flux-core.md" && grep "</svg>" from-flux-core.md/day.svg
+'
+
+test_expect_success 'the script of doc/nesting.md runs its jobs' '
+	follow "$top/doc/nesting.md" &&
+	grep -F "8*[simulate:CD]" nesting.md/out && prints 8 cat nesting.md/result.8
+'
+
 for page in $(cd "$top" && grep -lx '# EXAMPLES' doc/man/*.1.md); do
 	test_expect_success "the examples in $page work" 'follow "$top/$page"'
 done
 
-test_expect_success 'a working day ends as it says' '
-	sed -n "/^## A working day/,/^\`\`\`$/p" "$test_source/../README.md" |
-		sed "1,/^\`\`\`sh/d; \$d" >day.sh &&
-	flux start sh -e day.sh >out &&
-	same "$(grep -c " sim  *CD " out) $(grep -c " sim  *F " out)" "3 1" &&
-	grep " plot  *F " out && tail -1 out | grep "has failed: dependency .* never" &&
-	test -e sim.4.out
+test_expect_success 'an example that does not work is noticed' '
+	mkdir pages &&
+	printf "| A | Efflux |\n| a | \`flux jobs --al\` |\n| b | \`flux jobs\` |\n" >pages/bad.md &&
+	! follow "$PWD/pages/bad.md" && grep "unknown option .--al" bad.md/err
 '
 
-test_expect_success 'so does the script of doc/nesting.md' '
-	sed -n "/^#!/,/^\`\`\`/p" "$test_source/../doc/nesting.md" | sed "\$d" >sweep.sh &&
-	ln -s /bin/echo simulate &&
-	flux start -s2 "flux batch --wait-event=clean sweep.sh && flux pstree -a" >out &&
-	grep -F "8*[simulate:CD]" out && prints 8 cat result.8
+test_expect_success 'every relative link leads to a file, and to its heading' '
+	"$test_source/lib/broken-links.py" "$top"/*.md "$top"/doc/*.md "$top"/doc/man/*.md
+'
+
+test_expect_success 'one that does not is noticed' '
+	printf "# A \`b\`\n[1](#a-b) [2](#c) [3](gone.md) [4](bad.md)\n" >pages/links.md &&
+	! "$test_source/lib/broken-links.py" pages/links.md >out &&
+	prints "pages/links.md: #c pages/links.md: gone.md" cat out
+'
+
+test_expect_success 'the README names every page in doc' '
+	for page in "$top"/doc/*.md; do
+		grep -qF "(doc/${page##*/})" "$top/README.md" || same "$page" listed || return
+	done
 '
 
 test_done

@@ -3,11 +3,11 @@
 # folder.  It is read inside an instance of node[0-3], before a page's examples.
 set -e -o pipefail
 
-mkdir bin data
+mkdir bin build data
 touch input.dat data/a.h5 data/b.h5
 printf 'node%s slots=4\n' 0 1 >hosts
 echo 'import flux' >workflow.py
-for program in sim simulate convert ocean air plot mpi-hello bin/make; do
+for program in sim simulate convert ocean air plot {.,build}/mpi-hello bin/make; do
 	ln -s /bin/echo $program
 done
 echo '#!/bin/sh' | tee sim.sh >workflow.sh
@@ -18,6 +18,10 @@ ln -s /bin/false bin/ssh
 printf '#!/bin/sh\ntouch asked-slurm\nexit 1\n' >bin/srun
 chmod +x bin/srun
 PATH=$PWD/bin:$PATH
+
+# CI runs these two for real.
+scripts/demo() { test -x "${BASH_SOURCE[0]%/t/*}/scripts/demo"; }
+scripts/test() { test -x "${BASH_SOURCE[0]%/t/*}/scripts/test"; }
 
 # The launchers have tests of their own, so here they run the rest of the line.
 launch() {
