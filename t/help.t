@@ -57,7 +57,7 @@ test_expect_success 'every command that people type has examples' '
 
 test_expect_success 'a subcommand has those that use it, as its page has them' '
 	sed "1,/^Examples:/d" "help/flux job kill" >out &&
-	grep -Fx "  # Pause it, and continue every job" out &&
+	grep -Fx "  # Pause a job, and then continue every job" out &&
 	grep -Fx "  flux job kill --signal=STOP \$id" out &&
 	! grep "flux job attach" out &&
 	grep -F -- "--sep='\''\\0'\''" "help/flux bulksubmit" &&

@@ -22,6 +22,11 @@ test_expect_success 'a typo is answered with what was meant' '
 	refuses "sumbit.: did you mean .submit." flux sumbit true &&
 	refuses "did you mean .attach." flux job atach &&
 	refuses "did you mean .wait-event." flux job wait-ev &&
+	refuses "did you mean .job why.\?" flux why &&
+	refuses "did you mean .resource drain. or .queue drain.\?" flux drain &&
+	refuses "did you mean .jobs.\?" flux squeue &&
+	refuses "did you mean .resource list.\?" flux help sinfo &&
+	refuses "write -n, or use .flux mpirun" flux run -np 2 true &&
 	refuses "--ntask.: did you mean .--ntasks." flux run --ntask=2 true &&
 	refuses "did you mean .--exclusive." flux run --excl true &&
 	refuses "--quiet takes no value" flux submit --quiet=1 true &&

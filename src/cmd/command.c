@@ -73,6 +73,34 @@ static const char *guess(const char *word, const struct strv *names)
     return closest;
 }
 
+/* What to type for a command of Slurm or of an MPI; or NULL. */
+static const char *translate(const char *word)
+{
+    static const char words[][2][16] = {
+        {"mpiexec", "mpirun"}, {"sacct", "jobs -a"},
+        {"salloc", "alloc"},   {"sbatch", "batch"},
+        {"scancel", "cancel"}, {"sinfo", "resource list"},
+        {"squeue", "jobs"},    {"srun", "run"}};
+
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+        if (streq(words[i][0], word))
+            return words[i][1];
+    return NULL;
+}
+
+/* For "why", "job why".  The caller frees it; NULL if no subcommand has one of
+ * that name. */
+static char *find_below(const struct command *command, const char *name)
+{
+    AUTO(strv) struct strv found = {0};
+
+    for (const struct command *const *each = command->subcommands;
+         each && *each; each++)
+        if (cli_subcommand(*each, name))
+            strv_take(&found, xasprintf("%s %s", (*each)->name, name));
+    return found.count ? strv_join(&found, "' or '") : NULL;
+}
+
 static _Noreturn void refuse_command(const struct cli *cli, const char *name)
 {
     const struct command *command = cli->command;
@@ -86,7 +114,10 @@ static _Noreturn void refuse_command(const struct cli *cli, const char *name)
     for (const struct command *const *each = command->subcommands;
          each && *each; each++)
         strv_add(&names, (*each)->name);
-    const char *meant = names.count ? guess(name, &names) : NULL;
+    AUTO(free) char *below = find_below(command, name);
+    const char *meant = command == &flux_command ? translate(name) : NULL;
+    if (!meant && names.count)
+        meant = below ?: guess(name, &names);
     if (meant)
         die("unknown command '%s': did you mean '%s'?", name, meant);
     die("unknown command '%s' (see '%s --help')", name, cli->path);

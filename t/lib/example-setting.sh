@@ -23,6 +23,8 @@ PATH=$PWD/bin:$PATH
 scripts/demo() { test -x "${BASH_SOURCE[0]%/t/*}/scripts/demo"; }
 scripts/test() { test -x "${BASH_SOURCE[0]%/t/*}/scripts/test"; }
 
+build/src/cmd/flux() { flux "$@"; }
+
 # The launchers have tests of their own, so here they run the rest of the line.
 launch() {
 	while [ "$1" != flux ]; do

@@ -26,8 +26,7 @@ fence == "```sh" && FNR == opened + 1 && /^#!/ {
     saving = 1
 }
 
-# The test has an instance around the whole page, and stays in it.
-fence == "```sh" && !/^exit( |$)/ { print }
+fence == "```sh" { print }
 fence { next }
 
 match($0, /[a-z]+\.sh/) { script = substr($0, RSTART, RLENGTH) }

@@ -47,6 +47,8 @@ int sizes_apply(struct sizes *sizes, int key, const char *value,
         sizes->exclusive = true;
         return 0;
     case 'n':
+        if (streq(value, "p"))
+            return fail(err, "-np is mpirun's: write -n, or use 'flux mpirun'");
         return read_count(value, 1, &sizes->ntasks, err);
     case 'c':
         return read_count(value, 1, &sizes->cores_per_task, err);
