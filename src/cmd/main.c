@@ -25,22 +25,23 @@ const struct command flux_command = {
     .wraps = true,
     .left_out = "admin content cron dump fsck gc housekeeping jobtap modprobe "
                 "multi-prog pmi restore sproc startlog",
+    /* As --help lists them: by purpose, with the most used first. */
     .subcommands = (const struct command *const[]){
-        &start_command,    &run_command,      &submit_command,
-        &mpirun_command,   &jobs_command,     &cancel_command,
-        &job_command,      &resource_command, &exec_command,
-        &getattr_command,  &ping_command,     &overlay_command,
-        &dmesg_command,    &update_command,   &bulksubmit_command,
-        &config_command,   &env_command,      &event_command,
-        &hostlist_command, &logger_command,   &lsattr_command,
-        &module_command,   &setattr_command,  &uptime_command,
-        &kvs_command,      &queue_command,    &pgrep_command,
-        &pkill_command,    &watch_command,    &archive_command,
-        &alloc_command,    &batch_command,    &broker_command,
-        &keygen_command,   &proxy_command,    &pstree_command,
-        &python_command,   &relay_command,    &shutdown_command,
-        &uri_command,      &top_command,      &mini_command,
-        &version_command,  &help_command,     NULL}};
+        &start_command,      &run_command,      &submit_command,
+        &bulksubmit_command, &batch_command,    &alloc_command,
+        &mpirun_command,     &jobs_command,     &top_command,
+        &job_command,        &watch_command,    &pstree_command,
+        &pgrep_command,      &cancel_command,   &pkill_command,
+        &update_command,     &resource_command, &queue_command,
+        &uptime_command,     &proxy_command,    &uri_command,
+        &shutdown_command,   &exec_command,     &archive_command,
+        &kvs_command,        &hostlist_command, &python_command,
+        &env_command,        &event_command,    &logger_command,
+        &dmesg_command,      &config_command,   &module_command,
+        &getattr_command,    &setattr_command,  &lsattr_command,
+        &overlay_command,    &ping_command,     &keygen_command,
+        &broker_command,     &relay_command,    &mini_command,
+        &version_command,    &help_command,     NULL}};
 
 int main(int argc, char **argv)
 {
