@@ -146,12 +146,20 @@ static int check_message(const struct client *client, const struct msg *msg,
     return json_check_size(msg->text, err);
 }
 
+/* flux-core's clients ignore a response that lacks the owner's role. */
+static void respond(struct client *client, struct msg *response)
+{
+    response->userid = client->local->broker->userid;
+    response->rolemask = ROLE_OWNER;
+    channel_send(client->channel, response);
+}
+
 static void refuse(struct client *client, const struct msg *msg,
                    const struct error *why)
 {
     if (msg->type == MSG_REQUEST && !(msg->flags & MSG_NORESPONSE)) {
         AUTO(msg) struct msg *response = msg_error(msg, why->code, why->text);
-        channel_send(client->channel, response);
+        respond(client, response);
     } else {
         module_log(client->local->module, LOG_WARNING, "refused %s: %s",
                    msg->topic, why->text);
@@ -272,7 +280,7 @@ void local_respond(struct local *local, struct msg *response, const char *hop)
     struct client *client = local ? find_client(local, hop) : NULL;
 
     if (client)
-        channel_send(client->channel, response);
+        respond(client, response);
 }
 
 void local_publish(struct local *local, struct msg *event)

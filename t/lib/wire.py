@@ -18,7 +18,7 @@ TOPIC, PAYLOAD, NORESPONSE, ROUTE, UPSTREAM, STREAMING = 1, 2, 4, 8, 16, 64
 ANY = 0xFFFFFFFF
 
 # number is a response's errno or an event's sequence.
-Message = collections.namedtuple("Message", "kind topic body number tag")
+Message = collections.namedtuple("Message", "kind topic body number tag roles")
 
 
 def frame(parts):
@@ -81,10 +81,10 @@ class Client:
                 size, start = int.from_bytes(data[1:5], "big"), 5
             parts.append(data[start:start + size])
             data = data[start + size:]
-        kind, flags, number, tag = struct.unpack("!2xBB8xII", parts.pop())
+        kind, flags, roles, number, tag = struct.unpack("!2xBB4xIII", parts.pop())
         body = parts.pop().removesuffix(b"\0") if flags & PAYLOAD else b""
         topic = parts.pop().decode() if flags & TOPIC else None
-        return Message(kind, topic, body, number, tag)
+        return Message(kind, topic, body, number, tag, roles)
 
     def next(self, kind, tag=None):
         index = 0

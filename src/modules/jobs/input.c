@@ -26,7 +26,7 @@
 #include "common/format/ioplan.h"
 #include "common/format/jobid.h"
 #include "common/format/stdio.h"
-#include "common/topology/mapper.h"
+#include "common/topology/arrangement.h"
 #include "modules/jobs/jobs.h"
 
 enum { KEPT_MAX_MIB = 16 };
@@ -285,6 +285,23 @@ static int on_input_write(void *self, struct msg *request, struct error *err)
     return 0;
 }
 
+/* For --input=TASKS, that client begins by ending the input of all the others.
+ * Returns TASKS, or NULL if there are none. */
+static char *tasks_left_open(const struct job *job, const char *closed_text)
+{
+    AUTO(idset) struct idset closed = {0}, rest = {0};
+    AUTO(rset) struct rset rset = {0};
+    struct error err;
+
+    if (idset_decode(&closed, closed_text, &err) < 0 ||
+        rset_decode(&rset, job->R, &err) < 0)
+        return NULL;
+    int64_t count = arrangement_count_tasks(&job->spec->parsed, &rset, job->R);
+    idset_add_range(&rest, 0, (int)MAX(count, 1) - 1);
+    idset_subtract(&rest, &closed);
+    return idset_empty(&rest) ? NULL : idset_encode(&rest);
+}
+
 static int on_stdin(void *self, struct msg *request, struct error *err)
 {
     struct jobs *jobs = self;
@@ -296,6 +313,15 @@ static int on_stdin(void *self, struct msg *request, struct error *err)
         stdio_decode(&piece, msg_json(request), err) < 0)
         return -1;
     AUTO(blob) struct blob *bytes = piece.data;
+    const struct job *job = id < 0 ? NULL : jobs_find(jobs, id);
+    AUTO(free) char *rest =
+        job && job->R && !job->input && piece.eof && blob_size(bytes) == 0
+            ? tasks_left_open(job, tasks)
+            : NULL;
+    if (rest) {
+        tasks = rest;
+        piece.eof = false;
+    }
     if (id < 0)
         error_set(err, EPIPE,
                   "watch the guest.output of one running job first");

@@ -12,6 +12,7 @@
 #include "common/base/text.h"
 #include "common/format/eventlog.h"
 #include "common/format/jobid.h"
+#include "common/topology/arrangement.h"
 #include "modules/jobs/jobs.h"
 
 enum { LOOKUP_AS_JSON = 1 };
@@ -35,6 +36,23 @@ static void destroy_watcher(void *arg)
     free(watcher);
 }
 
+/* The context of shell.start.  A hostfile is not for the loop to read. */
+static json_t *describe_tasks(const struct job *job, const struct rset *rset)
+{
+    AUTO(arrangement) struct arrangement arrangement = {0};
+    AUTO(taskmap) struct taskmap map = {0};
+    const struct jobspec *jobspec = &job->spec->parsed;
+    const char *scheme = json_string_value(
+        json_path_get(jobspec->system, "shell.options.taskmap.scheme"));
+
+    if ((scheme && streq(scheme, "hostfile")) ||
+        arrangement_make(&arrangement, &map, jobspec, rset, job->R,
+                         &(struct error){0}) < 0)
+        return NULL;
+    return xpack("{s:{s:i s:o}}", "taskmap", "version", 1, "map",
+                 taskmap_encode(&map));
+}
+
 /* Clients send input to the service that shell.init names: see input.c. */
 static void view_entry(struct buffer *log, const struct job *job,
                        const struct history_entry *entry,
@@ -51,7 +69,8 @@ static void view_entry(struct buffer *log, const struct job *job,
         xpack("{s:s s:i s:i}", "service", "job-io", "leader-rank", 0, "size",
               (int)rset.count);
     event_encode(log, &(struct event){entry->timestamp, "shell.init", context});
-    event_encode(log, &(struct event){entry->timestamp, "shell.start"});
+    AUTO(json) json_t *tasks = describe_tasks(job, &rset);
+    event_encode(log, &(struct event){entry->timestamp, "shell.start", tasks});
 }
 
 static void send_entry(struct jobs *jobs, struct watcher *watcher,
