@@ -23,12 +23,15 @@ static int run(struct cli *cli)
     cli_next(cli);
     env_load(&env);
     install_put_on_path(&env);
+    install_put_on_python_path(&env);
     if (cli->argc == 0) {
         print_export(&env, "PATH");
+        print_export(&env, "PYTHONPATH");
         print_export(&env, "FLUX_URI");
         return 0;
     }
     setenv("PATH", env_get(&env, "PATH") ?: PROCESS_DEFAULT_PATH, true);
+    setenv("PYTHONPATH", env_get(&env, "PYTHONPATH") ?: "", true);
     execvp(cli->argv[0], cli->argv);
 
     struct error why = {errno};

@@ -6,21 +6,19 @@
 /* The arguments are Python's, so none but the first is looked at. */
 static int run(struct cli *cli)
 {
-    AUTO(free) char *ours = install_path(INSTALL_PYTHON);
-    const char *theirs = getenv("PYTHONPATH");
     AUTO(env) struct env env = {0};
 
     if (cli->argv[1] && streq(cli->argv[1], "--help"))
         cli_next(cli);
     if (cli->argv[1] && streq(cli->argv[1], "--get-path")) {
+        AUTO(free) char *ours = install_path(INSTALL_PYTHON);
         puts(ours);
         return 0;
     }
-    AUTO(free) char *path =
-        theirs && *theirs ? xasprintf("%s:%s", ours, theirs) : xstrdup(ours);
-    setenv("PYTHONPATH", path, true);
     env_load(&env);
     install_put_on_path(&env);
+    install_put_on_python_path(&env);
+    setenv("PYTHONPATH", env_get(&env, "PYTHONPATH") ?: "", true);
     setenv("PATH", env_get(&env, "PATH") ?: PROCESS_DEFAULT_PATH, true);
     cli->argv[0] = "python3";
     execvp(cli->argv[0], cli->argv);

@@ -80,3 +80,15 @@ void install_put_on_path(struct env *env)
         xasprintf("%s:%s", dirname(ours), path ? path : PROCESS_DEFAULT_PATH);
     env_set(env, "PATH", longer);
 }
+
+void install_put_on_python_path(struct env *env)
+{
+    AUTO(free) char *ours = install_path(INSTALL_PYTHON);
+    const char *path = env_get(env, "PYTHONPATH") ?: "";
+    const char *rest = text_after(path, ours);
+
+    if (rest && (*rest == '\0' || *rest == ':'))
+        return;
+    AUTO(free) char *longer = xasprintf("%s%s%s", ours, *path ? ":" : "", path);
+    env_set(env, "PYTHONPATH", longer);
+}

@@ -31,3 +31,6 @@ char *install_path(enum install_part part);
 
 /* Sees that "flux" means this one, wherever it is installed. */
 void install_put_on_path(struct env *env);
+
+/* The same for Python's "import flux". */
+void install_put_on_python_path(struct env *env);
