@@ -60,6 +60,8 @@ SYSTEM_TESTS += \
 	t/archive.t \
 	t/stage-in.t \
 	t/readme.t \
+	t/tool-replays.t \
+	t/stock-clients.t \
 	t/queue.t \
 	t/resource.t \
 	t/top.t \

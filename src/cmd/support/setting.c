@@ -53,7 +53,23 @@ static const char *make_room_in_pmi(json_t *jobspec, const char *path)
     return path;
 }
 
-int setting_put_option(json_t *jobspec, const char *text, struct error *err)
+/* Maestro joins options with commas.  That is plain only after an option whose
+ * own value never has a '='.  Returns the comma before the next, or NULL. */
+static const char *find_joint(const char *text)
+{
+    static const char *const plain[] = {
+        "mpi=", "pmi=", "cpu-affinity=", "gpu-affinity="};
+
+    for (size_t i = 0; i < ARRAY_SIZE(plain); i++) {
+        const char *value = text_after(text, plain[i]);
+        size_t size = value ? strcspn(value, "=\"") : 0;
+        if (size > 0 && value[size] == '=')
+            return memrchr(value, ',', size);
+    }
+    return NULL;
+}
+
+static int put_option(json_t *jobspec, const char *text, struct error *err)
 {
     AUTO(free) char *key = read_key(text);
     AUTO(free) char *path = xasprintf(OPTIONS "%s", key);
@@ -62,6 +78,16 @@ int setting_put_option(json_t *jobspec, const char *text, struct error *err)
     return value ? json_path_set(jobspec, make_room_in_pmi(jobspec, path),
                                  value, err)
                  : -1;
+}
+
+int setting_put_option(json_t *jobspec, const char *text, struct error *err)
+{
+    for (const char *joint; (joint = find_joint(text)); text = joint + 1) {
+        AUTO(free) char *first = xstrndup(text, (size_t)(joint - text));
+        if (put_option(jobspec, first, err) < 0)
+            return -1;
+    }
+    return put_option(jobspec, text, err);
 }
 
 static const char *start_of_path(const char *key)
