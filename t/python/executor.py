@@ -1,6 +1,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 from concurrent.futures import CancelledError, as_completed
 
@@ -65,6 +66,15 @@ class Executor(Case):
         self.assertIn("cannot wait for its own executor", logs.output[0])
         self.assertRaises(CancelledError, second.jobid)
 
+    def test_a_callback_that_exits_strands_no_future(self):
+        with self.assertLogs(), FluxExecutor() as pool:
+            first, second = (pool.submit(sh("true"), urgency=0) for _ in range(2))
+            first.add_event_callback("exception", lambda *_: sys.exit())
+            first.add_done_callback(sys.exit)
+            for future in first, second:
+                job.cancel(self.h, future.jobid())
+                self.assertEqual(future.exception().type, "cancel")
+
     def test_a_lost_broker_fails_all_that_waits(self):
         script = "flux getattr local-uri; flux getattr broker.pid; exec cat"
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -75,9 +85,16 @@ class Executor(Case):
                 futures = [pool.submit(sh("true"), urgency=0) for _ in range(200)]
                 result = job.result_async(doomed, futures[0].jobid())
                 journal = job.JournalConsumer(doomed).start()
+                waiting = job.wait_async(doomed, futures[0].jobid())
+                watch = flux.kvs.kvs_watch_async(doomed, "never", waitcreate=True)
+                doomed.timer_watcher_create(300, print).start()
                 os.kill(int(pid), signal.SIGKILL)
                 calls = [future.result for future in futures] + [
+                    doomed.reactor_run,
                     result.get,
+                    waiting.get_status,
+                    watch.get,
+                    lambda: job.job_output(doomed, futures[0].jobid()),
                     lambda: list(iter(journal.poll, None)),
                     lambda: doomed.attr_get("rank"),
                     lambda: pool.submit(sh("true")).result(),

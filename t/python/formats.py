@@ -61,6 +61,39 @@ class Formats(Case):
         self.assertEqual(node["with"][0]["with"][1], {"type": "gpu", "count": 1})
         self.assertEqual(spec.tasks[0]["count"], {"total": 5})
 
+    def test_cores_are_shared_among_nodes(self):
+        for options, counts in [
+            ({"ncores": 3}, {"slot": 3, "core": 3}),
+            ({"nnodes": 2, "exclusive": True}, {"node": 2, "slot": 2, "core": 2}),
+            (
+                {"nnodes": 2, "ncores": 6, "gpus_per_node": 2},
+                {"node": 2, "slot": 2, "core": 6, "gpu": 4},
+            ),
+        ]:
+            spec = JobspecV1.per_resource(["a"], **options)
+            self.assertEqual(spec.resource_counts(), counts)
+            self.assertEqual([resource["type"] for resource in spec], list(counts))
+        for pattern, options in [
+            ("give ncores", {"nnodes": 2}),
+            ("evenly", {"nnodes": 2, "ncores": 5}),
+            ("needs nnodes", {"ncores": 2, "gpus_per_node": 1}),
+            ("per_resource_type", {"ncores": 2, "per_resource_count": 1}),
+            ("per_resource_count", {"ncores": 2, "per_resource_type": "core"}),
+        ]:
+            self.refuses(ValueError, pattern, JobspecV1.per_resource, ["a"], **options)
+
+    def test_output_options(self):
+        for output in None, "none", "kvs":
+            system = sh("", output=output, label_io=True).attributes["system"]
+            self.assertNotIn("shell", system)
+        spec = sh("", output="o", label_io=True, unbuffered=True)
+        self.assertTrue(spec.unbuffered)
+        spec.unbuffered = False
+        self.assertEqual(
+            spec.getattr("shell.options.output.stdout"),
+            {"type": "file", "path": "o", "label": True},
+        )
+
     def test_attributes(self):
         spec = sh("", duration="1.5m")
         self.assertEqual((spec.duration, spec.cwd, spec.stdout), (90, None, None))
@@ -76,6 +109,10 @@ class Formats(Case):
         self.refuses(TypeError, "list of strings", JobspecV1.from_command, "a b")
         self.refuses(TypeError, "empty", JobspecV1.from_command, [])
         self.refuses(TypeError, "resources", JobspecV1, 1, [], {})
+        good, slot = sh(""), {"type": "slot", "count": 1}
+        self.refuses(ValueError, "label", JobspecV1, [slot], good.tasks, {})
+        soon = {"system": {"duration": "soon"}}
+        self.refuses(ValueError, "number", JobspecV1, good.resources, good.tasks, soon)
         self.refuses(ValueError, "#!", JobspecV1.from_batch_command, "true", "x")
         for kind, pattern, options in [
             (ValueError, "task count", {"num_tasks": 0}),

@@ -21,11 +21,14 @@ class Handle(Case):
         self.assertEqual(self.h.conf_get("no.such", 3), 3)
         self.assertRaises(FileNotFoundError, self.h.attr_get, "nothing")
         self.refuses(OSError, f"Errno {errno.ENOSYS}", self.h.rpc("accounting.x").get)
+        self.assertEqual(self.h.attr_get(b"size"), "2")
+        self.refuses(ValueError, "must be a string, not 1", self.h.attr_get, 1)
         self.refuses(TypeError, "JSON", self.h.rpc, "broker.ping", {1})
 
     def test_bad_uris(self):
         self.refuses(FileNotFoundError, "socket none was", flux.Flux, "local://none")
         self.refuses(FileNotFoundError, "'what' is neither", flux.Flux, "what")
+        self.refuses(ValueError, "URI must be a string", flux.Flux, 1)
         with mock.patch.dict(os.environ, FLUX_URI=""):
             self.refuses(FileNotFoundError, "FLUX_URI is not set", flux.Flux)
 
@@ -92,3 +95,24 @@ class Handle(Case):
         self.assertEqual(kvs.get(self.h, "d.f"), "text")
         self.assertEqual([k for k in folder if kvs.isdir(self.h, f"d.{k}")], ["e"])
         self.assertRaises(FileNotFoundError, kvs.get, self.h, "d.a")
+        folder.mkdir("g", {"x": 1})
+        folder.fill({"h": 2})
+        folder.commit()
+        self.assertEqual(folder.list_all(), (["b", "c", "f", "h"], ["e", "g"]))
+        self.assertEqual(folder["g"]["x"], 1)
+
+    def test_kvs_transactions_and_watches(self):
+        kvs.namespace_create(self.h, "n")
+        self.assertEqual(sorted(kvs.namespace_list(self.h)), ["n", "primary"])
+        watch = kvs.kvs_watch_async(self.h, "t.a", "n", waitcreate=True, uniq=True)
+        for value in 1, 1, [2]:
+            with kvs.KVSTxn(self.h, "t", namespace="n") as txn:
+                txn.put("a", value)
+        kvs.KVSTxn(self.h, namespace="n").unlink("t")
+        kvs.commit(self.h, namespace="n")
+        self.assertEqual(kvs.get(self.h, "t.a", "n"), [2])
+        self.assertEqual([watch.get(), watch.get()], [1, [2]])
+        watch.cancel()
+        self.assertIsNone(watch.get())
+        kvs.namespace_remove(self.h, "n")
+        self.refuses(OSError, "namespace 'n'", kvs.get, self.h, "t.a", "n")

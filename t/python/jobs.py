@@ -29,6 +29,8 @@ class Jobs(Case):
         self.assertIn({"id": jobid}, active["jobs"])
         (info,) = job.JobList(self.h, filters=["pending"], name="held").jobs()
         self.assertEqual((info.status, info.result, info.returncode), ("SCHED", "", ""))
+        self.assertEqual((info.sched.reason_pending, info.uri), ("held", None))
+        self.assertEqual(f"{info.dependencies}{info.user.note}", "")
         self.assertNotIn("t_run", info.to_dict())
         job.cancel(self.h, jobid, "enough")
         self.refuses(job.JobException, "enough", job.event_wait, self.h, jobid, "start")
@@ -41,6 +43,9 @@ class Jobs(Case):
         self.refuses(OSError, "urgency", job.submit, self.h, sh(""), urgency=99)
         self.refuses(OSError, "JSON", job.submit, self.h, "{")
         self.refuses(TypeError, "Jobspec", job.submit, self.h, 5)
+        self.refuses(OSError, "handle", job.submit, None, sh(""))
+        self.refuses(ValueError, "urgency", job.submit, self.h, sh(""), urgency=None)
+        self.refuses(ChildProcessError, "no such job", job.wait, self.h, 123)
         self.refuses(ValueError, "zz", job.JobList, self.h, filters=["zz"])
         for call in (job.cancel, job.result, lambda *a: list(job.event_watch(*a))):
             self.assertRaises(FileNotFoundError, call, self.h, 123)
@@ -54,6 +59,45 @@ class Jobs(Case):
         jobid = job.result(self.h, job.submit(self.h, spec)).id
         self.assertEqual(Path(f"{jobid}.out").read_text(), "text\n")
         self.assertEqual(Path("err").read_text(), "b\n")
+
+    def test_output_as_it_comes(self):
+        os.mkfifo("gate")
+        script = r"echo a; cat gate; printf 'b\303'; cat gate; printf '\251\nc'"
+        jobid = job.submit(self.h, sh(script, cwd=Path.cwd(), unbuffered=True))
+        pieces = job.output_watch(self.h, jobid)
+        for expected in "a\n", "b":
+            self.assertEqual(next(pieces), ("stdout", expected))
+            Path("gate").write_text("")
+        lines = job.output_watch_lines(self.h, jobid, labelio=True)
+        self.assertEqual([line for _, line in lines], ["0: a", "0: bé", "0: c"])
+
+    def test_output_of_jobs_that_went_wrong(self):
+        self.assertIn("/no/such", self.output(JobspecV1.from_command(["/no/such"]))[1])
+        late = job.submit(self.h, sh("sleep 300"))
+        job.event_wait(self.h, late, "start")
+        held = job.submit(self.h, sh("true"), urgency=0)
+        for jobid in late, held:
+            job.cancel(self.h, jobid, "why")
+        self.assertEqual(job.job_output(self.h, late), ("", "", ""))
+        self.assertEqual(
+            list(job.output_watch_lines(self.h, late)),
+            [("stderr", "job.exception: type=cancel severity=0 why")],
+        )
+        self.refuses(job.JobException, "why", job.job_output, self.h, held)
+        self.refuses(OSError, "never started", list, job.output_watch(self.h, held))
+
+    def test_tasks_per_resource(self):
+        spec = JobspecV1.per_resource(
+            ["echo"], 4, 2, per_resource_type="core", per_resource_count=2
+        )
+        self.assertEqual(self.output(spec).stdout, "\n" * 8)
+
+    def test_timeleft(self):
+        self.assertEqual(job.timeleft(self.h), float("inf"))
+        ask = [sys.executable, "-c", "import flux.job; print(flux.job.timeleft())"]
+        for make in JobspecV1.from_command, JobspecV1.from_nest_command:
+            left = float(self.output(make(ask, duration="1h")).stdout)
+            self.assertTrue(3000 < left < 3600, left)
 
     def test_bytes_that_are_not_utf8(self):
         odd = os.fsdecode(b"\xff")

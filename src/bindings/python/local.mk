@@ -19,6 +19,7 @@ dist_pycore_DATA = \
 	src/bindings/python/flux/core/dial.py \
 	src/bindings/python/flux/core/handle.py \
 	src/bindings/python/flux/core/reactor.py \
+	src/bindings/python/flux/core/watchers.py \
 	src/bindings/python/flux/core/wire.py
 
 pyjobdir = $(fluxlibdir)/python/flux/job
@@ -39,6 +40,7 @@ dist_pyjob_DATA = \
 	src/bindings/python/flux/job/list.py \
 	src/bindings/python/flux/job/output.py \
 	src/bindings/python/flux/job/submit.py \
+	src/bindings/python/flux/job/timeleft.py \
 	src/bindings/python/flux/job/validate.py \
 	src/bindings/python/flux/job/wait.py
 

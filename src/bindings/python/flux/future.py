@@ -12,6 +12,7 @@ from flux.core.wire import Response
 
 if TYPE_CHECKING:
     from flux.core.handle import Flux
+    from flux.core.reactor import Reactor
 
 _F = TypeVar("_F", bound="Future")
 
@@ -29,6 +30,9 @@ class Future:
 
     def get_flux(self) -> Flux:
         return self._handle
+
+    def get_reactor(self) -> Reactor:
+        return self._handle.reactor
 
     def is_ready(self) -> bool:
         return self._handle.connection.wait(lambda: self._responses, 0)

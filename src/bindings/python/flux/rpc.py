@@ -29,6 +29,8 @@ class RPC(Future):
         nodeid: int = constants.FLUX_NODEID_ANY,
         flags: int = 0,
     ) -> None:
+        if flux_handle is None:
+            raise OSError(errno.EINVAL, "a request needs a Flux handle")
         if not topic:
             raise OSError(errno.EINVAL, "a request needs a topic")
         if not isinstance(topic, (str, bytes)):
@@ -58,18 +60,23 @@ class RPC(Future):
         text = self.get_str()
         return text and json.loads(text)
 
-    def cancel(self) -> None:
-        """Ask for the end of a stream, which then comes as ENODATA."""
+    def cancel(self, stop: bool = False) -> None:
+        """Ask for the end of a stream, which comes as ENODATA; and perhaps stop()."""
+        if stop:
+            self.stop()
         if not self._responses or not self._responses[-1].errnum:
             self._handle.rpc(
-                f"{self._topic}-cancel",
+                self._cancel_topic(),
                 {"matchtag": self._tag},
                 self._rank,
                 constants.FLUX_RPC_NORESPONSE,
             )
 
+    def _cancel_topic(self) -> str:
+        return f"{self._topic}-cancel"
+
     def _next(self) -> Any:
         """Like get(), but None at the end of a stream."""
         if self.wait_for()._responses[0].errnum == errno.ENODATA:
             return None
-        return self.get()
+        return RPC.get(self)

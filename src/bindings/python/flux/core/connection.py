@@ -36,6 +36,7 @@ class Connection:
         self._reading = False
         self._unread = bytearray()
         self._receivers: dict[int, tuple[Receiver, bool]] = {}
+        self._watched: dict[int, Callable[[int], None]] = {}
         self.lost: wire.Response | None = None
 
     def __del__(self) -> None:
@@ -81,6 +82,20 @@ class Connection:
                     break
             return bool(ready())
 
+    def watch(self, fd: int, events: int, notice: Callable[[int], None]) -> None:
+        """Have a wait() call notice(revents), once, when another file is ready."""
+        with self._changed:
+            if fd in self._watched:
+                raise OSError(errno.EEXIST, f"descriptor {fd} has a watcher already")
+            self._poller.register(fd, events)
+            self._watched[fd] = notice
+        self.wake()
+
+    def unwatch(self, fd: int) -> None:
+        with self._changed:
+            if self._watched.pop(fd, None):
+                self._poller.unregister(fd)
+
     def wake(self) -> None:
         """Make those who wait ask ready() again.  For any thread."""
         try:
@@ -117,6 +132,9 @@ class Connection:
             self._bell.recv(4096)
         if self._socket.fileno() in ready:
             self._receive()
+        for fd in ready.keys() & self._watched.keys():
+            self._poller.unregister(fd)
+            self._watched.pop(fd)(ready[fd])
 
     def _receive(self) -> None:
         try:

@@ -1,4 +1,4 @@
-"""Runs the callbacks that Future.then() registers."""
+"""Runs the callbacks of futures and watchers."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class Reactor:
         self._due: deque[Action] = deque()
         self._alarms: list[tuple[float, int, Action]] = []
         self._order = itertools.count()
-        self._stopping = False
+        self._stopping = self._failed = False
         self.awaited: set[object] = set()  # run() returns when there is nothing
 
     def soon(self, action: Action) -> None:
@@ -29,16 +29,18 @@ class Reactor:
         alarm = time.monotonic() + seconds, next(self._order), action
         heapq.heappush(self._alarms, alarm)
 
-    def stop(self) -> None:
-        self._stopping = True
+    def stop(self, failed: bool = False) -> None:
+        self._stopping, self._failed = True, failed
         self._connection.wake()
 
     def run(self) -> int:
-        """Return how many futures are still awaited."""
-        self._stopping = False
+        """Return how many futures and watchers are still awaited, or -1."""
+        self._stopping = self._failed = False
         while self.awaited and not self._stopping:
+            if (lost := self._connection.lost) and not self._due:
+                raise OSError(lost.errnum, lost.payload.decode())
             self.turn(lambda: self._stopping)
-        return len(self.awaited)
+        return -1 if self._failed else len(self.awaited)
 
     def turn(self, enough: Callable[[], object]) -> None:
         """Wait until something is due or enough() is true, and run what is due."""

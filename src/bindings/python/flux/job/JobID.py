@@ -7,7 +7,9 @@ import re
 _BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 
 
-def id_parse(jobid_str: str) -> int:
+def id_parse(jobid_str: str | bytes) -> int:
+    if isinstance(jobid_str, bytes):
+        jobid_str = jobid_str.decode()
     text = jobid_str.strip() if isinstance(jobid_str, str) else ""
     number = -1
     if re.fullmatch(f"[fƒ][{_BASE58}]+", text):
@@ -50,12 +52,13 @@ class JobID(int):
 
     orig: str
 
-    def __new__(cls, value: int | str) -> JobID:
+    def __new__(cls, value: int | str | bytes) -> JobID:
         number = value if isinstance(value, int) else id_parse(value)
         if not 0 <= number < 1 << 64:
             raise OverflowError(f"{number} is not a valid Flux jobid")
         self = super().__new__(cls, number)
-        self.orig = value if isinstance(value, str) else str(int(value))
+        given = value.orig if isinstance(value, JobID) else value
+        self.orig = given if isinstance(given, str) else str(int(number))
         return self
 
     def __str__(self) -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -28,6 +29,12 @@ class Jobspec(Attributes):
             "version": version,
         }
 
+    def __str__(self) -> str:
+        return str(self.jobspec)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (resource for _, resource, _ in self.resource_walk())
+
     @property
     def resources(self) -> Any:
         return self.jobspec["resources"]
@@ -39,6 +46,23 @@ class Jobspec(Attributes):
     @property
     def version(self) -> Any:
         return self.jobspec["version"]
+
+    def resource_walk(self) -> Iterator[tuple[Any, Any, int]]:
+        """Yield each resource with its parent, and how many there are in all."""
+
+        def walk(parent: Any, inside: Any, times: int) -> Iterator[Any]:
+            for resource in inside:
+                count = times * resource["count"]
+                yield parent, resource, count
+                yield from walk(resource, resource.get("with", []), count)
+
+        return walk(None, self.resources, 1)
+
+    def resource_counts(self) -> dict[str, int]:
+        counts: dict[str, int] = defaultdict(int)
+        for _, resource, count in self.resource_walk():
+            counts[resource["type"]] += count
+        return counts
 
     def dumps(self, **kwargs: Any) -> str:
         kwargs.setdefault("ensure_ascii", False)
@@ -60,6 +84,8 @@ class JobspecV1(Jobspec):
             raise ValueError("attributes.system is a required key")
         if "duration" not in attributes["system"]:
             raise ValueError("attributes.system.duration is a required key")
+        if not isinstance(attributes["system"]["duration"], (int, float)):
+            raise ValueError("attributes.system.duration must be a number")
 
     @classmethod
     def from_command(
@@ -91,6 +117,8 @@ class JobspecV1(Jobspec):
         task = {"command": command, "slot": "task", "count": count}
         spec = cls([resource], [task], {"system": {"duration": 0}})
         spec.environment = os.environ if environment is None else environment
+        if output in ("none", "kvs"):
+            output = None
         for key, value in _given(
             duration=duration, cwd=cwd, stdin=input, stdout=output, stderr=error
         ):
@@ -99,11 +127,37 @@ class JobspecV1(Jobspec):
             spec.setattr(key, value)
         for key, value in _given(**{"env-expand": env_expand}, rlimit=rlimits):
             spec.setattr_shell_option(key, value)
-        for stream in ("stdout", "stderr"):
-            if label_io:
-                spec.setattr_shell_option(f"output.{stream}.label", True)
-            if unbuffered:
-                spec.setattr_shell_option(f"output.{stream}.buffer.type", "none")
+        for stream, _ in _given(stdout=output, stderr=error) if label_io else ():
+            spec.setattr_shell_option(f"output.{stream}.label", True)
+        spec.unbuffered = unbuffered
+        return spec
+
+    @classmethod
+    def per_resource(
+        cls,
+        command: Sequence[str],
+        ncores: int | None = None,
+        nnodes: int | None = None,
+        per_resource_type: str | None = None,
+        per_resource_count: int | None = None,
+        gpus_per_node: int | None = None,
+        exclusive: bool = False,
+        **kwargs: Any,
+    ) -> JobspecV1:
+        """A job with ncores in all, and so many tasks to each "node" or "core"."""
+        slots, cores = _share_cores(ncores, nnodes, exclusive)
+        if gpus_per_node is not None and nnodes is None:
+            raise ValueError("gpus_per_node needs nnodes")
+        spec = cls.from_command(
+            command, slots, cores, gpus_per_node, nnodes, exclusive, **kwargs
+        )
+        if per_resource_type is not None or per_resource_count is not None:
+            if per_resource_type not in ("node", "core"):
+                raise ValueError("per_resource_type must be 'node' or 'core'")
+            check_count(per_resource_count, "per_resource_count")
+            spec.setattr_shell_option(
+                "per-resource", {"type": per_resource_type, "count": per_resource_count}
+            )
         return spec
 
     @classmethod
@@ -181,6 +235,23 @@ class JobspecV1(Jobspec):
 
 def _given(**values: Any) -> list[tuple[str, Any]]:
     return [(key, value) for key, value in values.items() if value is not None]
+
+
+def _share_cores(
+    cores: int | None, nodes: int | None, exclusive: bool
+) -> tuple[int, int]:
+    """The number of slots, and the cores in each."""
+    for name, count in _given(ncores=cores, nnodes=nodes):
+        check_count(count, name)
+    if cores and nodes:
+        if cores % nodes:
+            raise ValueError(f"{cores} cores do not divide evenly among {nodes} nodes")
+        return nodes, cores // nodes
+    if cores:
+        return cores, 1
+    if nodes and exclusive:
+        return nodes, 1
+    raise ValueError("give ncores, or nnodes and exclusive")
 
 
 def _lay_out(

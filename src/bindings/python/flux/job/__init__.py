@@ -27,8 +27,9 @@ from flux.job.kill import (
 )
 from flux.job.kvslookup import job_kvs_lookup
 from flux.job.list import JobList, get_job, job_list, job_list_id, job_list_inactive
-from flux.job.output import job_output
+from flux.job.output import job_output, output_watch, output_watch_lines
 from flux.job.submit import submit, submit_async, submit_get_id
+from flux.job.timeleft import timeleft
 from flux.job.wait import result, result_async, wait, wait_async, wait_get_status
 
 __all__ = [
@@ -60,11 +61,14 @@ __all__ = [
     "job_raise_async",
     "kill",
     "kill_async",
+    "output_watch",
+    "output_watch_lines",
     "result",
     "result_async",
     "submit",
     "submit_async",
     "submit_get_id",
+    "timeleft",
     "wait",
     "wait_async",
     "wait_get_status",

@@ -97,6 +97,18 @@ class Attributes:
             raise TypeError(f"queue must be a string, not {queue!r}")
         self.setattr("queue", queue)
 
+    @property
+    def unbuffered(self) -> bool:
+        return bool(self._find("shell.options.output.stdout.buffer.type") == "none")
+
+    @unbuffered.setter
+    def unbuffered(self, unbuffered: bool) -> None:
+        for stream in ("stdout", "stderr"):
+            if unbuffered:
+                self.setattr_shell_option(f"output.{stream}.buffer.type", "none")
+            elif options := self._find(f"shell.options.output.{stream}"):
+                options.pop("buffer", None)
+
     def getattr(self, key: str) -> Any:
         """key has dots, and is under system unless it starts with system or user."""
         value = get_treedict(self.jobspec, _in_full(key), KeyError)

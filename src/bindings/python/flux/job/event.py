@@ -39,10 +39,13 @@ class JobEventWatchFuture(RPC):
             self.reset()
         return EventLogEvent(response["event"]) if response else None
 
-    def cancel(self, stop: bool = False) -> None:
-        super().cancel()
-        if stop:
-            self.stop()
+    def events(self) -> Generator[EventLogEvent, None, None]:
+        """Yield those that are left.  Closing the generator cancels the watch."""
+        try:
+            while event := self.get_event():
+                yield event
+        finally:
+            self.cancel()
 
 
 def event_watch_async(
@@ -58,12 +61,7 @@ def event_watch(
     flux_handle: Flux, jobid: int, eventlog: str = "eventlog"
 ) -> Generator[EventLogEvent, None, None]:
     """Yield the job's events, from its first to its last."""
-    watch = event_watch_async(flux_handle, jobid, eventlog)
-    try:
-        while event := watch.get_event():
-            yield event
-    finally:
-        watch.cancel()
+    yield from event_watch_async(flux_handle, jobid, eventlog).events()
 
 
 def event_wait(

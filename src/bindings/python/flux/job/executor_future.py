@@ -66,7 +66,7 @@ class FluxExecutorFuture(concurrent.futures.Future[int]):
         super().set_exception(exception)
 
     def add_done_callback(self, fn: Callable[[Any], object]) -> Any:
-        super().add_done_callback(fn)
+        super().add_done_callback(lambda _: self._invoke(fn))
         return self
 
     def add_jobid_callback(
@@ -119,7 +119,13 @@ class FluxExecutorFuture(concurrent.futures.Future[int]):
     def _invoke(self, callback: Callable[..., object], *args: object) -> None:
         try:
             callback(self, *args)
-        except Exception:
+        except BaseException as error:
+            # sys.exit() in the executor's thread would strand the other futures.
+            if (
+                not isinstance(error, Exception)
+                and threading.get_ident() != self._owner
+            ):
+                raise
             logging.getLogger(__name__).exception("a callback of %r raised", self)
 
     def _refuse_deadlock(self, settled: bool) -> None:

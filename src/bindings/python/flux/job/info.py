@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import pwd
 import time
@@ -45,7 +46,12 @@ class _Tree(SimpleNamespace):
         return bool(vars(self))
 
     def __str__(self) -> str:
-        return repr(self) if self else ""
+        return json.dumps(self, default=vars) if self else ""
+
+
+class _Commas(list[str]):
+    def __str__(self) -> str:
+        return ",".join(self)
 
 
 def _tree(value: Any) -> Any:
@@ -72,8 +78,11 @@ class JobInfo:
         self.result_abbrev = _SHORT.get(self.result, "")
         self.status = self.result or self.state
         self.status_abbrev = self.result_abbrev or self.state_single
-        self.dependencies = info_resp.get("dependencies", [])
+        self.dependencies = _Commas(info_resp.get("dependencies", []))
         self.annotations = _tree(info_resp.get("annotations", {}))
+        self.sched = self.annotations.sched
+        self.user = self.annotations.user
+        self.uri = self.user.uri or None
         self.exception = SimpleNamespace(
             **{
                 key: info_resp.get(f"exception_{key}", "")
@@ -126,7 +135,7 @@ class JobInfo:
         return {
             **found,
             "jobid": self.id.f58,
-            "dependencies": self.dependencies,
+            "dependencies": list(self.dependencies),
             "annotations": self._given.get("annotations", {}),
             "exception": exception,
         }

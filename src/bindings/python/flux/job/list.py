@@ -25,11 +25,33 @@ class JobListRPC(RPC):
 
 
 class JobListIdRPC(RPC):
+    jobid: JobID
+
     def get_job(self) -> Any:
         return self.get()["job"]
 
     def get_jobinfo(self) -> JobInfo:
         return JobInfo(self.get_job())
+
+
+class JobListIdsFuture:
+    """Several jobs, by id.  One that is unknown adds a line to errors."""
+
+    def __init__(self, futures: Iterable[JobListIdRPC]) -> None:
+        self._futures = list(futures)
+        self.errors: list[str] = []
+
+    def get_jobs(self) -> list[Any]:
+        jobs, self.errors = [], []
+        for future in self._futures:
+            try:
+                jobs.append(future.get_job())
+            except FileNotFoundError:
+                self.errors.append(f"JobID {future.jobid.orig} unknown")
+        return jobs
+
+    def get_jobinfos(self) -> list[JobInfo]:
+        return [JobInfo(job) for job in self.get_jobs()]
 
 
 def job_list(
@@ -89,7 +111,9 @@ def job_list_id(
     flux_handle: Flux, jobid: int, attrs: Iterable[str] = ("all",)
 ) -> JobListIdRPC:
     request = {"id": JobID(jobid), "attrs": list(attrs)}
-    return JobListIdRPC(flux_handle, "job-list.list-id", request)
+    future = JobListIdRPC(flux_handle, "job-list.list-id", request)
+    future.jobid = JobID(jobid)
+    return future
 
 
 def get_job(flux_handle: Flux, jobid: int) -> dict[str, Any] | None:
@@ -159,27 +183,27 @@ class JobList:
         self.states |= self.STATES.get(word, 0)
         self.results |= self.RESULTS.get(word, 0)
 
+    def fetch_jobs(self) -> JobListRPC | JobListIdsFuture:
+        if self.ids:
+            return JobListIdsFuture(
+                job_list_id(self.handle, jobid, self.attrs) for jobid in self.ids
+            )
+        return job_list(
+            self.handle,
+            self.max_entries,
+            self.attrs,
+            self.userid,
+            self.states,
+            self.results,
+            self.since,
+            self.name,
+            self.queue,
+            self.constraint,
+        )
+
     def jobs(self) -> list[JobInfo]:
         """Fetch them.  An id that is unknown adds a line to errors."""
-        self.errors = []
-        if not self.ids:
-            return job_list(
-                self.handle,
-                self.max_entries,
-                self.attrs,
-                self.userid,
-                self.states,
-                self.results,
-                self.since,
-                self.name,
-                self.queue,
-                self.constraint,
-            ).get_jobinfos()
-        futures = [job_list_id(self.handle, jobid, self.attrs) for jobid in self.ids]
-        jobs = []
-        for jobid, future in zip(self.ids, futures):
-            try:
-                jobs.append(future.get_jobinfo())
-            except FileNotFoundError:
-                self.errors.append(f"JobID {jobid.orig} unknown")
+        future = self.fetch_jobs()
+        jobs = future.get_jobinfos()
+        self.errors = getattr(future, "errors", [])
         return jobs

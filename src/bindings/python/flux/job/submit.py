@@ -6,6 +6,7 @@ import json
 import operator
 import os
 from base64 import b64encode
+from typing import SupportsIndex
 
 from flux import constants
 from flux.core.handle import Flux
@@ -35,6 +36,8 @@ def submit_request(
     else:  # The mechanism "none" of RFC 39: the socket has proved who we are.
         header = b"version\0i1\0userid\0i%d\0mechanism\0snone\0" % os.getuid()
         signed = b'"%b.%b.none"' % (b64encode(header), b64encode(text))
+    if not isinstance(urgency, SupportsIndex):
+        raise ValueError(f"urgency must be an integer, not {urgency!r}")
     flags = (
         (constants.FLUX_JOB_WAITABLE if waitable else 0)
         | (constants.FLUX_JOB_DEBUG if debug else 0)

@@ -44,4 +44,6 @@ def _check_resources(resources: Any) -> None:
     for resource in resources:
         if isinstance(resource["count"], int):
             check_count(resource["count"], f"the count of a {resource['type']}")
+        if resource["type"] == "slot" and "label" not in resource:
+            raise ValueError("a slot must have a label")
         _check_resources(resource.get("with", []))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from typing import Any, NamedTuple
 
 from flux.constants import FLUX_JOB_STATE_INACTIVE, FLUX_JOBID_ANY
@@ -19,7 +20,10 @@ class JobWaitResult(NamedTuple):
 
 class JobWaitFuture(RPC):
     def get_status(self) -> JobWaitResult:
-        got = self.get()
+        try:
+            got = self.get()
+        except FileNotFoundError as error:
+            raise OSError(errno.ECHILD, error.strerror) from None
         return JobWaitResult(JobID(got["id"]), got["success"], got["errstr"].encode())
 
 
@@ -41,7 +45,7 @@ def wait_get_status(future: JobWaitFuture) -> JobWaitResult:
 
 
 def wait(flux_handle: Flux, jobid: int = FLUX_JOBID_ANY) -> JobWaitResult:
-    """With no jobid, for any waitable job: ChildProcessError if there is none."""
+    """With no jobid, for any waitable job.  ChildProcessError if there is no such."""
     return wait_async(flux_handle, jobid).get_status()
 
 
