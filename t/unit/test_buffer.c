@@ -56,9 +56,22 @@ static void bytes_leave_in_the_order_that_they_came(void **state)
     }
 }
 
+static void numbers_are_added_as_printf_would(void **state)
+{
+    struct buffer buf = {0};
+
+    buffer_add_digits(&buf, 0, 10);
+    buffer_add_text(&buf, " ");
+    buffer_add_digits(&buf, UINT64_MAX, 10);
+    buffer_add_text(&buf, " ");
+    buffer_add_digits(&buf, 0xbeef, 16);
+    assert_text(buffer_finish(&buf), "0 18446744073709551615 beef");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_are_added_as_printf_would),
         cmocka_unit_test(a_zeroed_one_is_an_empty_string),
         cmocka_unit_test(finishing_gives_what_is_unconsumed_and_clears),
         cmocka_unit_test(reading_appends_no_more_than_was_asked),

@@ -2,11 +2,12 @@
 
 #include <assert.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/base/alloc.h"
 
 /* An emptied buffer keeps this much, so that a burst is not held for ever. */
-enum { KEPT_BYTES = 2 << 20 };
+enum { KEPT_BYTES = 2 << 20, LEAST_BYTES = 56 };
 
 void buffer_clear(struct buffer *buf)
 {
@@ -26,7 +27,7 @@ static char *reserve(struct buffer *buf, size_t size)
         memmove(buf->memory, buf->data, buf->size);
     /* Leave as much spare as was moved, or the moves would be quadratic. */
     if (!buf->memory || needed + buf->size > buf->capacity) {
-        buf->capacity = needed + buf->size;
+        buf->capacity = MAX(needed + buf->size, LEAST_BYTES);
         buf->memory = xrealloc(buf->memory, buf->capacity, 1);
     }
     buf->data = buf->memory;
@@ -47,7 +48,22 @@ void buffer_printf(struct buffer *buf, const char *format, ...)
     va_start(args, format);
     AUTO(free) char *text = xvasprintf(format, args);
     va_end(args);
+    buffer_add_text(buf, text);
+}
+
+void buffer_add_text(struct buffer *buf, const char *text)
+{
     buffer_append(buf, text, strlen(text));
+}
+
+void buffer_add_digits(struct buffer *buf, uint64_t number, unsigned base)
+{
+    char digits[64], *end = digits + sizeof(digits), *first = end;
+
+    do
+        *--first = "0123456789abcdef"[number % base];
+    while ((number /= base) > 0);
+    buffer_append(buf, first, end - first);
 }
 
 void buffer_consume(struct buffer *buf, size_t size)

@@ -1,7 +1,5 @@
 #include "common/base/env.h"
 
-#include <inttypes.h>
-
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
 #include "common/base/text.h"
@@ -66,8 +64,9 @@ void env_unset(struct env *env, const char *name)
 
 void env_set(struct env *env, const char *name, const char *value)
 {
-    char *entry = xasprintf("%s=%s", name, value);
+    char *entry = xmalloc(strlen(name) + strlen(value) + sizeof("="));
 
+    stpcpy(stpcpy(stpcpy(entry, name), "="), value);
     env_unset(env, name);
     strv_take(&env->vars, entry);
 }
@@ -106,8 +105,12 @@ void env_write_undo(struct env *env)
 
     for (size_t i = 0; i < env->earlier.count; i++) {
         const char *entry = env->earlier.items[i];
-        buffer_printf(&note, "%" PRIx32 ",%zu:%s ",
-                      hash_value(env_get(env, entry)), strlen(entry), entry);
+        buffer_add_digits(&note, hash_value(env_get(env, entry)), 16);
+        buffer_add_text(&note, ",");
+        buffer_add_digits(&note, strlen(entry), 10);
+        buffer_add_text(&note, ":");
+        buffer_add_text(&note, entry);
+        buffer_add_text(&note, " ");
     }
     env->recording = false;
     env_set(env, UNDO_NAME, buffer_string(&note));

@@ -251,9 +251,13 @@ char *idset_encode(const struct idset *set)
 
     for (size_t i = 0; i < set->size; i++) {
         struct idset_range range = set->ranges[i];
-        buffer_printf(&text, "%s%d", i ? "," : "", range.first);
-        if (range.last > range.first)
-            buffer_printf(&text, "-%d", range.last);
+        if (i > 0)
+            buffer_add_text(&text, ",");
+        buffer_add_digits(&text, range.first, 10);
+        if (range.last > range.first) {
+            buffer_add_text(&text, "-");
+            buffer_add_digits(&text, range.last, 10);
+        }
     }
     return buffer_finish(&text);
 }
