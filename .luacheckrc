@@ -5,6 +5,7 @@ globals = { "plugin", "shell" }
 
 files["src/shell/plugins/api.lua"] = {
     globals = {
-        "coprocess", "os", "package", "print", "source", "source_if_exists", "task",
+        "coprocess", "debug", "os", "package", "print", "setmetatable", "source",
+        "source_if_exists", "task",
     },
 }

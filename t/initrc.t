@@ -108,6 +108,39 @@ test_expect_success 'files are compiled once, and a change reaches the next job'
 	prints replaced ran
 '
 
+test_expect_success 'a compiled file begins afresh each time that it is run' '
+	start_site &&
+	mkdir etc/lua.d &&
+	cat >etc/lua.d/count.lua <<-\EOF &&
+		runs = (runs or 0) + 1
+		shell.setenv("RAN", runs)
+		_ENV = {}
+	EOF
+	echo "source(shell.rcpath .. \"/lua.d/count.lua\")" >etc/lua.d/repeat.lua &&
+	eventually compiles_nothing &&
+	prints 2 ran && prints 2 ran
+'
+
+test_expect_success 'what the files of a site leave is closed with the job' '
+	start_site &&
+	mkdir etc/lua.d &&
+	cat >etc/lua.d/leave.lua <<-\EOF &&
+		local function note(text)
+		    local file = io.open("notes", "a")
+		    file:write(text, "\n")
+		    return file
+		end
+		if shell.options.open then
+		    kept = note("flushed")
+		elseif shell.options.gc then
+		    kept = setmetatable({}, { __gc = function() note("gc"):close() end })
+		end
+	EOF
+	eventually compiles_nothing &&
+	flux run -o open true && prints flushed cat notes &&
+	flux run -o gc true && prints "flushed gc" cat notes
+'
+
 test_expect_success 'an error in a compiled file still names its place' '
 	start_site &&
 	mkdir etc/lua.d &&

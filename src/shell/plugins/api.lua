@@ -153,6 +153,20 @@ package.loadlib = tainting(package.loadlib)
 package.searchers[3] = tainting(package.searchers[3])
 os.setlocale = tainting(os.setlocale)
 
+-- Finalizers run when the state is closed, which is only if its shell retires.
+local function tainting_for_gc(set)
+    return function(...)
+        local _, meta = ...
+        if type(meta) == "table" and rawget(meta, "__gc") ~= nil then
+            native.taint()
+        end
+        return set(...)
+    end
+end
+
+setmetatable = tainting_for_gc(setmetatable)
+debug.setmetatable = tainting_for_gc(debug.setmetatable)
+
 -- flux-core needs luaposix, so files written for it take that for granted.  If
 -- it is not installed, these two stand in.
 local posix = {}
@@ -239,7 +253,8 @@ local function rc_folders()
     if jobs and jobs ~= sites then
         native.taint() -- it is the user's code, as a userrc is
     end
-    return add_folders({ shell.rcpath .. "/lua.d" }, jobs or sites or "")
+    local folders, more = { shell.rcpath .. "/lua.d" }, jobs or sites
+    return more and add_folders(folders, more) or folders
 end
 
 function shell.source_rcpath(pattern)

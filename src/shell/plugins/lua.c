@@ -33,7 +33,9 @@ static const char *const topics[STAGE_COUNT] = {
 
 /* One to a process, as the warm shell's state has to be. */
 static struct {
-    lua_State *lua; /* api.lua's entry points are at index 1 */
+    lua_State *lua;     /* api.lua's entry points are at index 1 */
+    struct blob *bare;  /* saved with the API alone */
+    struct blob *ready; /* and with the files that earlier jobs have run */
     /* So that a stage with no handler costs nothing. */
     bool wanted[STAGE_COUNT];
     double deadline; /* of this entry, in CPU time; 0 until the first check */
@@ -136,7 +138,9 @@ static int warm_up(struct error *err)
     if (lua_pcall(vm.lua, 1, 1, 0) != LUA_OK)
         return take_error(err);
     lua_gc(vm.lua, LUA_GCCOLLECT); /* or every job would do it */
-    return luaheap_save() ? 0 : fail(err, "the Lua API is too large");
+    vm.bare = luaheap_save();
+    vm.ready = blob_ref(vm.bare);
+    return vm.bare ? 0 : fail(err, "the Lua API is too large");
 }
 
 static int enter(const struct hook_call *call, const char *entry_point,
@@ -214,13 +218,26 @@ static int exec_task(const struct hook_call *call, struct error *err)
     return 0;
 }
 
+/* If the files are too many for the block, each job loads them for itself. */
+static void preload_files(void)
+{
+    luaheap_restore(vm.lua, vm.bare, false);
+    luacache_preload(vm.lua);
+    lua_gc(vm.lua, LUA_GCCOLLECT);
+    blob_unref(vm.ready);
+    vm.ready = luaheap_save() ?: blob_ref(vm.bare);
+    luaheap_restore(vm.lua, vm.ready, false);
+}
+
 static int reset(const struct hook_call *call, struct error *err)
 {
     int result = dispatch(call, err);
 
     luanatives_call = call; /* for finalizers */
-    luaheap_restore(vm.lua);
+    luaheap_restore(vm.lua, vm.ready, call->shell->tainted);
     luanatives_call = NULL;
+    if (luacache_has_news() && !call->shell->tainted)
+        preload_files();
     memset(vm.wanted, 0, sizeof(vm.wanted));
     fflush(stdout);
     return result;

@@ -15,6 +15,7 @@ struct entry {
 };
 
 static struct entry *entries;
+static bool news;
 
 static bool is_same(const struct stat *a, const struct stat *b)
 {
@@ -46,6 +47,40 @@ void luacache_dump(lua_State *lua, struct buffer *code)
     lua_dump(lua, append, code, false);
 }
 
+static int load_code(lua_State *lua, const struct entry *entry)
+{
+    return luaL_loadbuffer(lua, entry->code.data, entry->code.size,
+                           entry->path);
+}
+
+bool luacache_has_news(void)
+{
+    return news;
+}
+
+/* In the registry, each is under the address of its entry. */
+void luacache_preload(lua_State *lua)
+{
+    for (struct entry *entry = entries; entry; entry = entry->hh.next) {
+        if (load_code(lua, entry) != LUA_OK)
+            abort();
+        lua_rawsetp(lua, LUA_REGISTRYINDEX, entry);
+    }
+    news = false;
+}
+
+/* A function is taken only once, since running it can change its _ENV. */
+static bool take_preloaded(lua_State *lua, const struct entry *entry)
+{
+    if (lua_rawgetp(lua, LUA_REGISTRYINDEX, entry) == LUA_TNIL) {
+        lua_pop(lua, 1);
+        return false;
+    }
+    lua_pushnil(lua);
+    lua_rawsetp(lua, LUA_REGISTRYINDEX, entry);
+    return true;
+}
+
 bool luacache_load(lua_State *lua, const char *path)
 {
     struct entry *entry;
@@ -54,8 +89,9 @@ bool luacache_load(lua_State *lua, const char *path)
 
     HASH_FIND_STR(entries, path, entry);
     bool kept = keep && entry && is_same(&entry->file, &file);
-    if (kept ? luaL_loadbuffer(lua, entry->code.data, entry->code.size, path)
-             : luaL_loadfile(lua, path))
+    if (kept && !news && take_preloaded(lua, entry))
+        return false;
+    if (kept ? load_code(lua, entry) : luaL_loadfile(lua, path))
         lua_error(lua);
     if (kept || !keep)
         return !kept;
@@ -65,6 +101,7 @@ bool luacache_load(lua_State *lua, const char *path)
         entry->path = xstrdup(path);
         HASH_ADD_STR(entries, path, entry);
     }
+    news = true;
     entry->file = file;
     luacache_dump(lua, &entry->code);
     return true;

@@ -14,5 +14,12 @@
  * compiled. */
 bool luacache_load(lua_State *lua, const char *path);
 
+/* Whether a file has been compiled since luacache_preload. */
+bool luacache_has_news(void);
+
+/* Leaves each file as a function in the state, where luacache_load finds it
+ * ready.  That is for a state which is about to be saved (luaheap.h). */
+void luacache_preload(lua_State *lua);
+
 /* Replaces code with that of the function on top of the stack. */
 void luacache_dump(lua_State *lua, struct buffer *code);

@@ -5,14 +5,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/base/blob.h"
-
 /* Nothing in the block is ever reused; once it is full, malloc takes over. */
 static struct {
     alignas(max_align_t) char block[256 << 10];
     size_t used;
     bool overflowed;
-    struct blob *saved;
+    bool has_userdata; /* such as an open file, since it was saved */
 } heap;
 
 static bool in_block(const void *p)
@@ -40,6 +38,8 @@ static void *allocate(void *unused, void *old, size_t old_size, size_t size)
     }
     if (size == 0)
         return NULL;
+    if (!old && old_size == LUA_TUSERDATA) /* then old_size is the type */
+        heap.has_userdata = true;
     void *p = take(size);
     return p && old ? memcpy(p, old, MIN(old_size, size)) : p;
 }
@@ -49,15 +49,17 @@ lua_State *luaheap_create_state(void)
     return lua_newstate(allocate, NULL);
 }
 
-bool luaheap_save(void)
+struct blob *luaheap_save(void)
 {
-    heap.saved = blob_create(heap.block, heap.used);
-    return !heap.overflowed;
+    heap.has_userdata = false;
+    return heap.overflowed ? NULL : blob_create(heap.block, heap.used);
 }
 
-void luaheap_restore(lua_State *lua)
+void luaheap_restore(lua_State *lua, const struct blob *saved, bool close)
 {
-    lua_close(lua);
-    heap.used = heap.saved->size;
-    memcpy(heap.block, heap.saved->data, heap.used);
+    if (close || heap.overflowed || heap.has_userdata)
+        lua_close(lua);
+    heap.overflowed = heap.has_userdata = false;
+    heap.used = saved->size;
+    memcpy(heap.block, saved->data, heap.used);
 }

@@ -8,12 +8,15 @@
 #include <lua.h>
 #include <stdbool.h>
 
+#include "common/base/blob.h"
+
 /* There is one to a process. */
 lua_State *luaheap_create_state(void);
 
-/* Returns false if the state has outgrown the block. */
-bool luaheap_save(void);
+/* The state as it is; NULL if it has outgrown the block. */
+struct blob *luaheap_save(void);
 
-/* Closes the state, which runs its finalizers, and then revives it as it was
- * saved, at the same address. */
-void luaheap_restore(lua_State *lua);
+/* Revives the state as it was saved, at the same address.  If it has made
+ * anything but plain memory meanwhile, or if `close` is set, it is closed
+ * first, which runs its finalizers. */
+void luaheap_restore(lua_State *lua, const struct blob *saved, bool close);
