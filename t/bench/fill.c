@@ -7,7 +7,6 @@
 
 #include "common/base/alloc.h"
 #include "measure.h"
-#include "modules/store/schema.h"
 
 #define COPY_SQL                                                               \
     "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;"                     \
@@ -30,9 +29,10 @@ int main(int argc, char **argv)
     AUTO(free) char *path = xasprintf("%s/store.sqlite", argv[1]);
     AUTO(free) char *sql = xasprintf(COPY_SQL, count - 1);
 
-    run_once(ARGV("flux", "start", option, "flux", "run", "/bin/true"));
+    /* The listing moves the job from the inbox to its table. */
+    run_once(
+        ARGV("flux", "start", option, "flux run /bin/true && flux jobs -a"));
     if (sqlite3_open(path, &db) != SQLITE_OK ||
-        sqlite3_exec(db, schema_empty_inbox, NULL, NULL, NULL) != SQLITE_OK ||
         sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK)
         give_up(path, sqlite3_errmsg(db));
     sqlite3_close(db);

@@ -139,10 +139,10 @@ static void no_job_goes_back_and_any_job_replays_to_the_same_state(void **state)
         for (int steps = pick(0, 150); steps > 0 || !live.state; steps--)
             step(&live);
 
-        AUTO(json) json_t *json = history_encode(&live);
+        AUTO(free) char *text = history_encode(&live);
+        AUTO(json) json_t *json = json_loads(text, 0, NULL);
         assert_ok(history_replay(&stored, json, &err));
-        AUTO(json) json_t *again = history_encode(&stored);
-        assert_true(json_equal(again, json));
+        assert_text(history_encode(&stored), text);
         assert_int_equal(stored.state, live.state);
         assert_int_equal(stored.attempt, live.attempt);
         assert_int_equal(history_result(&stored), history_result(&live));

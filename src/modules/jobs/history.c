@@ -1,5 +1,6 @@
 #include "modules/jobs/history.h"
 
+#include <math.h>
 #include <strings.h>
 
 #include "common/base/alloc.h"
@@ -182,17 +183,27 @@ int history_result(const struct history *history)
                : JOB_COMPLETED;
 }
 
-json_t *history_encode(const struct history *history)
+char *history_encode(const struct history *history)
 {
-    json_t *json = json_array();
+    struct buffer text = {0};
 
     for (size_t i = 0; i < history->count; i++) {
         const struct history_entry *entry = &history->entries[i];
-        json_array_append_new(json, xpack("[f s i O*]", entry->timestamp,
-                                          names[entry->event].stored,
-                                          entry->attempt, entry->context));
+
+        buffer_add_text(&text, i == 0 ? "[[" : "],[");
+        buffer_add_digits(&text, llround(entry->timestamp * 1e6), 10);
+        buffer_add_text(&text, "e-6,\"");
+        buffer_add_text(&text, names[entry->event].stored);
+        buffer_add_text(&text, "\",");
+        buffer_add_digits(&text, entry->attempt, 10);
+        if (entry->context) {
+            AUTO(free) char *context = json_print(entry->context);
+            buffer_add_text(&text, ",");
+            buffer_add_text(&text, context);
+        }
     }
-    return json;
+    buffer_add_text(&text, "]]");
+    return buffer_finish(&text);
 }
 
 int history_replay(struct history *history, json_t *json, struct error *err)

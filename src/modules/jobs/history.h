@@ -77,8 +77,11 @@ bool history_has_now(const struct history *history, enum job_event event);
 /* 0 while the job is active. */
 int history_result(const struct history *history);
 
-/* For the store: [[TIMESTAMP, NAME, ATTEMPT, CONTEXT?], ...] */
-json_t *history_encode(const struct history *history);
+/* For the store: [[TIMESTAMP, NAME, ATTEMPT, CONTEXT?], ...], to the
+ * microsecond.  It is printed directly, which takes a third of the time of
+ * building it as JSON first.  The history is not empty.  The caller frees it.
+ */
+char *history_encode(const struct history *history);
 int history_replay(struct history *history, json_t *json, struct error *err);
 
 /* The eventlogs that clients know. */

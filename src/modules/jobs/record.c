@@ -17,10 +17,11 @@ static json_t *search_columns(const struct job *job)
 static struct msg *write_row(const char *statement, const struct job *job)
 {
     double ended = history_time(&job->history, EVENT_CLEAN);
+    AUTO(free) char *log = history_encode(&job->history);
     json_t *row = xpack("[I s s? o? o O? o? I]", job->id, job->spec->digest.hex,
                         spec_environment_hash(job->spec),
                         job->cc == JOBSPEC_NO_CC ? NULL : json_integer(job->cc),
-                        history_encode(&job->history), job->R,
+                        json_string_nocheck(log), job->R,
                         ended > 0 ? json_real(ended) : NULL, job->spooled);
     if (ended > 0) {
         AUTO(json) json_t *columns = search_columns(job);
@@ -41,7 +42,7 @@ struct msg *record_put(struct jobs *jobs, struct job *job)
 {
     spec_store(jobs, job->spec);
     job->recorded = true;
-    return store_keep(write_row(jobs->durable ? "job.update" : "job.put", job));
+    return store_keep(write_row("job.update", job));
 }
 
 int record_check(struct jobs *jobs, struct msg *response, struct error *err)

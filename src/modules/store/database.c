@@ -167,6 +167,8 @@ static struct database *connect_to(const char *path, struct error *err)
 {
     AUTO(database) struct database *db = xcalloc(1, sizeof(*db));
 
+    /* Its statistics would take a lock for each allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
     db->path = xstrdup(path);
     db->prepared = xcalloc(schema_statement_count, sizeof(sqlite3_stmt *));
     db->mark = -1;
@@ -278,11 +280,24 @@ static sqlite3_stmt *prepare(struct database *db, const struct statement *known,
     return *prepared;
 }
 
+/* For one of our own, which takes and gives nothing.  A failure dooms the
+ * transaction. */
+static int perform(struct database *db, const char *name)
+{
+    sqlite3_stmt *statement = prepare(db, find(name, NULL), &db->doomed);
+
+    errno = 0;
+    if (statement && sqlite3_step(statement) != SQLITE_DONE)
+        fail_sqlite(db, &db->doomed);
+    sqlite3_reset(statement);
+    return db->doomed.code ? -1 : 0;
+}
+
 /* Makes sure of a transaction that can take a write. */
 static int begin(struct database *db, struct error *err)
 {
-    if (!db->doomed.code && (!sqlite3_get_autocommit(db->sqlite) ||
-                             execute(db, "BEGIN", &db->doomed) == 0))
+    if (!db->doomed.code &&
+        (!sqlite3_get_autocommit(db->sqlite) || perform(db, "begin") == 0))
         return 0;
     *err = db->doomed;
     return -1;
@@ -297,8 +312,8 @@ static int tend_inbox(struct database *db, const struct statement *next,
         return 0;
     if (begin(db, err) < 0)
         return -1;
-    if (execute(db, schema_empty_inbox, err) < 0) {
-        db->doomed = *err;
+    if (perform(db, "inbox.move") < 0 || perform(db, "inbox.clear") < 0) {
+        *err = db->doomed;
         return -1;
     }
     db->inbox = 0;
@@ -419,9 +434,8 @@ int database_commit(struct database *db, struct error *err)
 {
     if (!db->doomed.code && sqlite3_get_autocommit(db->sqlite))
         return 0;
-    if (db->durable)
-        json_decref(database_run(db, "commit.count", NULL, NULL, NULL, err));
-    if (db->doomed.code || execute(db, "COMMIT", &db->doomed) < 0) {
+    if (db->doomed.code || (db->durable && perform(db, "commit.count") < 0) ||
+        perform(db, "commit") < 0) {
         *err = db->doomed;
         database_undo(db);
         return -1;

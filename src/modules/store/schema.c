@@ -6,9 +6,10 @@
  * has the columns that listings search by, each with an index in order of
  * ending.  Its `place` is "RANKS HOSTS", where RANKS are ranges in any order.
  *
- * A job's row is in seven indexes, which is too much to sync before each start.
- * So with a statedir its later versions are only appended to the inbox, and
- * moved from there in bulk, or as soon as anything would look for them.
+ * A job's row is in seven indexes, which is too much to sync before each start,
+ * and cheaper to update for many.  So after its submission a job's versions are
+ * only appended to the inbox, and moved from there in bulk, or as soon as
+ * anything would look for them.
  *
  * The tally counts inactive jobs, and triggers keep it true.
  *
@@ -225,15 +226,16 @@ const struct statement schema_statements[] = {
      "SELECT key, value FROM state"
      "  WHERE key >= ?1 AND key < ?1 || x'ff' ORDER BY key"},
 
-    {"commit.count", "UPDATE commits SET count = count + 1",
-     INBOX_IGNORES},
-};
+    {"inbox.move",
+     "INSERT OR REPLACE INTO job (" JOB_COLUMNS ", place)"
+     "  SELECT *, CASE WHEN t_inactive NOT NULL THEN " PLACE_OF("R") " END"
+     "  FROM inbox WHERE rowid IN (SELECT max(rowid) FROM inbox GROUP BY id)"},
+    {"inbox.clear", "DELETE FROM inbox"},
 
-const char schema_empty_inbox[] =
-    "INSERT OR REPLACE INTO job (" JOB_COLUMNS ", place)"
-    "  SELECT *, CASE WHEN t_inactive NOT NULL THEN " PLACE_OF("R") " END"
-    "  FROM inbox WHERE rowid IN (SELECT max(rowid) FROM inbox GROUP BY id);"
-    "DELETE FROM inbox";
+    {"begin", "BEGIN"},
+    {"commit.count", "UPDATE commits SET count = count + 1"},
+    {"commit", "COMMIT"},
+};
 
 // clang-format on
 

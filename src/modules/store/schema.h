@@ -20,8 +20,5 @@ struct statement {
     enum { INBOX_NEEDS_EMPTY, INBOX_IGNORES, INBOX_ADDS } inbox;
 };
 
-/* Moves the latest version of each job in the inbox to its place. */
-extern const char schema_empty_inbox[];
-
 extern const struct statement schema_statements[];
 extern const size_t schema_statement_count;
