@@ -9,11 +9,14 @@
 /* Together these bound what the broker holds for us, however many jobs. */
 enum { MOST_AT_ONCE = 1024, WINDOW_BYTES = 64 << 10 };
 
+/* So that the broker is not woken with a question for each answer. */
+enum { ASKED_TOGETHER = 128 };
+
 struct wait {
     const struct await_options *options;
     struct client *client;
     json_t *ids;
-    size_t asked;
+    size_t asked, over;
     int code;
     struct patience patience; /* about the last job, as the likeliest to wait */
 };
@@ -55,7 +58,7 @@ static int judge(const struct await_options *options, json_t *job, bool reached)
     return code;
 }
 
-static void ask_for_next(void *arg);
+static void note_over(void *arg);
 
 static void on_answer(void *arg, struct msg *response)
 {
@@ -73,22 +76,31 @@ static void on_answer(void *arg, struct msg *response)
     if (wait->options->on_judged)
         wait->options->on_judged(wait->options->arg, code);
     if (!wait->options->printer) /* or else it is over when its output is */
-        ask_for_next(wait);
+        note_over(wait);
 }
 
-static void ask_for_next(void *arg)
+static void ask_for_more(struct wait *wait)
+{
+    size_t end = MIN(json_array_size(wait->ids), wait->over + MOST_AT_ONCE);
+
+    while (wait->asked < end) {
+        json_int_t id =
+            json_integer_value(json_array_get(wait->ids, wait->asked++));
+        if (wait->options->printer)
+            printer_follow(wait->options->printer, wait->client, id,
+                           WINDOW_BYTES);
+        client_send(wait->client, await_request(id, wait->options->event),
+                    on_answer, wait);
+    }
+}
+
+/* A reader of output cannot wait for company: its job may be held up for it. */
+static void note_over(void *arg)
 {
     struct wait *wait = arg;
-    json_t *id = json_array_get(wait->ids, wait->asked++);
 
-    if (!id)
-        return;
-    if (wait->options->printer)
-        printer_follow(wait->options->printer, wait->client,
-                       json_integer_value(id), WINDOW_BYTES);
-    client_send(wait->client,
-                await_request(json_integer_value(id), wait->options->event),
-                on_answer, wait);
+    if (++wait->over % ASKED_TOGETHER == 0 || wait->options->printer)
+        ask_for_more(wait);
 }
 
 int await_jobs(struct cli *cli, json_t *ids,
@@ -97,11 +109,10 @@ int await_jobs(struct cli *cli, json_t *ids,
     struct wait wait = {options, cli_client(cli), ids};
 
     if (options->printer) {
-        options->printer->on_followed = ask_for_next;
+        options->printer->on_followed = note_over;
         options->printer->arg = &wait;
     }
-    while (wait.asked < MIN(json_array_size(ids), MOST_AT_ONCE))
-        ask_for_next(&wait);
+    ask_for_more(&wait);
     patience_init(&wait.patience, wait.client, false);
     patience_start(
         &wait.patience,
