@@ -79,7 +79,8 @@ void child_lose(struct tree *tree, struct link *child, const char *why,
             idset_add(&tree->changes.dead, rank);
     }
     cut_off(tree, child);
-    tree->ops->lost(tree->arg, rank, why);
+    /* A send can fail for the closing before the goodbye has been read. */
+    tree->ops->lost(tree->arg, rank, dead && tree->dismissal ? NULL : why);
 }
 
 /* Whether a new process of the child's rank is a second one, rather than the

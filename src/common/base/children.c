@@ -115,12 +115,17 @@ void children_destroy(struct children *children)
     free(children);
 }
 
+static bool has_any(void)
+{
+    siginfo_t info;
+    return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
 size_t children_visit_strays(struct children *children,
                              bool (*visit)(void *arg, pid_t pid), void *arg)
 {
-    siginfo_t info;
-    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) < 0)
-        return 0; /* no children at all: the usual case needs no search */
+    if (!has_any())
+        return 0; /* the usual case needs no search */
 
     DIR *processes = opendir("/proc");
     if (!processes)
@@ -148,6 +153,15 @@ size_t children_signal_strays(struct children *children, int signum)
     return children_visit_strays(children, send_signal, &signum);
 }
 
+/* A search reads every process of the host.  If all the brokers of a host made
+ * one as they ended, that would take time as the square of their number. */
+static bool strays_remain(struct children *children, int signum)
+{
+    if (signum == 0 && !children->watched)
+        return has_any();
+    return children_signal_strays(children, signum) > 0;
+}
+
 void children_end_strays(struct children *children)
 {
     static const struct {
@@ -163,7 +177,7 @@ void children_end_strays(struct children *children)
         while (clock_steady() < end) {
             while (waitpid(-1, NULL, WNOHANG) > 0)
                 continue;
-            if (children_signal_strays(children, steps[i].signum) == 0)
+            if (!strays_remain(children, steps[i].signum))
                 return;
             sigtimedwait(&sigchld, NULL,
                          &(struct timespec){.tv_nsec = 250000000});
