@@ -83,6 +83,18 @@ test_expect_success 'a tree works over TCP' '
 	flux run -N4 pmi-client.py rounds 2
 '
 
+# From each of its 2 children: a start, 2 barriers, a departure and an exit.
+test_expect_success 'what rank 0 hears of a job follows its fan-out' '
+	heard="flux module stats --parse=rx.request overlay" &&
+	flux start -s15 -Stbon.topo=kary:2 sh -ec "
+		flux exec true
+		$heard
+		flux run -N15 pmi-client.py rounds 2 </dev/null
+		$heard" >counts &&
+	count=$(($(tail -1 counts) - $(head -1 counts))) &&
+	test "$count" -ge 8 && test "$count" -le 10
+'
+
 test_expect_success 'a link offers only CURVE' '
 	start_instance -s2 -Stbon.prefertcp=1 &&
 	prints CURVE zmtp-mechanism.py "$(flux getattr tbon.endpoint)" &&

@@ -224,6 +224,11 @@ static void count(struct module *module, json_int_t counts[MSG_KINDS],
     module->status.last_active = ev_now(module_loop(module));
 }
 
+void host_count_passing(struct module *module, const struct msg *msg, bool sent)
+{
+    count(module, sent ? module->status.sent : module->status.received, msg);
+}
+
 static int admit(const struct module *module, const struct handler *handler,
                  const struct msg *msg, struct error *err)
 {

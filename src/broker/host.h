@@ -47,3 +47,7 @@ void host_deliver_event(struct host *host, struct msg *event);
 /* If the request says that its sender has gone (RFC 6), abandons what is held
  * for that sender, and returns true. */
 bool host_notice_disconnect(struct host *host, struct msg *request);
+
+/* Adds a message that a module only carries to its statistics. */
+void host_count_passing(struct module *module, const struct msg *msg,
+                        bool sent);

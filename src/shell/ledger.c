@@ -317,7 +317,8 @@ static void take_input(struct entry *entry, struct msg *input)
 
     entry->input_received = MAX(entry->input_received, end);
     entry->input_ended |= flag(input, "eof");
-    if (!entry->work) /* rank 0 need not wait for us */
+    /* Rank 0 need not wait for us; and for less input, it does not. */
+    if (!entry->work && entry->input_received >= EXEC_INPUT_BACKLOG / 2)
         tell(entry->ledger,
              exec_consumed(entry->key, entry->ledger->rank, 0, INT64_MAX));
 }

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "broker/attrs.h"
+#include "broker/host.h"
 #include "broker/lifecycle.h"
 #include "broker/log.h"
 #include "broker/overlay/address.h"
@@ -40,6 +41,9 @@ struct overlay {
 static bool send_to_peer(void *arg, struct peer peer, struct msg *msg)
 {
     struct overlay *overlay = arg;
+
+    if (overlay->module)
+        host_count_passing(overlay->module, msg, true);
     return transport_send(overlay->transport, peer, msg);
 }
 
@@ -176,6 +180,7 @@ static void on_message(void *arg, struct peer from, struct msg *msg)
 {
     struct overlay *overlay = arg;
 
+    host_count_passing(overlay->module, msg, false);
     note_awake(overlay);
     tree_receive(overlay->tree, from, msg);
     router_drain(overlay->broker->router);
@@ -448,9 +453,16 @@ static void *load(struct module *module, struct error *err)
     return overlay;
 }
 
+/* The tree outlasts it, to say goodbye. */
+static void unload(void *self)
+{
+    ((struct overlay *)self)->module = NULL;
+}
+
 const struct module_type overlay_service = {
     .name = "overlay",
     .load = load,
+    .unload = unload,
     .handlers =
         (const struct handler[]){
             {EVENT_ONLINE, on_online, HANDLER_EVENT | HANDLER_INTERNAL},

@@ -55,8 +55,9 @@
  *
  *     exec.sync     to those: sequence, lease; with a statedir, instance, grace
  *     exec.start    of each step that has any of them, to all of its ranks,
- * with a new "round"; and stopping, if it is not to begin.  Its latest orders
- * follow. exec.prune    to those: end and forget any step that has had no start
+ *                   with a new "round"; and stopping, if it is not to begin.
+ *                   Its latest orders follow.
+ *     exec.prune    to those: end and forget any step that has had no start
  *                   since this sequence, but for the ids in "ending"; confirm
  *
  * Brokers merge each round afresh.  Shells send again what they have kept, and
