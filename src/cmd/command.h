@@ -93,6 +93,10 @@ bool cli_wants_colour(const char *when);
 
 json_int_t cli_jobid(const char *text);
 
+/* For standard output, by the value of --color; with NULL, as if that was not
+ * given.  Dies at a bad value. */
+bool cli_wants_colour(const char *when);
+
 /* FLUX_URI, or dies. */
 const char *cli_uri(void);
 
