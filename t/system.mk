@@ -14,6 +14,7 @@ SYSTEM_TESTS += \
 	t/shutdown.t \
 	t/start.t \
 	t/terminal.t \
+	t/timeline.t \
 	t/install.t \
 	t/completion.t \
 	t/dist.t \

@@ -34,7 +34,6 @@ void grid_clear(struct grid *grid)
 
 static void add_to_cell(struct cell *cell, const struct run *run, double busy)
 {
-    cell->busy += busy;
     if (cell->last != run)
         cell->counts[run->period.outcome]++;
     cell->last = run;
@@ -44,7 +43,7 @@ static void add_to_cell(struct cell *cell, const struct run *run, double busy)
     }
 }
 
-void grid_add(struct grid *grid, const struct bar *bar)
+void grid_add(struct grid *grid, const struct bar *bar, bool drawn_over)
 {
     const struct timeline *timeline = grid->timeline;
     const struct period *period = &bar->run->period;
@@ -58,9 +57,13 @@ void grid_add(struct grid *grid, const struct bar *bar)
         double height = overlap(top, bottom, row) /
                         overlap(0, timeline->nrows / grid->row_height, row);
         for (int column = bin_of(left, grid->columns);
-             column <= bin_of(right, grid->columns); column++)
-            add_to_cell(grid_cell(grid, row, column), bar->run,
-                        height * overlap(left, right, column));
+             column <= bin_of(right, grid->columns); column++) {
+            struct cell *cell = grid_cell(grid, row, column);
+            double busy = height * overlap(left, right, column);
+            cell->busy += busy;
+            if (!drawn_over)
+                add_to_cell(cell, bar->run, busy);
+        }
     }
 }
 

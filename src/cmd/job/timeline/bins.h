@@ -23,7 +23,8 @@ void grid_init(struct grid *grid, const struct timeline *timeline, int columns,
 void grid_clear(struct grid *grid);
 #define auto_grid grid_clear
 
-void grid_add(struct grid *grid, const struct bar *bar);
+/* A bar that is drawn over the cells counts only towards their being busy. */
+void grid_add(struct grid *grid, const struct bar *bar, bool drawn_over);
 
 static inline struct cell *grid_cell(const struct grid *grid, int row,
                                      int column)

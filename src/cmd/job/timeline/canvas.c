@@ -22,9 +22,10 @@ static size_t character_size(const char *text)
 
 void canvas_escape(struct canvas *canvas, const char *text, size_t most)
 {
-    for (size_t size; *text; text += size, most--) {
+    for (size_t size, taken = 0; *text; text += size) {
         size = character_size(text);
-        if (most <= 1 && text[size]) {
+        taken += size < 3 ? 1 : 2; /* most of the longer ones are wide */
+        if (taken + (text[size] ? 1 : 0) > most) {
             buffer_printf(canvas->out, "…");
             return;
         }

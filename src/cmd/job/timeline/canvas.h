@@ -26,7 +26,7 @@ static inline double canvas_x(const struct canvas *canvas, double time)
 /* Its class in the style sheet. */
 const char *canvas_class(enum outcome outcome);
 
-/* Writes printable text as XML, and cuts it to `most` characters. */
+/* Writes printable text as XML, and cuts it to about `most` letters' width. */
 void canvas_escape(struct canvas *canvas, const char *text, size_t most);
 void canvas_text(struct canvas *canvas, const char *class, double x, double y,
                  const char *text, size_t most);

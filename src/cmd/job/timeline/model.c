@@ -191,12 +191,9 @@ static void bound_time(struct timeline *timeline, double since, double now)
         /* The broker's clock may be ahead of ours, or have been set back. */
         period->end =
             fmax(period->start, isinf(period->end) ? now : period->end);
+        period->length = period->end - period->start;
         start = fmin(start, period->start);
         end = fmax(end, period->end);
-    }
-    for (size_t i = 0; i < timeline->nruns; i++) {
-        struct run *run = &timeline->runs[i];
-        run->ran = run->period.end - run->period.start;
     }
     timeline->start = fmax(start, since);
     timeline->end = fmax(end, timeline->start + 1e-3);

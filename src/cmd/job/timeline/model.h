@@ -35,13 +35,14 @@ struct period {
     size_t job; /* an index */
     double start, end;
     enum outcome outcome; /* of a wait: OUTCOME_RUNNING if a run followed */
+    double length;        /* in all, even if the timeline begins later */
 };
 
 /* One attempt of a job, from its allocation until that was freed. */
 struct run {
     struct period period;
     int attempt, ncores, ngpus;
-    double waited, ran; /* in all, even if the timeline begins later */
+    double waited;
     struct share {
         struct idset ranks, cores; /* these cores on each of these nodes */
     } * shares;

@@ -17,6 +17,7 @@ enum {
     GAP = 14,
     CHART_HEIGHT = 52,
     MOST_WAIT_ROWS = 12,
+    MOST_WAITS = 100,
     WAIT_ROW_HEIGHT = 15,
 };
 
@@ -42,6 +43,7 @@ static const char style[] =
     ".page{fill:#fff;stroke:#d5d9df}.panel{fill:#f5f6f8}\n"
     ".rule{stroke:#e0e3e8;fill:none}.axis{stroke:#6b7280;fill:none}\n"
     ".cells{shape-rendering:crispEdges}\n"
+    ".raised rect{stroke:#fff;stroke-width:.6}\n"
     ".cores{fill:#a9d0ec;stroke:#0072b2}\n"
     ".gpus{fill:#a5dccb;stroke:#009e73}\n"
     ".waiting{fill:#e8dcc0;stroke:#9c7f3c}.failures{fill:#d55e00}\n";
@@ -76,23 +78,23 @@ static void draw_style(struct canvas *canvas)
 static void draw_heading(struct canvas *canvas, const char *headline)
 {
     AUTO(strv) struct strv phrases = {0};
-    double x = MARGIN;
+    double x = PLOT_LEFT;
 
     words_summary(canvas->timeline, &phrases);
     AUTO(free) char *summary = strv_join(&phrases, " · ");
     canvas_text(canvas, "headline", MARGIN, 35, headline, SIZE_MAX);
-    canvas_text(canvas, "note end", PLOT_RIGHT, 35, summary, SIZE_MAX);
+    canvas_text(canvas, "note", MARGIN, 55, summary, SIZE_MAX);
     buffer_printf(canvas->out, "\n<g id=\"legend\">");
     for (enum outcome i = 0; i < OUTCOME_COUNT; i++) {
         struct word word = word_outcome(canvas->timeline, i);
         if (canvas->timeline->counts[i] == 0)
             continue;
-        canvas_rect(canvas, canvas_class(i), x, 49, 16, 14);
-        canvas_text(canvas, "note", x + 22, 60.5, word.text, SIZE_MAX);
-        x += 36 + 6.5 * (double)strlen(word.text);
+        canvas_rect(canvas, canvas_class(i), x, 69, 16, 13);
+        canvas_text(canvas, "key", x + 21, 80, word.text, SIZE_MAX);
+        x += 34 + 6 * (double)strlen(word.text);
     }
     buffer_printf(canvas->out, "</g>\n");
-    canvas->y = 76 - GAP;
+    canvas->y = 92 - GAP;
 }
 
 static void draw_area(struct canvas *canvas, const char *class,
@@ -113,6 +115,13 @@ static void draw_area(struct canvas *canvas, const char *class,
     buffer_printf(canvas->out, "\"/>\n");
 }
 
+/* The least whole number with one digit and zeros, from value up. */
+static double chart_top(double value)
+{
+    double power = pow(10, floor(log10(fmax(value, 1))));
+    return fmax(ceil(value / power - 1e-6), 1) * power;
+}
+
 static void draw_chart(struct canvas *canvas, enum measure measure,
                        const char *class, const char *caption)
 {
@@ -120,11 +129,11 @@ static void draw_chart(struct canvas *canvas, enum measure measure,
     AUTO(free) double *values =
         series_create(canvas->timeline, measure, columns);
     bool is_part = measure == MEASURE_CORES || measure == MEASURE_GPUS;
-    double max = round_count(series_max(values, columns));
+    double max = series_max(values, columns);
 
-    if (series_max(values, columns) == 0)
+    if (max == 0)
         return;
-    max = is_part ? 1 : max;
+    max = is_part ? 1 : chart_top(max);
     canvas->y += GAP;
     canvas_panel(canvas, CHART_HEIGHT);
     canvas_text(canvas, "end small", LABEL_RIGHT, canvas->y + 7,
@@ -153,7 +162,7 @@ static void draw_wait(struct canvas *canvas, const struct period *wait)
 
     canvas_open_job(canvas, class, wait->job);
     buffer_printf(canvas->out, ": waited %s, %s %s</title>",
-                  word_duration(wait->end - wait->start).text,
+                  word_duration(wait->length).text,
                   wait->outcome == OUTCOME_PENDING ? "still" : "then",
                   ran ? "ran" : outcome_name(wait->outcome));
     canvas_rect(canvas, NULL, x, canvas->y + 3,
@@ -181,13 +190,14 @@ static void draw_waits(struct canvas *canvas)
     int count = 0;
 
     for (size_t i = 0; i < timeline->nwaits; i++) {
-        if (!is_notable(canvas, &timeline->waits[i]))
-            continue;
-        if (count == MOST_WAIT_ROWS) {
+        bool notable = is_notable(canvas, &timeline->waits[i]);
+        /* Many waits that are too short to see may still make a queue. */
+        if (i == MOST_WAITS || (notable && count == MOST_WAIT_ROWS)) {
             draw_chart(canvas, MEASURE_WAITING, "waiting", "Jobs waiting");
             return;
         }
-        waits[count++] = timeline->waits[i];
+        if (notable)
+            waits[count++] = timeline->waits[i];
     }
     if (count == 0)
         return;

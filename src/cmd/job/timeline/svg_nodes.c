@@ -55,8 +55,10 @@ static void choose_least(struct panel *panel)
     size_t all = panel->canvas->timeline->nbars;
 
     panel->least = 1;
-    if (all <= MOST_BARS && all - count_drawn(panel) <= MOST_ENLARGED)
-        panel->least = 0;
+    bool all_fit =
+        all <= MOST_BARS && all - count_drawn(panel) <= MOST_ENLARGED;
+    /* Among cells, a bar that is thinner than they are is only noise. */
+    panel->least = all_fit ? 0 : CELL_SIZE;
     while (count_drawn(panel) > MOST_BARS)
         panel->least *= 2;
 }
@@ -112,8 +114,8 @@ static void draw_cells(const struct panel *panel)
                   ? 1 / per_node
                   : timeline->nrows / floor(panel->height / CELL_SIZE));
     for (size_t i = 0; i < timeline->nbars; i++)
-        if (!is_drawn(panel, &timeline->bars[i]))
-            grid_add(&grid, &timeline->bars[i]);
+        grid_add(&grid, &timeline->bars[i],
+                 is_drawn(panel, &timeline->bars[i]));
     buffer_printf(canvas->out,
                   "<g class=\"cells\" transform=\"translate(%d %g) "
                   "scale(%d %g)\">\n",
@@ -159,16 +161,18 @@ static void open_run(struct canvas *canvas, const struct run *run)
     canvas_escape(canvas, hosts, 64);
     buffer_printf(canvas->out, "\nwaited %s, ran %s</title>",
                   word_duration(run->waited).text,
-                  word_duration(run->ran).text);
+                  word_duration(period->length).text);
 }
 
-/* A gap sets a bar apart from its neighbours, where it can spare one. */
-static struct box trim(struct box box)
+/* A gap sets a bar apart from its neighbours, where it can spare one.
+ * One that would not be seen is enlarged. */
+static struct box trim(struct box box, double least)
 {
     double across = fmin(box.width / 6, 1), down = fmin(box.height / 6, 1);
 
-    return (struct box){box.x, box.y + down / 2, fmax(box.width - across, 1),
-                        fmax(box.height - down, 1)};
+    return (struct box){box.x, box.y + down / 2,
+                        fmax(box.width - across, least),
+                        fmax(box.height - down, least / 2)};
 }
 
 static void draw_name(struct canvas *canvas, struct box box, const char *name)
@@ -190,7 +194,8 @@ static void draw_run(const struct panel *panel, const struct bar *bars,
     bool opened = false;
 
     for (size_t i = 0; i < count; i++) {
-        struct box box = trim(box_of(panel, &bars[i]));
+        struct box box = trim(box_of(panel, &bars[i]),
+                              outcome_is_bad(period->outcome) ? 3 : 1.5);
         if (!is_drawn(panel, &bars[i]))
             continue;
         if (!opened)
@@ -203,6 +208,7 @@ static void draw_run(const struct panel *panel, const struct bar *bars,
         buffer_printf(canvas->out, "</g>\n");
 }
 
+/* The bad ones go last, since an enlarged bar may cover its neighbour. */
 static void draw_runs(const struct panel *panel, bool bad)
 {
     const struct timeline *timeline = panel->canvas->timeline;
@@ -227,7 +233,7 @@ static void draw_hosts(const struct panel *panel)
     for (int row = 0; row < timeline->nrows; row += step) {
         double y = canvas->y + row * panel->node_height;
         canvas_text(canvas, "end", LABEL_RIGHT, y + panel->node_height / 2 + 4,
-                    timeline->hosts[row], 13);
+                    word_host(timeline->hosts[row], 14).text, SIZE_MAX);
         if (step == 1)
             buffer_printf(canvas->out,
                           "<path class=\"rule\" d=\"M%d %.1fH%d\"/>\n",
@@ -252,9 +258,11 @@ bool svg_nodes(struct canvas *canvas)
     draw_hosts(&panel);
     if (summed)
         draw_cells(&panel);
-    /* An enlarged bar may cover its neighbour, and must not hide a failure. */
+    buffer_printf(canvas->out, "<g id=\"runs\"%s>\n",
+                  summed ? " class=\"raised\"" : "");
     draw_runs(&panel, false);
     draw_runs(&panel, true);
+    buffer_printf(canvas->out, "</g>\n");
     canvas->y += height;
     return summed;
 }

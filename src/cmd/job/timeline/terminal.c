@@ -12,7 +12,13 @@
 #include "common/base/text.h"
 #include "common/format/hostlist.h"
 
-enum { MOST_ROWS = 16, MOST_ROWS_A_NODE = 8, LEVELS = 8, LEAST_GUTTER = 10 };
+enum {
+    MOST_ROWS = 16,
+    MOST_ROWS_A_NODE = 8,
+    MOST_TICKS = 16,
+    LEVELS = 8,
+    LEAST_GUTTER = 10,
+};
 
 struct glyphs {
     const char *shades[SHADES + 1], *levels[LEVELS + 1];
@@ -257,11 +263,14 @@ static void label_rows(struct screen *screen, int nodes, int rows,
     for (int first = 0; first < timeline->nrows; first += nodes) {
         char *label = hostlist_encode((char *const *)&timeline->hosts[first],
                                       MIN(nodes, timeline->nrows - first));
-        if ((int)strlen(label) > most && nodes > 1) {
+        if ((int)strlen(label) > most) {
             free(label);
-            label = xasprintf("%s+", timeline->hosts[first]);
+            label = xasprintf(
+                "%s%s",
+                word_host(timeline->hosts[first], most - (nodes > 1)).text,
+                nodes > 1 ? "+" : "");
         }
-        screen->gutter = MAX(screen->gutter, MIN((int)strlen(label), most));
+        screen->gutter = MAX(screen->gutter, (int)strlen(label));
         strv_take(labels, label);
         for (int i = 1; i < rows; i++)
             strv_add(labels, "");
@@ -281,7 +290,7 @@ static void draw_nodes(struct screen *screen)
     label_rows(screen, nodes, rows, &labels);
     grid_init(&grid, timeline, screen->columns, (double)nodes / rows);
     for (size_t i = 0; i < timeline->nbars; i++)
-        grid_add(&grid, &timeline->bars[i]);
+        grid_add(&grid, &timeline->bars[i], false);
     for (int row = 0; row < grid.rows; row++) {
         begin_row(screen, labels.items[row], screen->glyphs->edge);
         draw_cells(screen, &grid, row, named);
@@ -319,7 +328,7 @@ static void draw_axis(struct screen *screen)
 {
     const struct timeline *timeline = screen->timeline;
     double span = timeline->end - timeline->start;
-    double step = round_step(span * 8 / screen->columns);
+    double step = round_step(span / fmin(screen->columns / 8.0, MOST_TICKS));
     AUTO(buffer) struct buffer labels = {0};
 
     begin_row(screen, "", screen->glyphs->corner);
@@ -361,7 +370,7 @@ void draw_terminal(struct buffer *out, const struct timeline *timeline,
     draw_chart(&screen, MEASURE_CORES, OUTCOME_COMPLETED, "cores");
     draw_chart(&screen, MEASURE_GPUS, OUTCOME_RUNNING, "GPUs");
     draw_chart(&screen, MEASURE_WAITING, OUTCOME_PENDING, "waiting");
-    draw_chart(&screen, MEASURE_FAILURES, OUTCOME_FAILED, "failing");
+    draw_chart(&screen, MEASURE_FAILURES, OUTCOME_FAILED, "failed");
     draw_axis(&screen);
     draw_legend(&screen);
 }

@@ -23,19 +23,6 @@ struct options {
     bool coloured;
 };
 
-static bool wants_colour(const char *when)
-{
-    const char *refusal = getenv("NO_COLOR");
-
-    if (!when)
-        return !(refusal && *refusal) && isatty(STDOUT_FILENO);
-    if (streq(when, "auto"))
-        return isatty(STDOUT_FILENO);
-    if (!streq(when, "always") && !streq(when, "never"))
-        die("--color: '%s' is not always, never or auto", when);
-    return streq(when, "always");
-}
-
 static int terminal_width(void)
 {
     struct winsize size = {0};
@@ -60,7 +47,8 @@ static void read_flag(struct options *options, const struct cli *cli)
         job_query_allow(query, "name", json_text(cli->value));
         break;
     case FLAG_COLOR:
-        options->coloured = wants_colour(cli->value ? cli->value : "always");
+        options->coloured =
+            cli_wants_colour(cli->value ? cli->value : "always");
         break;
     case 'w':
         options->width = cli_int(cli, TERMINAL_MIN_WIDTH, TERMINAL_MAX_WIDTH);
@@ -106,12 +94,12 @@ static void load(struct timeline *timeline, struct cli *cli,
 {
     bool chooses =
         query->tests || query->states || query->results || query->since > 0;
-    AUTO(nodes) struct nodes nodes = {0};
+    AUTO(roster) struct roster roster = {0};
 
     if (cli->argc > 0 && chooses)
         die("give either job ids or options that choose jobs");
-    nodes_load(&nodes, cli);
-    timeline_init(timeline, &nodes.all);
+    roster_load(&roster, cli);
+    timeline_init(timeline, &roster.all);
     if (cli->argc > 0)
         take_named(timeline, cli);
     else
@@ -160,7 +148,7 @@ static int run(struct cli *cli)
 {
     struct options options = {.query.inactive_too = true,
                               .width = terminal_width(),
-                              .coloured = wants_colour(NULL)};
+                              .coloured = cli_wants_colour(NULL)};
     AUTO(timeline) struct timeline timeline = {0};
     AUTO(buffer) struct buffer picture = {0};
 

@@ -1,6 +1,8 @@
 #include "cmd/job/timeline/words.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "cmd/job/timeline/bins.h"
@@ -41,10 +43,12 @@ static struct word in_units(long count, long ratio, char large, char small)
 
 struct word word_duration(double seconds)
 {
+    if (seconds < 0.001)
+        return word_printf("under 1ms");
     if (seconds < 0.9995)
         return word_printf("%.0fms", seconds * 1000);
     if (seconds < MINUTE)
-        return word_printf("%.3g%s", seconds, "s");
+        return word_printf("%.3gs", seconds);
     if (round(seconds) < HOUR)
         return in_units(lround(seconds), 60, 'm', 's');
     if (round(seconds / MINUTE) * MINUTE < DAY)
@@ -109,6 +113,19 @@ struct word word_tick(double seconds, double step)
                       : word_duration(seconds);
 }
 
+struct word word_host(const char *host, size_t most)
+{
+    bool is_address = isdigit((unsigned char)*host);
+    const char *end = is_address ? strchr(host, '\0') : strchrnul(host, '.');
+
+    most = MIN(most, sizeof(struct word) - 1);
+    if ((size_t)(end - host) <= most)
+        return word_printf("%.*s", (int)(end - host), host);
+    for (host = end - (most - 1); (*host & 0xc0) == 0x80;)
+        host++;
+    return word_printf("~%.*s", (int)(end - host), host);
+}
+
 struct word word_origin(const struct timeline *timeline)
 {
     time_t start = (time_t)timeline->start;
@@ -130,7 +147,7 @@ char *words_headline(const struct timeline *timeline)
     return xasprintf(
         "%s job%s on %s node%s in %s", word_count((double)timeline->njobs).text,
         plural((int64_t)timeline->njobs), nodes.text, plural(timeline->nnodes),
-        word_duration(timeline->end - timeline->start).text);
+        word_duration(fmax(timeline->end - timeline->start, 0.001)).text);
 }
 
 static void add_use(const struct timeline *timeline, enum measure measure,

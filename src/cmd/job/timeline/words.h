@@ -22,6 +22,10 @@ double round_count(double value);
 double round_step(double seconds);
 struct word word_tick(double seconds, double step);
 
+/* A host in `most` bytes or fewer.  Its end is what tells it from the others.
+ */
+struct word word_host(const char *host, size_t most);
+
 /* The local date and time at which the axis begins. */
 struct word word_origin(const struct timeline *timeline);
 
