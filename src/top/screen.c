@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <term.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -59,26 +60,35 @@ static void mix_colours(void)
     has_palette = true;
 }
 
-int screen_open(bool coloured, struct error *err)
+static int check_type(const char *type, struct error *err)
 {
-    const char *type = getenv("TERM");
+    int status;
 
     if (!type || !*type)
         return fail(err, "TERM is not set (try TERM=xterm)");
-    setlocale(LC_CTYPE, "");
-    use_tioctl(true); /* LINES and COLUMNS may be of an earlier size */
-    if (!(terminal = newterm(type, stdout, stdin)))
+    if (setupterm(type, STDOUT_FILENO, &status) != OK)
         return fail(
             err, "TERM: the terminal '%s' is not known here (try TERM=xterm)",
             type);
-    if (!tigetstr("cup")) {
-        screen_close();
+    bool addressable = cursor_address != NULL;
+    del_curterm(cur_term);
+    if (!addressable)
         return fail(
             err,
             "TERM: the terminal '%s' cannot move its cursor ('flux jobs' "
             "needs none)",
             type);
-    }
+    return 0;
+}
+
+int screen_open(bool coloured, struct error *err)
+{
+    setlocale(LC_CTYPE, "");
+    use_tioctl(true); /* LINES and COLUMNS may be of an earlier size */
+    if (check_type(getenv("TERM"), err) < 0)
+        return -1;
+    if (!(terminal = newterm(NULL, stdout, stdin)))
+        return fail(err, "cannot set up the terminal");
     guard_exits();
     if (coloured && has_colors())
         mix_colours();
