@@ -96,9 +96,10 @@ man_MANS = $(MAN_PAGES)
 CLEANFILES += $(MAN_PAGES)
 
 # The title and section come from the file's name, so that the sources are
-# plain Markdown.
+# plain Markdown.  Justified text makes troff warn in narrow table cells.
 $(MAN_PAGES): %: %.md
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	$(LOWDOWN) -s -Tman --out-no-smarty -M title=$(basename $(@F)) \
-		-M section=$(subst .,,$(suffix $@)) -M source=Efflux -o $@ $<
+		-M section=$(subst .,,$(suffix $@)) -M source=Efflux -o $@ $< && \
+	$(SED) -i '/^\.TH /a .ad l\n.ds AD l' $@
 endif

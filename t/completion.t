@@ -41,6 +41,7 @@ test_expect_success 'commands and subcommands' '
 	becomes "flux bulk" "flux bulksubmit " &&
 	becomes "flux --parent kvs namespace cr" "flux --parent kvs namespace create " &&
 	offers "flux job wait" "wait wait-event" &&
+	becomes "flux help shell-o" "flux help shell-options " &&
 	becomes "flux help job att" "flux help job attach " &&
 	stays "flux nonesuch --he"
 '

@@ -123,7 +123,8 @@ test_expect_success 'it answers a slip with what was meant' '
 
 test_expect_success PAGES 'into a pipe, the page is plain text' '
 	flux help job why | cat >out &&
-	grep "^ *flux-job-why - say why" out && ! grep -q "[[:cntrl:]]" out
+	grep "^ *flux-job-why - say why" out && ! grep -q "[[:cntrl:]]" out &&
+	flux help shell-io 2>err | cat >out && test_must_be_empty err
 '
 
 test_expect_success PAGES 'without man, it says so and shows --help' '

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "cmd/manual.h"
 #include "cmd/mpirun/line.h"
 #include "cmd/support/jobquery.h"
 #include "cmd/support/site.h"
@@ -270,6 +271,14 @@ static bool pass_operand(struct place *place, const char *word)
     return *each;
 }
 
+static void offer_topics(struct place *place)
+{
+    AUTO(strv) struct strv topics = manual_topics();
+
+    for (size_t i = 0; i < topics.count; i++)
+        offer(place, topics.items[i]);
+}
+
 static void finish_word(struct place *place)
 {
     const struct command *const *each = place->command->subcommands;
@@ -280,6 +289,8 @@ static void finish_word(struct place *place)
             offer_value(place, usage);
         for (; each && *each; each++)
             offer(place, (*each)->name);
+        if (place->in_help && place->command == &flux_command)
+            offer_topics(place);
         return;
     }
     const char *value;

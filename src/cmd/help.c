@@ -19,15 +19,7 @@ static const char *spelled_page(char *const *words)
 /* Dies if the word is a near miss of a page that is no command's. */
 static void refuse_typo(const char *word)
 {
-    AUTO(strv) struct strv topics = {0};
-
-    for (const char *page = NULL; (page = manual_next(page));) {
-        const char *name = text_after(page, "flux-");
-        AUTO(free) char *topic =
-            name ? xstrndup(name, strcspn(name, ".")) : NULL;
-        if (topic && !cli_subcommand(&flux_command, topic))
-            strv_add(&topics, topic);
-    }
+    AUTO(strv) struct strv topics = manual_topics();
     const char *meant = text_closest(word, (const char *const *)topics.items);
     if (meant)
         die("no page '%s': did you mean '%s'?", word, meant);

@@ -17,18 +17,32 @@ static const char *after(const char *string)
     return string + strlen(string) + 1;
 }
 
-const char *manual_next(const char *page)
+static const char *next_page(const char *page)
 {
-    if (!page)
-        return pages;
     while (*page)
         page = after(page);
     return *after(page) ? after(page) : NULL;
 }
 
+struct strv manual_topics(void)
+{
+    struct strv topics = {0};
+
+    for (const char *page = pages; page; page = next_page(page)) {
+        const char *section = strrchr(page, '.');
+        if (streq(section, ".1"))
+            continue;
+        const char *name = text_after(page, "flux-");
+        AUTO(free) char *topic = xstrndup(name, (size_t)(section - name));
+        if (!cli_subcommand(&flux_command, topic))
+            strv_add(&topics, topic);
+    }
+    return topics;
+}
+
 const char *manual_find(const char *name)
 {
-    for (const char *page = pages; page; page = manual_next(page)) {
+    for (const char *page = pages; page; page = next_page(page)) {
         const char *rest = text_after(page, name);
         if (rest && (!*rest || *rest == '.'))
             return page;

@@ -2,13 +2,15 @@
  *
  * Both are taken from doc/man when `flux` is built, so they are known even
  * where the pages are not installed.  A page is named as its file is:
- * "flux-run.1". Results are borrowed from static storage. */
+ * "flux-run.1". Pages are borrowed from static storage. */
 #pragma once
 
 #include "cmd/command.h"
+#include "common/base/strv.h"
 
-/* The first page if page is NULL, and NULL after the last. */
-const char *manual_next(const char *page);
+/* The pages that are not about a command, like "shell-io".  The caller clears
+ * the result. */
+struct strv manual_topics(void);
 
 /* The page with this name, whose section may be left off; or NULL. */
 const char *manual_find(const char *name);

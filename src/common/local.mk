@@ -89,3 +89,6 @@ src_common_libcommon_a_SOURCES = \
 	src/common/topology/ranking.c \
 	src/common/topology/shortage.c \
 	src/common/topology/strategy.c
+
+# It has the folders that configure was given.
+src/common/base/install.$(OBJEXT): Makefile
