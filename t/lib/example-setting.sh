@@ -7,8 +7,9 @@ mkdir bin build data
 touch input.dat data/a.h5 data/b.h5
 printf 'node%s slots=4\n' 0 1 >hosts
 echo 'import flux' >workflow.py
-for program in sim simulate convert ocean air plot {.,build}/mpi-hello bin/make; do
-	ln -s /bin/echo $program
+for program in sim simulate convert ocean air plot {.,build}/mpi-hello \
+	bin/{make,snakemake}; do
+	ln -s /bin/echo "$program"
 done
 echo '#!/bin/sh' | tee sim.sh >workflow.sh
 chmod +x sim.sh workflow.sh
