@@ -88,9 +88,6 @@ void cli_print_help(const struct cli *cli);
 int cli_int(const struct cli *cli, int least, int most);
 double cli_duration(const struct cli *cli);
 
-/* when is the value of --color, or NULL if that was not given; or dies. */
-bool cli_wants_colour(const char *when);
-
 json_int_t cli_jobid(const char *text);
 
 /* For standard output, by the value of --color; with NULL, as if that was not
