@@ -97,7 +97,7 @@ CLEANFILES += $(MAN_PAGES)
 
 # The title and section come from the file's name, so that the sources are
 # plain Markdown.  Justified text makes troff warn in narrow table cells.
-$(MAN_PAGES): %: %.md
+$(MAN_PAGES): %: %.md doc/local.mk
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	$(LOWDOWN) -s -Tman --out-no-smarty -M title=$(basename $(@F)) \
 		-M section=$(subst .,,$(suffix $@)) -M source=Efflux -o $@ $< && \
