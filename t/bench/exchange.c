@@ -1,9 +1,9 @@
 /* exchange - a PMI exchange, timed from within so that starting the tasks is no
  * part of it.  Each task puts one value, and after a barrier reads those of all
  * the tasks, or only the next one's.  Task 0 prints the seconds that this took
- * for each 1000 values read.
+ * for each 1000 values read.  With "once" there is one barrier, and no timing.
  *
- * usage: exchange all|next */
+ * usage: exchange all|next|once */
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
@@ -70,17 +70,19 @@ static int measure(struct pmi_client *pmi, bool all, struct error *err)
         return -1;
     if (pmi_client_rank(pmi) == 0)
         printf("%f\n", (clock_steady() - began) / reads * 1000);
-    if (pmi_client_barrier(pmi, err) < 0) /* none exits on the clock */
-        return -1;
-    return pmi_client_finalize(pmi, err);
+    return pmi_client_barrier(pmi, err); /* none exits on the clock */
 }
 
 int main(int argc, char **argv)
 {
     struct error err;
     AUTO(pmi_client) struct pmi_client *pmi = pmi_client_create(-1, &err);
+    const char *mode = argc > 1 ? argv[1] : "";
 
-    if (!pmi || measure(pmi, argc > 1 && streq(argv[1], "all"), &err) < 0) {
+    if (!pmi ||
+        (streq(mode, "once") ? exchange(pmi, 0, 1, &err)
+                             : measure(pmi, streq(mode, "all"), &err)) < 0 ||
+        pmi_client_finalize(pmi, &err) < 0) {
         fprintf(stderr, "exchange: %s\n", err.text);
         return EXIT_FAILURE;
     }

@@ -59,8 +59,7 @@ int main(int argc, char **argv)
                           21,
                           TIME,
                           12};
-        if (argc < 2 || strstr(name, argv[1]))
-            all_met = measure(&row) && all_met;
+        all_met = measure(&row) && all_met;
     }
     return all_met ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -108,8 +108,26 @@ static double median(double *values, int count)
     return values[count / 2];
 }
 
+bool is_chosen(const char *name)
+{
+    return strstr(name, getenv("ROW") ?: "");
+}
+
+static void record(const struct row *row, double ratio)
+{
+    const char *path = getenv("BENCH_RESULTS");
+    AUTO(file) FILE *file = path && row->aim > 0 ? fopen(path, "ae") : NULL;
+
+    if (file)
+        fprintf(file, "%s\t%s\t%g\t%g\t%g\n", row->name,
+                row->ratio_of == RATE ? "rate" : "time", ratio, row->target,
+                row->aim);
+}
+
 bool measure(const struct row *row)
 {
+    if (!is_chosen(row->name))
+        return true;
     AUTO(free) double *work = xcalloc(row->rounds, sizeof(double));
     AUTO(free) double *reference = xcalloc(row->rounds, sizeof(double));
 
@@ -121,11 +139,24 @@ bool measure(const struct row *row)
     double theirs = median(reference, row->rounds);
     bool rate = row->ratio_of == RATE;
     double ratio = rate ? theirs / ours : ours / theirs;
-    bool met = rate ? ratio >= row->target : ratio <= row->target;
+    bool met = row->target == 0 ||
+               (rate ? ratio >= row->target : ratio <= row->target);
 
-    printf("%-41s %8.2f %9.2f  %.2fx %s  %s %.2fx%s\n", row->name, ours * 1e3,
-           theirs * 1e3, ratio, rate ? "rate" : "time",
-           rate ? ">=" : "<=", row->target, met ? "" : "  MISSED");
+    printf("%-50s %9.2f %9.2f %8.*fx %s", row->name, ours * 1e3, theirs * 1e3,
+           ratio < 0.1 ? 4 : 2, ratio, rate ? "rate" : "time");
+    if (row->target > 0)
+        printf("  %s %gx", rate ? ">=" : "<=", row->target);
+    puts(met ? "" : "  MISSED");
     fflush(stdout);
+    record(row, ratio);
     return met;
+}
+
+bool measure_all(const struct row *rows, size_t count)
+{
+    bool all_met = true;
+
+    for (size_t i = 0; i < count; i++)
+        all_met = measure(&rows[i]) && all_met;
+    return all_met;
 }

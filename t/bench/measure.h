@@ -3,8 +3,10 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define ARGV(...) ((char *[]){__VA_ARGS__, NULL})
+#define SHELL(script) ARGV("sh", "-ec", script)
 
 struct side {
     void (*run)(char *const *argv); /* NULL if it prints its own time */
@@ -17,11 +19,17 @@ struct row {
     struct side work, reference;
     int rounds;
     enum { TIME, RATE } ratio_of;
-    double target;
+    double target; /* that the ratio must reach; 0 if it has none */
+    double aim;    /* beyond that; a row that has one is charted */
 };
 
-/* Returns whether it met its target. */
+/* Whether $ROW, if it is set, is a part of the name. */
+bool is_chosen(const char *name);
+
+/* These return whether the targets were met.  They pass over rows that are not
+ * chosen, and add those with an aim to the file $BENCH_RESULTS. */
 bool measure(const struct row *row);
+bool measure_all(const struct row *rows, size_t count);
 
 /* In seconds. */
 double time_once(const struct side *side);

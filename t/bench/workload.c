@@ -147,7 +147,7 @@ static void report(const char *name, int depth)
         waited += job->start - job->arrival;
         longest = fmax(longest, job->start - job->arrival);
     }
-    printf("%-41s %.1f%% used; waits of %.1f h on average, %.1f h at most\n",
+    printf("%-50s %.1f%% used; waits of %.1f h on average, %.1f h at most\n",
            name, 100 * work / (end * NODES * CORES), waited / JOBS / 3600,
            longest / 3600);
 }

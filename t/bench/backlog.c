@@ -1,10 +1,10 @@
-/* scale - what a long history and a long queue cost.
+/* backlog - what a long history and a long queue cost.
  *
  * Run it as the initial program of an instance; `make bench` does.
  *
- * usage: scale        the queue, in a new instance
- *        scale URI    the history: this instance has one job on record, and the
- *                     other has 100,000 */
+ * usage: backlog        the queue, in a new instance
+ *        backlog URI    the history: this instance has one job on record, and
+ *                       the other has 100,000 */
 #include <math.h>
 
 #include "common/base/alloc.h"
@@ -12,8 +12,6 @@
 #include "measure.h"
 
 enum { QUEUED = 200000, MOST_BYTES = 1000, MOST_LISTING_MS = 1500 };
-
-#define SHELL(script) ARGV("sh", "-ec", script)
 
 /* In decimal. */
 static char *first_job(const char *uri)
@@ -58,16 +56,13 @@ static bool measure_history(const char *full, const char *fresh)
          TIME,
          1.2},
     };
-    bool all_met = true;
 
-    for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
-        all_met = measure(&rows[i]) && all_met;
-    return all_met;
+    return measure_all(rows, ARRAY_SIZE(rows));
 }
 
 static bool report(const char *name, double value, const char *unit, int most)
 {
-    printf("%-41s %8.0f %-21s  <= %d%s\n", name, value, unit, most,
+    printf("%-50s %9.0f %-24s  <= %d%s\n", name, value, unit, most,
            value <= most ? "" : "  MISSED");
     fflush(stdout);
     return value <= most;
@@ -105,7 +100,7 @@ int main(int argc, char **argv)
     const char *uri = getenv("FLUX_URI");
 
     if (!uri)
-        give_up("scale", "it needs an instance (use 'make bench')");
+        give_up("backlog", "it needs an instance (use 'make bench')");
     AUTO(free) char *fresh = xstrdup(uri);
     bool met =
         argc > 1 ? measure_history(argv[1], fresh) : measure_queue(fresh);
