@@ -16,6 +16,7 @@ UNIT_TESTS += \
 	t/unit/test_ensemble \
 	t/unit/test_env \
 	t/unit/test_eventlog \
+	t/unit/test_exec \
 	t/unit/test_graph \
 	t/unit/test_history \
 	t/unit/test_hostfile \
@@ -60,6 +61,8 @@ UNIT_TESTS += \
 t_unit_test_pmi_clique_SOURCES = \
 	t/unit/test_pmi_clique.c src/bindings/pmi/clique.c
 t_unit_test_tap_SOURCES = t/unit/test_tap.c src/shell/plugins/pmix/tap.c
+# These stand in for some of the broker's functions: the first definition wins.
+t_unit_test_exec_LDFLAGS = $(AM_LDFLAGS) -Wl,--allow-multiple-definition
 check_PROGRAMS += $(UNIT_TESTS)
 
 EXTRA_DIST += \

@@ -13,7 +13,8 @@
  * job's shell:
  *
  *     exec.start    sequence, ticket, name, R, nnodes, cc; the jobspec is the
- *                   bulk.  The ticket is the step's own number.
+ *                   bulk.  The ticket is the step's own number.  Brokers and
+ *                   shells drop one whose sequence is not the highest yet.
  *     exec.signal   signum: send it to the tasks
  *     exec.stop     signum: send it, and kill whatever is left soon after;
  *                   note, optional, says why

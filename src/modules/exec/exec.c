@@ -38,7 +38,8 @@ struct exec {
     bool has_graph;
     bool
         synced; /* until it is, our shell gets no start: each will come again */
-    bool drowsy; /* a sync may be as old as the starts behind it */
+    bool drowsy;           /* a sync may be as old as the starts behind it */
+    json_int_t last_start; /* its sequence */
     struct idset online, dead;
     ev_timer pulse; /* on rank 0, while there are runs */
     struct run *runs;
@@ -197,9 +198,11 @@ static int on_start(void *self, struct msg *msg, struct error *err)
         msg_unpack(msg, err, "{s:i s:I s?I}", "nnodes", &nnodes, "sequence",
                    &sequence, "round", &round) < 0)
         return -1;
-    struct run *run = find_run(exec, key);
-    if (run && sequence <= run->sequence)
+    /* A late copy may outlive its run, and the shell that it has been to. */
+    if (sequence <= exec->last_start)
         return 0;
+    exec->last_start = sequence;
+    struct run *run = find_run(exec, key);
     if (run) /* its ranks may have changed, and all will report again */
         destroy_run(exec, run);
     run = create_run(exec, key, &ranks, nnodes);
