@@ -233,7 +233,7 @@ static void take_start(struct ledger *ledger, struct entry *entry,
         HASH_ADD(hh, ledger->entries, key, sizeof(key), entry);
     }
     entry->sequence = ledger->last_sequence;
-    entry->round = number(start, "round");
+    entry->round = exec_round(start);
     if (known)
         retell(entry);
     else

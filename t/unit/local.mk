@@ -52,6 +52,7 @@ UNIT_TESTS += \
 	t/unit/test_scheduler \
 	t/unit/test_slice \
 	t/unit/test_stdio \
+	t/unit/test_step \
 	t/unit/test_tap \
 	t/unit/test_taskmap \
 	t/unit/test_text \
@@ -63,6 +64,7 @@ t_unit_test_pmi_clique_SOURCES = \
 t_unit_test_tap_SOURCES = t/unit/test_tap.c src/shell/plugins/pmix/tap.c
 # These stand in for some of the broker's functions: the first definition wins.
 t_unit_test_exec_LDFLAGS = $(AM_LDFLAGS) -Wl,--allow-multiple-definition
+t_unit_test_step_LDFLAGS = $(t_unit_test_exec_LDFLAGS)
 check_PROGRAMS += $(UNIT_TESTS)
 
 EXTRA_DIST += \

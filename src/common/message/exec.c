@@ -66,6 +66,11 @@ bool exec_is_merged(const char *topic)
            streq(topic, "exec.departed") || streq(topic, "exec.exited");
 }
 
+json_int_t exec_round(struct msg *msg)
+{
+    return json_integer_value(json_object_get(msg_json(msg), "round"));
+}
+
 int exec_unpack_key(struct msg *msg, struct exec_key *key, struct error *err)
 {
     key->step = 0;

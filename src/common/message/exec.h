@@ -61,11 +61,13 @@
  *     exec.prune    to those: end and forget any step that has had no start
  *                   since this sequence, but for the ids in "ending"; confirm
  *
- * Brokers merge each round afresh.  Shells send again what they have kept, and
- * merged news has the round and, where it can, its "time".  They also send:
+ * Brokers merge each round afresh, and only the latest can end the step.
+ * Shells send again what they have kept, and merged news has the round and,
+ * where it can, its "time".  They also send:
  *
- *     job-exec.resume  rank; output, the offset that it goes on from; input,
- * eof job-exec.pruned  rank, sequence: if asked to confirm, once that is done
+ *     job-exec.resume  rank; output, the offset that it goes on from;
+ *                      input, eof
+ *     job-exec.pruned  rank, sequence: if asked to confirm, once that is done
  *
  * While any step runs, rank 0 renews the nodes' leases with exec.pulse.
  *
@@ -122,6 +124,9 @@ struct msg *exec_notice(uint32_t rank, const char *topic, struct exec_key key,
 struct msg *exec_news(int rank, struct exec_key key, const char *topic,
                       json_t *json);
 bool exec_is_merged(const char *topic);
+
+/* Of a start, or of the news that answers it; 0 for a step's first. */
+json_int_t exec_round(struct msg *msg);
 
 int exec_unpack_key(struct msg *msg, struct exec_key *key, struct error *err);
 

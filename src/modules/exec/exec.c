@@ -304,8 +304,7 @@ static int unpack_news(struct exec *exec, struct msg *msg, struct run **run,
     if (exec_unpack_key(msg, &key, err) < 0)
         return -1;
     *run = find_run(exec, key);
-    if (*run && (*run)->round !=
-                    json_integer_value(json_object_get(msg_json(msg), "round")))
+    if (*run && (*run)->round != exec_round(msg))
         *run = NULL;
     return msg_unpack_idset(msg, "ranks", ranks, err);
 }

@@ -289,6 +289,7 @@ struct step {
     struct msg *mourner;  /* a job-exec.await-end */
     struct mock *mock;    /* NULL unless it only pretends to run */
     struct msg *start;    /* once it is launched, unless it is a mock */
+    json_int_t round;     /* of its latest start; 0 until that is repeated */
     struct orders orders;
     struct step *prev, *next;
 };

@@ -55,7 +55,8 @@ static int on_exited(void *self, struct msg *msg, struct error *err)
     if (steps_find(self, msg, &step, err) < 0 ||
         exec_result_decode(&result, msg, err) < 0)
         return -1;
-    if (!step)
+    /* An earlier round may have given up on a rank that is back, and busy. */
+    if (!step || step->round != exec_round(msg))
         return 0;
     struct run *run = step->run;
     if (result.output > output_received(step)) { /* it overtook a reunion */

@@ -72,10 +72,10 @@ void step_repeat(struct step *step)
     if (!step->start)
         return;
     json_t *json = json_copy(msg_json(step->start));
-    json_int_t round = ++jobs->last_sequence;
+    step->round = ++jobs->last_sequence;
     json_object_update_new(json,
-                           xpack("{s:I s:I s:b}", "sequence", round, "round",
-                                 round, "stopping",
+                           xpack("{s:I s:I s:b}", "sequence", step->round,
+                                 "round", step->round, "stopping",
                                  step->failed_to_start ||
                                      step->run->job->history.state != JOB_RUN));
     module_send(jobs->module, msg_with_bulk(msg_notice(0, "exec.start", json),
