@@ -98,6 +98,18 @@ test_expect_success 'a cancel that was acknowledged is carried out' '
 	flux job wait-event $id clean && prints CANCELED field {result} $id && gone pid
 '
 
+test_expect_success 'a stop that had reached only some nodes is finished, for its reason' '
+	begin -s2 -Stbon.timeout=2s &&
+	id=$(flux submit -N2 sh -c "test \$FLUX_TASK_RANK = 0 || exec hold pid
+		trap \"touch told; await-file go; exit 1\" TERM; hold first & wait") &&
+	eventually test -s pid -a -s first && leader=$(flux getattr broker.pid) &&
+	silent=$(broker_pid 1) && kill -STOP $silent && eventually test -e told &&
+	kill -KILL $leader $(cat program) && kill -CONT $silent &&
+	test_expect_code 137 await_instance && touch go && alive pid && restart &&
+	flux job wait-event $id clean && eventually gone pid &&
+	prints "FAILED node-failure" field "{result} {exception.type}" $id
+'
+
 test_expect_success 'a time limit still holds' '
 	begin &&
 	id=$(flux submit -t3s hold pid) && eventually test -s pid &&

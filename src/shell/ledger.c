@@ -144,6 +144,25 @@ static void raise_exception(struct entry *entry, struct msg *exception)
     msg_unref(exception);
 }
 
+/* Rank 0 acts before it stores, so its successor may not know that it has cut a
+ * step short, and would wait for ever for the ranks that it did not reach.
+ * This is told only if the start is repeated.  Takes exception. */
+static void keep_cause(struct entry *entry, struct msg *exception)
+{
+    if (entry->exposed)
+        keepsakes_add(&entry->kept, exception);
+    msg_unref(exception);
+}
+
+static void keep_given_up(struct entry *entry)
+{
+    AUTO(free) char *note = xasprintf(
+        "the job's tasks on rank %d were given up before rank 0 was lost",
+        entry->ledger->rank);
+
+    keep_cause(entry, exec_exception(entry->key, "node-failure", 0, note));
+}
+
 static void confirm_prune(struct ledger *ledger)
 {
     if (ledger->prune_to_confirm == 0 || ledger->disowned > 0)
@@ -203,7 +222,9 @@ static void begin(struct entry *entry, struct msg *start, double now)
             ledger->rank);
         raise_exception(entry,
                         exec_exception(entry->key, "node-failure", 0, note));
-    } else if (!flag(start, "stopping")) {
+    } else if (flag(start, "stopping")) {
+        keep_given_up(entry);
+    } else {
         entry->work =
             ledger->ops->start(ledger->arg, entry, entry->key, start, &err);
         if (entry->work) {
@@ -232,6 +253,8 @@ static void take_start(struct ledger *ledger, struct entry *entry,
             ledger->durable || ledger->rank > 0 || number(start, "nnodes") > 1;
         HASH_ADD(hh, ledger->entries, key, sizeof(key), entry);
     }
+    ledger->disowned -= entry->disowned; /* its end is wanted after all */
+    entry->disowned = false;
     entry->sequence = ledger->last_sequence;
     entry->round = exec_round(start);
     if (known)
@@ -277,6 +300,7 @@ static void disown(struct entry *entry)
              exec_exception(
                  parent, "node-failure", 0,
                  "tasks that the job had spawned were lost with rank 0"));
+    keep_given_up(entry);
     entry->disowned = true;
     ledger->disowned++;
     ledger->ops->kill(entry->work);
@@ -340,6 +364,10 @@ static void take_order(struct entry *entry, struct msg *order)
         else
             forget(ledger, entry);
     } else if (entry->work && !is_stale(entry, order)) {
+        json_t *cause = json_object_get(msg_json(order), "cause");
+        if (cause)
+            keep_cause(entry, exec_notice(0, "job-exec.exception", entry->key,
+                                          json_copy(cause)));
         ledger->ops->order(entry->work, order);
     }
 }
@@ -357,11 +385,9 @@ void ledger_order(struct ledger *ledger, struct msg *order, double now)
         take_prune(ledger, order);
     } else if (exec_unpack_key(order, &key, NULL) == 0) {
         HASH_FIND(hh, ledger->entries, &key, sizeof(key), entry);
-        if (entry && entry->disowned)
-            return;
         if (streq(order->topic, "exec.start"))
             take_start(ledger, entry, key, order, now);
-        else if (entry)
+        else if (entry && !entry->disowned)
             take_order(entry, order);
     }
 }

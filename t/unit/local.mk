@@ -29,6 +29,7 @@ UNIT_TESTS += \
 	t/unit/test_jobstate \
 	t/unit/test_json \
 	t/unit/test_kvs \
+	t/unit/test_ledger \
 	t/unit/test_lines \
 	t/unit/test_locality \
 	t/unit/test_logline \
@@ -59,6 +60,8 @@ UNIT_TESTS += \
 	t/unit/test_transport \
 	t/unit/test_tree \
 	t/unit/test_wire
+t_unit_test_ledger_SOURCES = \
+	t/unit/test_ledger.c src/shell/keepsakes.c src/shell/ledger.c
 t_unit_test_pmi_clique_SOURCES = \
 	t/unit/test_pmi_clique.c src/bindings/pmi/clique.c
 t_unit_test_tap_SOURCES = t/unit/test_tap.c src/shell/plugins/pmix/tap.c

@@ -17,7 +17,8 @@
  *                   shells drop one whose sequence is not the highest yet.
  *     exec.signal   signum: send it to the tasks
  *     exec.stop     signum: send it, and kill whatever is left soon after;
- *                   note, optional, says why
+ *                   note, optional, says why; cause, optional, is the payload
+ *                   of a job-exec.exception, for the warm shell to keep
  *     exec.expiration  expiration: the new time limit's end, or 0 for none
  *     exec.input    offset, eof, and tasks if not all; the bytes are the bulk.
  *                   What is missing before "from" will never come.
@@ -43,7 +44,8 @@
  *     job-exec.consumed   rank, fastest, slowest: offsets in the input
  *     job-exec.exception  type, note, code; delay, in seconds, is optional.  If
  *                         tasks may live on: lost, their ranks; and dying, if
- *                         they are being killed
+ *                         they are being killed.  final, if no attempt is to
+ *                         follow
  *
  * Between a shell and the step's first, which writes its shared output files:
  *
@@ -68,6 +70,10 @@
  *     job-exec.resume  rank; output, the offset that it goes on from;
  *                      input, eof
  *     job-exec.pruned  rank, sequence: if asked to confirm, once that is done
+ *
+ * A step that rank 0 has stopped, pruned or kept from beginning answers a
+ * repeated start with an exception, since that decision may not have been
+ * stored.
  *
  * While any step runs, rank 0 renews the nodes' leases with exec.pulse.
  *

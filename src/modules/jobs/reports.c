@@ -118,11 +118,12 @@ static int on_shell_exception(void *self, struct msg *msg, struct error *err)
     struct exception exception;
     struct step *step;
     double delay = 0;
+    int final = false;
 
     if (steps_find(self, msg, &step, err) < 0 ||
         unpack_exception(msg, &exception, err) < 0 ||
-        msg_unpack(msg, err, "{s?F s?i}", "delay", &delay, "severity",
-                   &exception.severity) < 0)
+        msg_unpack(msg, err, "{s?F s?i s?b}", "delay", &delay, "severity",
+                   &exception.severity, "final", &final) < 0)
         return -1;
     if (step)
         note_lost_ranks(step->run, msg);
@@ -133,6 +134,7 @@ static int on_shell_exception(void *self, struct msg *msg, struct error *err)
         job_raise(run->jobs, run->job, exception);
         return 0;
     }
+    run->last = run->last || final;
     if (run->sentence && exception.code) /* the first failure is the cause */
         msg_unpack(run->sentence, NULL, "{s:i}", "code", &exception.code);
     if (delay <= 0 && step->key.step > 0 && spawn_fail(step, exception.note)) {

@@ -235,17 +235,22 @@ void run_conclude(struct run *run)
     run_wind_up(run);
 }
 
-/* The shells are told why, unless it is the user's own doing or theirs. */
+/* The shells say why, unless it is the user's own doing or theirs.  The cause
+ * is for them to tell our successor, if we never store it. */
 static void stop_steps(struct run *run, const struct exception *exception)
 {
     int signum = streq(exception->type, "timeout") ? SIGALRM : SIGTERM;
     bool is_news =
         !streq(exception->type, "cancel") && !streq(exception->type, "exec");
+    AUTO(json) json_t *cause =
+        xpack("{s:s s:o s:i s:b}", "type", exception->type, "note",
+              json_text(exception->note ? exception->note : ""), "code",
+              exception->code, "final", !will_retry(run->job));
 
     for (struct step *step = run->steps; step; step = step->next)
         step_order(step, "exec.stop",
-                   xpack("{s:i s:s*}", "signum", signum, "note",
-                         is_news ? exception->note : NULL),
+                   xpack("{s:i s:s* s:O}", "signum", signum, "note",
+                         is_news ? exception->note : NULL, "cause", cause),
                    NULL);
 }
 
