@@ -27,6 +27,8 @@ static struct machine {
     struct children children;
     struct sim_end *client;
     ev_timer boot;
+    double started;
+    bool stalled; /* it is stopped until its start-up would be overdue */
 } machines[SIM_MOST_NODES];
 
 /* What a broker asks of its system */
@@ -156,11 +158,17 @@ static void tear_down(struct machine *machine, double down_s)
     sim_after(sim.loop, &machine->boot, down_s, on_boot, machine);
 }
 
+static bool is_up(const struct machine *machine)
+{
+    return tree_has_reported(overlay_tree(machine->broker.overlay));
+}
+
 static void on_ended(void *arg)
 {
     struct machine *machine = arg;
 
-    if (machine->rank == 0)
+    /* A start-up that outlasts broker.phase-timeout is meant to give up. */
+    if (machine->rank == 0 && (!machine->stalled || is_up(machine)))
         sim_fail("rank 0 has shut down by itself");
     sim_trace("broker %d exits", machine->rank);
     tear_down(machine, sim_scale(0.01, 1));
@@ -222,6 +230,8 @@ static void on_boot(struct ev_loop *loop, ev_timer *timer, int events)
         return;
     }
     sim_trace("broker %d starts", rank);
+    machine->started = sim.now;
+    machine->stalled = false;
     machine->children = (struct children){0};
     machine->broker = (struct broker){
         .loop = sim_loop_create("broker", rank, on_ended, machine),
@@ -248,8 +258,15 @@ void sim_broker_kill(int rank, double down_s)
 
 void sim_broker_stop(int rank, double seconds)
 {
-    if (machines[rank].broker.loop)
-        sim_loop_stop_until(machines[rank].broker.loop, sim.now + seconds);
+    struct machine *machine = &machines[rank];
+
+    if (!machine->broker.loop)
+        return;
+    sim_loop_stop_until(machine->broker.loop, sim.now + seconds);
+    machine->stalled |=
+        sim.now + seconds >=
+        machine->started +
+            attrs_duration(&machine->broker, "broker.phase-timeout");
 }
 
 void sim_nodes_boot(void)
