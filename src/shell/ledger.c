@@ -39,6 +39,12 @@ struct ledger {
     /* A step with a higher ticket that we do not know has never run here. */
     json_int_t baseline;
     json_int_t prune_to_confirm; /* its sequence, or 0 */
+    json_int_t reunion;          /* the sequence of the latest sync */
+    /* Until its prune, a step that rank 0 has given up may be on the cores of
+     * a new one, whose orders therefore wait. */
+    bool holding;
+    struct msg **held;
+    size_t nheld;
     bool durable;
     double lease;
     int silent_ticks;
@@ -59,10 +65,27 @@ static void forget(struct ledger *ledger, struct entry *entry)
     free(entry);
 }
 
+/* For one whose result rank 0 has not stored: it must never begin again. */
+static void write_off(struct ledger *ledger, struct entry *entry)
+{
+    ledger->baseline = MAX(ledger->baseline, entry->ticket);
+    forget(ledger, entry);
+}
+
+static void drop_held(struct ledger *ledger)
+{
+    while (ledger->nheld > 0)
+        msg_unref(ledger->held[--ledger->nheld]);
+    free(STEAL(ledger->held));
+}
+
 void ledger_destroy(struct ledger *ledger)
 {
-    while (ledger && ledger->entries)
+    if (!ledger)
+        return;
+    while (ledger->entries)
         forget(ledger, ledger->entries);
+    drop_held(ledger);
     free(ledger);
 }
 
@@ -185,7 +208,7 @@ void ledger_conclude(struct entry *entry, struct exec_result result, double now)
         report_result(entry);
         return;
     }
-    forget(ledger, entry);
+    write_off(ledger, entry);
     ledger->disowned--;
     confirm_prune(ledger);
 }
@@ -241,10 +264,6 @@ static void take_start(struct ledger *ledger, struct entry *entry,
 {
     bool known = entry;
 
-    /* Each has a new number, so an old one is a late copy. */
-    if (number(start, "sequence") <= ledger->last_sequence)
-        return;
-    ledger->last_sequence = number(start, "sequence");
     ledger->silent_ticks = 0;
     if (!known) {
         entry = xmalloc(sizeof(*entry));
@@ -255,7 +274,7 @@ static void take_start(struct ledger *ledger, struct entry *entry,
     }
     ledger->disowned -= entry->disowned; /* its end is wanted after all */
     entry->disowned = false;
-    entry->sequence = ledger->last_sequence;
+    entry->sequence = number(start, "sequence");
     entry->round = exec_round(start);
     if (known)
         retell(entry);
@@ -263,38 +282,14 @@ static void take_start(struct ledger *ledger, struct entry *entry,
         begin(entry, start, now);
 }
 
-/* Reunions */
+/* Other orders */
 
-static void take_sync(struct ledger *ledger, struct msg *sync)
-{
-    if (ledger->baseline == INT64_MAX)
-        ledger->baseline = number(sync, "sequence");
-    ledger->durable = json_object_get(msg_json(sync), "instance");
-    ledger->lease = json_number_value(json_object_get(msg_json(sync), "lease"));
-    ledger->silent_ticks = 0;
-}
-
-static bool is_listed(const struct entry *entry, const json_t *ids)
-{
-    size_t index;
-    json_t *id;
-
-    json_array_foreach (ids, index, id)
-        if (json_integer_value(id) == entry->key.id)
-            return !entry->work;
-    return false;
-}
-
+/* Of one that is running. */
 static void disown(struct entry *entry)
 {
     struct ledger *ledger = entry->ledger;
     struct exec_key parent = {entry->key.id, entry->key.attempt};
 
-    ledger->baseline = MAX(ledger->baseline, entry->ticket);
-    if (!entry->work) {
-        forget(ledger, entry);
-        return;
-    }
     if (entry->key.step > 0)
         tell(ledger,
              exec_exception(
@@ -305,22 +300,6 @@ static void disown(struct entry *entry)
     ledger->disowned++;
     ledger->ops->kill(entry->work);
 }
-
-static void take_prune(struct ledger *ledger, struct msg *prune)
-{
-    json_int_t sequence = number(prune, "sequence");
-    struct entry *entry, *next;
-
-    HASH_ITER (hh, ledger->entries, entry, next)
-        if (entry->sequence < sequence && !entry->disowned &&
-            !is_listed(entry, json_object_get(msg_json(prune), "ending")))
-            disown(entry);
-    if (flag(prune, "confirm"))
-        ledger->prune_to_confirm = sequence;
-    confirm_prune(ledger);
-}
-
-/* Other orders */
 
 static bool is_stale(struct entry *entry, struct msg *order)
 {
@@ -372,23 +351,94 @@ static void take_order(struct entry *entry, struct msg *order)
     }
 }
 
-void ledger_order(struct ledger *ledger, struct msg *order, double now)
+static void obey(struct ledger *ledger, struct msg *order, double now)
 {
     struct exec_key key;
     struct entry *entry;
 
+    if (exec_unpack_key(order, &key, NULL) < 0)
+        return;
+    HASH_FIND(hh, ledger->entries, &key, sizeof(key), entry);
+    if (!entry && ledger->holding) {
+        ledger->held = xgrow(ledger->held, ledger->nheld, sizeof(struct msg *));
+        ledger->held[ledger->nheld++] = msg_ref(order);
+    } else if (streq(order->topic, "exec.start")) {
+        take_start(ledger, entry, key, order, now);
+    } else if (entry && !entry->disowned) {
+        take_order(entry, order);
+    }
+}
+
+/* Reunions */
+
+static void take_sync(struct ledger *ledger, struct msg *sync)
+{
+    json_int_t sequence = number(sync, "sequence");
+
+    if (ledger->baseline == INT64_MAX)
+        ledger->baseline = sequence;
+    ledger->durable = json_object_get(msg_json(sync), "instance");
+    ledger->lease = json_number_value(json_object_get(msg_json(sync), "lease"));
+    ledger->silent_ticks = 0;
+    if (sequence > ledger->reunion) {
+        ledger->reunion = sequence;
+        ledger->holding = ledger->running > 0;
+        drop_held(ledger); /* what is still wanted will come again */
+    }
+}
+
+static void obey_held(struct ledger *ledger, double now)
+{
+    ledger->holding = false;
+    for (size_t i = 0; i < ledger->nheld; i++)
+        obey(ledger, ledger->held[i], now);
+    drop_held(ledger);
+}
+
+static bool is_ending(const struct entry *entry, struct msg *prune)
+{
+    size_t index;
+    json_t *id;
+
+    json_array_foreach (json_object_get(msg_json(prune), "ending"), index, id)
+        if (json_integer_value(id) == entry->key.id)
+            return true;
+    return false;
+}
+
+static void take_prune(struct ledger *ledger, struct msg *prune, double now)
+{
+    json_int_t sequence = number(prune, "sequence");
+    struct entry *entry, *next;
+
+    HASH_ITER (hh, ledger->entries, entry, next)
+        if (entry->sequence < sequence && entry->work && !entry->disowned)
+            disown(entry);
+    if (sequence >= ledger->reunion)
+        obey_held(ledger, now); /* before the baseline rises */
+    HASH_ITER (hh, ledger->entries, entry, next)
+        if (entry->sequence < sequence && !entry->work &&
+            !is_ending(entry, prune))
+            write_off(ledger, entry);
+    if (flag(prune, "confirm"))
+        ledger->prune_to_confirm = sequence;
+    confirm_prune(ledger);
+}
+
+void ledger_order(struct ledger *ledger, struct msg *order, double now)
+{
     if (streq(order->topic, "exec.pulse")) {
         ledger->silent_ticks = 0;
     } else if (streq(order->topic, "exec.sync")) {
         take_sync(ledger, order);
     } else if (streq(order->topic, "exec.prune")) {
-        take_prune(ledger, order);
-    } else if (exec_unpack_key(order, &key, NULL) == 0) {
-        HASH_FIND(hh, ledger->entries, &key, sizeof(key), entry);
-        if (streq(order->topic, "exec.start"))
-            take_start(ledger, entry, key, order, now);
-        else if (entry && !entry->disowned)
-            take_order(entry, order);
+        take_prune(ledger, order, now);
+    } else if (!streq(order->topic, "exec.start")) {
+        obey(ledger, order, now);
+    } else if (number(order, "sequence") > ledger->last_sequence) {
+        /* Each has a new number, so an old one is a late copy. */
+        ledger->last_sequence = number(order, "sequence");
+        obey(ledger, order, now);
     }
 }
 

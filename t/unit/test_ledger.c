@@ -153,6 +153,69 @@ static void so_does_one_that_is_asked_for_while_it_is_killed(void **state)
     assert_text(take(&deeds), "");
 }
 
+static void what_was_given_up_is_killed_before_a_new_step_begins(void **state)
+{
+    begin_reunion();
+    repeat(3, false);
+    order("exec.signal", 3, "{}");
+    assert_text(take(&deeds), "");
+    end_reunion();
+    assert_text(take(&deeds), "kill:2 start:3 exec.signal:3");
+}
+
+static void a_step_is_not_lost_for_being_older_than_a_pruned_one(void **state)
+{
+    order("exec.start", 3, "{'ticket':103}");
+    conclude(3);
+    begin_reunion();
+    repeat(1, false);
+    end_reunion();
+    assert_text(take(&deeds), "start:3 kill:2 start:1");
+    assert_null(exception);
+}
+
+static void what_was_pruned_never_begins_again(void **state)
+{
+    begin_reunion();
+    end_reunion();
+    conclude(2);
+    repeat(2, false);
+    assert_text(take(&deeds), "kill:2");
+    assert_text(take(&news), "job-exec.exception exec.exited");
+}
+
+static void known_steps_do_not_wait_for_the_prune(void **state)
+{
+    begin_reunion();
+    repeat(1, false);
+    repeat(2, false);
+    order("exec.signal", 2, "{}");
+    assert_text(take(&deeds), "exec.signal:2");
+    end_reunion();
+    assert_text(take(&deeds), "start:1");
+}
+
+static void a_reunion_that_was_cut_short_begins_nothing(void **state)
+{
+    begin_reunion();
+    repeat(1, false);
+    json_int_t first = reunion;
+    begin_reunion();
+    repeat(2, false);
+    repeat(3, false);
+    order_at(first, "exec.prune", 0, json_object());
+    assert_text(take(&deeds), "");
+    end_reunion();
+    assert_text(take(&deeds), "start:3");
+}
+
+static void a_late_copy_of_a_sync_holds_nothing_up(void **state)
+{
+    sync_at(reunion);
+    order("exec.start", 3, "{'ticket':103}");
+    assert_text(take(&deeds), "start:3");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -160,6 +223,12 @@ int main(void)
         FRESH(a_stop_that_came_too_late_is_not),
         FRESH(a_step_that_was_kept_from_beginning_fails_its_job),
         FRESH(so_does_one_that_is_asked_for_while_it_is_killed),
+        FRESH(what_was_given_up_is_killed_before_a_new_step_begins),
+        FRESH(a_step_is_not_lost_for_being_older_than_a_pruned_one),
+        FRESH(what_was_pruned_never_begins_again),
+        FRESH(known_steps_do_not_wait_for_the_prune),
+        FRESH(a_reunion_that_was_cut_short_begins_nothing),
+        FRESH(a_late_copy_of_a_sync_holds_nothing_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

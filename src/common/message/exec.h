@@ -61,7 +61,8 @@
  *                   with a new "round"; and stopping, if it is not to begin.
  *                   Its latest orders follow.
  *     exec.prune    to those: end and forget any step that has had no start
- *                   since this sequence, but for the ids in "ending"; confirm
+ *                   since this sequence, but for the ids in "ending"; confirm.
+ *                   A shell that was busy at the sync begins no step before.
  *
  * Brokers merge each round afresh, and only the latest can end the step.
  * Shells send again what they have kept, and merged news has the round and,
