@@ -4,8 +4,6 @@
 
 #include "broker/broker.h"
 
-extern const struct module_type attr_service;
-
 /* Sets the defaults, and what needs no bootstrap to be known. */
 void attrs_init(struct broker *broker);
 

@@ -6,8 +6,6 @@
 
 #include "broker/broker.h"
 
-extern const struct module_type catalog_service;
-
 /* Every module has NAME.stats-get, NAME.stats-clear and NAME.rusage.  Returns
  * the topic under which we handle this one, or NULL if it is none of them. */
 const char *catalog_topic(struct host *host, const char *topic);

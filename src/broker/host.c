@@ -5,26 +5,43 @@
 #include "broker/attrs.h"
 #include "broker/catalog.h"
 #include "broker/lifecycle.h"
-#include "broker/local.h"
 #include "broker/log.h"
-#include "broker/nest/parent.h"
 #include "broker/overlay/overlay.h"
 #include "broker/requests.h"
 #include "broker/router.h"
-#include "broker/settings.h"
-#include "broker/shutdown.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
-/* In the order of loading: each may rely on those before it. */
-static const struct module_type *const types[] = {
-    &log_service,       &attr_service,   &settings_service, &catalog_service,
-    &lifecycle_service, &router_service, &overlay_service,  &survey_service,
-    &local_service,     &parent_service, &shutdown_service, &store_module,
-    &resource_module,   &sched_module,   &jobs_module,      &exec_module,
-    &rexec_module,      &perilog_module, &inventory_module, &kvs_module,
-    &rendezvous_module,
-};
+/* In the order of loading: each may rely on those before it.  A service is a
+ * part of the broker itself, and may see all of it. */
+#define MODULES(X)                                                             \
+    X(log_service)                                                             \
+    X(attr_service)                                                            \
+    X(settings_service)                                                        \
+    X(catalog_service)                                                         \
+    X(lifecycle_service)                                                       \
+    X(router_service)                                                          \
+    X(overlay_service)                                                         \
+    X(survey_service)                                                          \
+    X(local_service)                                                           \
+    X(parent_service)                                                          \
+    X(shutdown_service)                                                        \
+    X(store_module)                                                            \
+    X(resource_module)                                                         \
+    X(sched_module)                                                            \
+    X(jobs_module)                                                             \
+    X(exec_module)                                                             \
+    X(rexec_module)                                                            \
+    X(perilog_module)                                                          \
+    X(inventory_module)                                                        \
+    X(kvs_module)                                                              \
+    X(rendezvous_module)
+
+#define DECLARE(name) extern const struct module_type name;
+#define ADDRESS(name) &name,
+MODULES(DECLARE)
+
+static const struct module_type *const types[] = {MODULES(ADDRESS)};
 
 struct module {
     struct host *host;

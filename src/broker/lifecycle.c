@@ -426,6 +426,7 @@ void lifecycle_destroy(struct lifecycle *lifecycle)
     free(lifecycle);
 }
 
+/* state-machine.get: the phase, and how long it has lasted. */
 static int on_get(void *self, struct msg *request, struct error *err)
 {
     const struct lifecycle *lifecycle = module_broker(self)->lifecycle;

@@ -3,9 +3,6 @@
 
 #include "broker/broker.h"
 
-/* state-machine.get: the phase, and how long it has lasted. */
-extern const struct module_type lifecycle_service;
-
 /* Blocks the signals that a broker handles.  Call it before any
  * thread starts. */
 void lifecycle_block_signals(void);

@@ -3,8 +3,6 @@
 
 #include "broker/broker.h"
 
-extern const struct module_type local_service;
-
 /* Drops the response if that client has gone. */
 void local_respond(struct local *local, struct msg *response, const char *hop);
 

@@ -42,7 +42,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/router.c src/broker/router.h \
 	src/broker/rundir.c src/broker/rundir.h \
 	src/broker/settings.c src/broker/settings.h \
-	src/broker/shutdown.c src/broker/shutdown.h \
+	src/broker/shutdown.c \
 	src/broker/tables.c src/broker/tables.h \
 	src/modules/exec/exec.c \
 	src/modules/exec/gathering.c src/modules/exec/gathering.h \

@@ -5,8 +5,6 @@
 
 #include "broker/broker.h"
 
-extern const struct module_type log_service;
-
 void log_append(struct broker *broker, int level, const char *source,
                 const char *text);
 

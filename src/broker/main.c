@@ -5,7 +5,6 @@
 
 #include "broker/attrs.h"
 #include "broker/boot/boot.h"
-#include "broker/boot/config.h"
 #include "broker/boot/launcher.h"
 #include "broker/boot/ssh.h"
 #include "broker/host.h"
@@ -73,30 +72,6 @@ static int await_arguments(struct broker *broker, const char *fd_text,
     return 0;
 }
 
-/* The configuration may shape the tree, so it is read first.  But only rank 0
- * needs it to be good, and under a launcher which that is shows only after the
- * meeting. */
-static int join(struct broker *broker, struct error *err)
-{
-    struct error unread;
-
-    if (broker->ssh)
-        return ssh_rank(broker->ssh) == 0 && settings_read(broker, err) < 0
-                   ? -1
-                   : ssh_join(broker->ssh, err);
-
-    /* A job inherits FLUX_CONF_DIR, whose hosts are the enclosing instance's.
-     */
-    bool inherited = getenv("FLUX_JOB_ID") &&
-                     !env_get(&broker->attrs, "config.path") &&
-                     broker->config_updates.count == 0;
-    bool configured = settings_read(broker, &unread) == 0;
-    int joined = configured && !inherited ? config_join(broker, err) : 0;
-    if (joined < 0 || (!joined && boot_join(broker, err) < 0))
-        return -1;
-    return configured || broker->rank > 0 ? 0 : fail(err, "%s", unread.text);
-}
-
 static int set_up(struct broker *broker, const char *launch_fd,
                   struct error *err)
 {
@@ -109,7 +84,7 @@ static int set_up(struct broker *broker, const char *launch_fd,
     if (!(broker->children = children_create(broker->loop, err)) ||
         !(broker->lifecycle = lifecycle_create(broker, err)) ||
         !(broker->rundir = rundir_create(broker, err)) ||
-        join(broker, err) < 0 || program_check(broker, err) < 0 ||
+        boot_join(broker, err) < 0 || program_check(broker, err) < 0 ||
         host_load(broker->host, err) < 0)
         return -1;
     if (broker->rank > 0)

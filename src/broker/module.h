@@ -145,8 +145,3 @@ void held_release(struct held *held); /* accepts NULL */
  * with this abandon function; otherwise NULL. */
 void *module_find_held(struct module *module, struct msg *msg,
                        void (*abandon)(void *arg));
-
-/* The modules that there are; host.c lists the order in which they load. */
-extern const struct module_type store_module, resource_module, sched_module,
-    jobs_module, exec_module, rexec_module, rendezvous_module, perilog_module,
-    inventory_module, kvs_module;

@@ -34,6 +34,3 @@ bool router_drain(struct router *router);
 
 /* Takes a message from a socket, and does both. */
 void router_receive(struct router *router, struct msg *msg);
-
-/* ping, and event.publish. */
-extern const struct module_type router_service;

@@ -13,8 +13,6 @@
 
 #include "broker/broker.h"
 
-extern const struct module_type settings_service;
-
 /* Reads this broker's own sources, before it has met any other. */
 int settings_read(struct broker *broker, struct error *err);
 

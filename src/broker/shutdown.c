@@ -1,5 +1,7 @@
-#include "broker/shutdown.h"
-
+/* shutdown.c - ends the instance at a client's request.
+ *
+ * shutdown.start is answered at once, or if it is a stream, ended when the
+ * other brokers have gone. */
 #include "broker/lifecycle.h"
 #include "common/base/alloc.h"
 

@@ -53,16 +53,9 @@ struct cli {
     struct client *client;
 };
 
-extern const struct command flux_command, cancel_command, dmesg_command,
-    exec_command, getattr_command, help_command, job_command, jobs_command,
-    overlay_command, ping_command, resource_command, run_command, start_command,
-    submit_command, version_command, update_command, bulksubmit_command,
-    config_command, env_command, python_command, event_command,
-    hostlist_command, logger_command, lsattr_command, module_command,
-    setattr_command, uptime_command, kvs_command, queue_command, pgrep_command,
-    pkill_command, watch_command, archive_command, alloc_command, batch_command,
-    broker_command, keygen_command, mpirun_command, proxy_command,
-    pstree_command, relay_command, shutdown_command, top_command, uri_command;
+/* Those that other commands refer to.  main.c lists them all. */
+extern const struct command flux_command, cancel_command, help_command,
+    mpirun_command, proxy_command;
 
 /* NULL if it has none of that name. */
 const struct command *cli_subcommand(const struct command *command,

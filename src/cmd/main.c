@@ -5,8 +5,59 @@
 #include "common/base/alloc.h"
 #include "common/base/process.h"
 
+/* As --help lists them: by purpose, with the most used first. */
+#define COMMANDS(X)                                                            \
+    X(start_command)                                                           \
+    X(run_command)                                                             \
+    X(submit_command)                                                          \
+    X(bulksubmit_command)                                                      \
+    X(batch_command)                                                           \
+    X(alloc_command)                                                           \
+    X(mpirun_command)                                                          \
+    X(jobs_command)                                                            \
+    X(top_command)                                                             \
+    X(job_command)                                                             \
+    X(watch_command)                                                           \
+    X(pstree_command)                                                          \
+    X(pgrep_command)                                                           \
+    X(cancel_command)                                                          \
+    X(pkill_command)                                                           \
+    X(update_command)                                                          \
+    X(resource_command)                                                        \
+    X(queue_command)                                                           \
+    X(uptime_command)                                                          \
+    X(proxy_command)                                                           \
+    X(uri_command)                                                             \
+    X(shutdown_command)                                                        \
+    X(exec_command)                                                            \
+    X(archive_command)                                                         \
+    X(kvs_command)                                                             \
+    X(hostlist_command)                                                        \
+    X(python_command)                                                          \
+    X(env_command)                                                             \
+    X(event_command)                                                           \
+    X(logger_command)                                                          \
+    X(dmesg_command)                                                           \
+    X(config_command)                                                          \
+    X(module_command)                                                          \
+    X(getattr_command)                                                         \
+    X(setattr_command)                                                         \
+    X(lsattr_command)                                                          \
+    X(overlay_command)                                                         \
+    X(ping_command)                                                            \
+    X(keygen_command)                                                          \
+    X(broker_command)                                                          \
+    X(relay_command)                                                           \
+    X(mini_command)                                                            \
+    X(version_command)                                                         \
+    X(help_command)
+
+#define DECLARE(name) extern const struct command name;
+#define ADDRESS(name) &name,
+COMMANDS(DECLARE)
+
 /* The spelling that scripts for older Flux releases use. */
-static const struct command mini_command = {
+const struct command mini_command = {
     "mini", "COMMAND [ARGS...]",
     "Older spellings of run, submit and bulksubmit", .wraps = true,
     .subcommands = (const struct command *const[]){
@@ -25,23 +76,7 @@ const struct command flux_command = {
     .wraps = true,
     .left_out = "admin content cron dump fsck gc housekeeping jobtap modprobe "
                 "multi-prog pmi restore sproc startlog",
-    /* As --help lists them: by purpose, with the most used first. */
-    .subcommands = (const struct command *const[]){
-        &start_command,      &run_command,      &submit_command,
-        &bulksubmit_command, &batch_command,    &alloc_command,
-        &mpirun_command,     &jobs_command,     &top_command,
-        &job_command,        &watch_command,    &pstree_command,
-        &pgrep_command,      &cancel_command,   &pkill_command,
-        &update_command,     &resource_command, &queue_command,
-        &uptime_command,     &proxy_command,    &uri_command,
-        &shutdown_command,   &exec_command,     &archive_command,
-        &kvs_command,        &hostlist_command, &python_command,
-        &env_command,        &event_command,    &logger_command,
-        &dmesg_command,      &config_command,   &module_command,
-        &getattr_command,    &setattr_command,  &lsattr_command,
-        &overlay_command,    &ping_command,     &keygen_command,
-        &broker_command,     &relay_command,    &mini_command,
-        &version_command,    &help_command,     NULL}};
+    .subcommands = (const struct command *const[]){COMMANDS(ADDRESS) NULL}};
 
 int main(int argc, char **argv)
 {

@@ -5,16 +5,39 @@
 
 /* In the order in which they run, so Lua sees what all the others have done.
  * STAGE_EXIT goes backwards.  outfile is early, to hear what the others log;
- * memory knows why a task was killed before failure guesses;
- * files needs tmpdir's folder; and oom is late, to affect the tasks alone. */
-static const struct plugin *const stack[] = {
-    &environment_plugin, &options_plugin,   &outfile_plugin, &affinity_plugin,
-    &gpu_plugin,         &rlimit_plugin,    &pty_plugin,     &input_plugin,
-    &output_plugin,      &world_plugin,     &pmi_plugin,     &pmix_plugin,
-    &barrier_plugin,     &memory_plugin,    &failure_plugin, &signal_plugin,
-    &tmpdir_plugin,      &files_plugin,     &expand_plugin,  &stage_plugin,
-    &oom_plugin,         &proctable_plugin, &share_plugin,   &lua_plugin,
-};
+ * memory knows why a task was killed before failure guesses; files needs
+ * tmpdir's folder; and oom is late, to affect the tasks alone. */
+#define PLUGINS(X)                                                             \
+    X(environment_plugin)                                                      \
+    X(options_plugin)                                                          \
+    X(outfile_plugin)                                                          \
+    X(affinity_plugin)                                                         \
+    X(gpu_plugin)                                                              \
+    X(rlimit_plugin)                                                           \
+    X(pty_plugin)                                                              \
+    X(input_plugin)                                                            \
+    X(output_plugin)                                                           \
+    X(world_plugin)                                                            \
+    X(pmi_plugin)                                                              \
+    X(pmix_plugin)                                                             \
+    X(barrier_plugin)                                                          \
+    X(memory_plugin)                                                           \
+    X(failure_plugin)                                                          \
+    X(signal_plugin)                                                           \
+    X(tmpdir_plugin)                                                           \
+    X(files_plugin)                                                            \
+    X(expand_plugin)                                                           \
+    X(stage_plugin)                                                            \
+    X(oom_plugin)                                                              \
+    X(proctable_plugin)                                                        \
+    X(share_plugin)                                                            \
+    X(lua_plugin)
+
+#define DECLARE(name) extern const struct plugin name;
+#define ADDRESS(name) &name,
+PLUGINS(DECLARE)
+
+static const struct plugin *const stack[] = {PLUGINS(ADDRESS)};
 
 struct plugins {
     struct shell *shell;

@@ -47,13 +47,6 @@ struct plugin {
     } receives[3];
 };
 
-extern const struct plugin environment_plugin, tmpdir_plugin, affinity_plugin,
-    input_plugin, output_plugin, world_plugin, pmi_plugin, pmix_plugin,
-    barrier_plugin, failure_plugin, options_plugin, proctable_plugin,
-    lua_plugin, files_plugin, expand_plugin, gpu_plugin, oom_plugin,
-    rlimit_plugin, signal_plugin, outfile_plugin, pty_plugin, stage_plugin,
-    share_plugin, memory_plugin;
-
 int plugins_warm_up(struct error *err);
 void plugins_cool_down(const struct node *node);
 

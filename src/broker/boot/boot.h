@@ -12,9 +12,10 @@ struct boot_method {
     int (*join)(struct broker *broker, struct error *err);
 };
 
-extern const struct boot_method boot_pmi, boot_alone;
+extern const struct boot_method boot_alone; /* for others to fall back on */
 
-/* Joins by the first method that applies, or else stays alone. */
+/* Reads the configuration, and joins: over ssh if `flux start --hosts` started
+ * us, by [bootstrap] if that lists hosts, or else by one of the methods. */
 int boot_join(struct broker *broker, struct error *err);
 
 /* Sets "hostlist" and "broker.mapping" from each rank's host name, and a text

@@ -4,14 +4,13 @@
  * follows the job's time limit and its fate, posts the instance's URI, and at
  * the end hands over the records of the instance's jobs.
  *
- * The parent may be flux-core, which gives no share and keeps no records. */
+ * The parent may be flux-core, which gives no share and keeps no records.
+ *
+ *     parent.share  ->  graph, cores, gpus, properties; or nothing, if the
+ *                       broker must find out for itself */
 #pragma once
 
 #include "broker/broker.h"
-
-/* parent.share  ->  graph, cores, gpus, properties; or nothing, if the broker
- *                   must find out for itself */
-extern const struct module_type parent_service;
 
 /* Each of these accepts NULL, which is what a broker that is not nested has. */
 

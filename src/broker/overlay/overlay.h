@@ -5,8 +5,6 @@
 #include "broker/broker.h"
 #include "broker/overlay/tree.h"
 
-extern const struct module_type overlay_service, survey_service;
-
 /* Sets broker->overlay, even on failure, and the broker's rank and size. */
 int overlay_create(struct broker *broker, uint32_t rank, uint32_t size,
                    struct error *err);
