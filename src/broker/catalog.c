@@ -24,14 +24,13 @@ static const struct optional *find_optional(const char *name)
     return NULL;
 }
 
-static struct module_status *find(struct host *host, const char *name)
+static struct module *find(struct host *host, const char *name)
 {
     const struct optional *optional = find_optional(name);
     return host_find(host, optional ? optional->name : name);
 }
 
-static struct module_status *find_addressee(struct host *host,
-                                            const char *topic)
+static struct module *find_addressee(struct host *host, const char *topic)
 {
     AUTO(free) char *name = xstrndup(topic, strcspn(topic, "."));
     return find(host, name);
@@ -49,17 +48,17 @@ const char *catalog_topic(struct host *host, const char *topic)
     return NULL;
 }
 
-static json_t *describe(const struct module_status *status, double now)
+static json_t *describe(const struct module *module, double now)
 {
     enum { RUNNING = 1 };
     AUTO(strv) struct strv services = {0};
     json_t *names = json_array();
 
-    host_list_services(status->type, &services);
+    host_list_services(module->type, &services);
     for (size_t i = 0; i < services.count; i++)
         json_array_append_new(names, json_string(services.items[i]));
-    return xpack("{s:s s:s s:i s:i s:o s:i s:i}", "name", status->type->name,
-                 "path", "builtin", "idle", (int)(now - status->last_active),
+    return xpack("{s:s s:s s:i s:i s:o s:i s:i}", "name", module->type->name,
+                 "path", "builtin", "idle", (int)(now - module->last_active),
                  "status", RUNNING, "services", names, "sendqueue", 0,
                  "recvqueue", 0);
 }
@@ -67,13 +66,13 @@ static json_t *describe(const struct module_status *status, double now)
 static int on_list(void *self, struct msg *request, struct error *err)
 {
     struct host *host = module_broker(self)->host;
-    const struct module_status *status;
+    const struct module *module;
     json_t *list = json_array();
 
-    for (size_t i = 0; (status = host_module(host, i)); i++)
-        if (!status->removed)
+    for (size_t i = 0; (module = host_module(host, i)); i++)
+        if (!module->removed)
             json_array_append_new(list,
-                                  describe(status, ev_now(module_loop(self))));
+                                  describe(module, ev_now(module_loop(self))));
     return module_respond(self, request, xpack("{s:o}", "mods", list));
 }
 
@@ -89,9 +88,9 @@ static int on_remove(void *self, struct msg *request, struct error *err)
 
     if (msg_unpack(request, err, "{s:s}", "name", &name) < 0)
         return -1;
-    struct module_status *status = find(module_broker(self)->host, name);
+    struct module *module = find(module_broker(self)->host, name);
     const struct optional *optional = find_optional(name);
-    if (!status || status->removed)
+    if (!module || module->removed)
         return fail_code(err, ENOENT, "no module '%s' is loaded on rank %u",
                          name, module_rank(self));
     if (!optional)
@@ -100,7 +99,7 @@ static int on_remove(void *self, struct msg *request, struct error *err)
                          "jobs depend on it (only sched and kvs can be; 'flux "
                          "config reload' reconfigures any module)",
                          name);
-    status->removed = true;
+    module->removed = true;
     notify(self, optional->on_remove);
     module_log(self, LOG_INFO, "removed %s", optional->name);
     return module_respond(self, request, NULL);
@@ -113,18 +112,18 @@ static int on_load(void *self, struct msg *request, struct error *err)
 
     if (msg_unpack(request, err, "{s:s s?o}", "path", &name, "args", &args) < 0)
         return -1;
-    struct module_status *status = find(module_broker(self)->host, name);
+    struct module *module = find(module_broker(self)->host, name);
     const struct optional *optional = find_optional(name);
-    if (!status)
+    if (!module)
         return fail_code(err, ENOENT,
                          "rank %u has no module '%s' (all are built in, and "
                          "none is loaded from a file)",
                          module_rank(self), name);
-    if (!status->removed || !optional)
+    if (!module->removed || !optional)
         return fail_code(err, EEXIST, "%s is already loaded", name);
     if (json_array_size(args) > 0)
         return fail(err, "%s takes no arguments", name);
-    status->removed = false;
+    module->removed = false;
     notify(self, optional->on_load);
     module_log(self, LOG_INFO, "loaded %s", optional->name);
     return module_respond(self, request, NULL);
@@ -138,21 +137,21 @@ static json_t *encode_counts(const json_int_t counts[MSG_KINDS])
 
 static int on_stats_get(void *self, struct msg *request, struct error *err)
 {
-    const struct module_status *status =
+    const struct module *module =
         find_addressee(module_broker(self)->host, request->topic);
 
     return module_respond(self, request,
-                          xpack("{s:o s:o}", "tx", encode_counts(status->sent),
-                                "rx", encode_counts(status->received)));
+                          xpack("{s:o s:o}", "tx", encode_counts(module->sent),
+                                "rx", encode_counts(module->received)));
 }
 
 static int on_stats_clear(void *self, struct msg *request, struct error *err)
 {
-    struct module_status *status =
+    struct module *module =
         find_addressee(module_broker(self)->host, request->topic);
 
-    memset(status->sent, 0, sizeof(status->sent));
-    memset(status->received, 0, sizeof(status->received));
+    memset(module->sent, 0, sizeof(module->sent));
+    memset(module->received, 0, sizeof(module->received));
     return module_respond(self, request, NULL);
 }
 

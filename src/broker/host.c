@@ -2,10 +2,7 @@
 
 #include <uthash.h>
 
-#include "broker/attrs.h"
 #include "broker/catalog.h"
-#include "broker/lifecycle.h"
-#include "broker/log.h"
 #include "broker/overlay/overlay.h"
 #include "broker/requests.h"
 #include "broker/router.h"
@@ -42,13 +39,6 @@
 MODULES(DECLARE)
 
 static const struct module_type *const types[] = {MODULES(ADDRESS)};
-
-struct module {
-    struct host *host;
-    const struct module_type *type;
-    void *self;
-    struct module_status status;
-};
 
 struct route {
     struct module *module;
@@ -105,11 +95,8 @@ static int load(struct host *host, const struct module_type *type,
 {
     struct module *module = &host->modules[host->count];
 
-    *module = (struct module){
-        .host = host,
-        .type = type,
-        .self = module,
-        .status = {type, .last_active = ev_now(host->broker->loop)}};
+    *module = (struct module){host->broker, type, module,
+                              .last_active = ev_now(host->broker->loop)};
     if (type->load && !(module->self = type->load(module, err)))
         return -1;
     host->count++;
@@ -133,9 +120,9 @@ int host_load(struct host *host, struct error *err)
     return 0;
 }
 
-struct module_status *host_module(struct host *host, size_t index)
+struct module *host_module(struct host *host, size_t index)
 {
-    return index < host->count ? &host->modules[index].status : NULL;
+    return index < host->count ? &host->modules[index] : NULL;
 }
 
 static bool contains(const struct strv *list, const char *item)
@@ -157,16 +144,16 @@ void host_list_services(const struct module_type *type, struct strv *services)
     }
 }
 
-struct module_status *host_find(struct host *host, const char *name)
+struct module *host_find(struct host *host, const char *name)
 {
     for (size_t i = 0; i < host->count; i++)
         if (streq(host->modules[i].type->name, name))
-            return &host->modules[i].status;
+            return &host->modules[i];
     for (size_t i = 0; i < host->count; i++) {
         AUTO(strv) struct strv services = {0};
         host_list_services(host->modules[i].type, &services);
         if (contains(&services, name))
-            return &host->modules[i].status;
+            return &host->modules[i];
     }
     return NULL;
 }
@@ -234,22 +221,10 @@ const char *host_ask(struct host *host, enum host_question question)
     return holdout;
 }
 
-static void count(struct module *module, json_int_t counts[MSG_KINDS],
-                  const struct msg *msg)
-{
-    counts[__builtin_ctz(msg->type)]++;
-    module->status.last_active = ev_now(module_loop(module));
-}
-
-void host_count_passing(struct module *module, const struct msg *msg, bool sent)
-{
-    count(module, sent ? module->status.sent : module->status.received, msg);
-}
-
 static int admit(const struct module *module, const struct handler *handler,
                  const struct msg *msg, struct error *err)
 {
-    if (module->status.removed && !(msg->rolemask & ROLE_MODULE) &&
+    if (module->removed && !(msg->rolemask & ROLE_MODULE) &&
         text_after(msg->topic, module->type->name))
         return fail_code(err, ENOSYS,
                          "the module %s has been removed ('flux module load "
@@ -262,7 +237,7 @@ static int admit(const struct module *module, const struct handler *handler,
         return fail_code(err, EPROTO, "%s needs the streaming flag",
                          msg->topic);
     if (!(msg->rolemask & ROLE_MODULE) && !(msg->flags & MSG_NORESPONSE))
-        return requests_check_room(&module->host->held, msg, err);
+        return requests_check_room(&module->broker->host->held, msg, err);
     return 0;
 }
 
@@ -271,7 +246,7 @@ static void invoke(struct module *module, const struct handler *handler,
 {
     struct error err;
 
-    count(module, module->status.received, msg);
+    module_count(module, module->received, msg);
     if (admit(module, handler, msg, &err) == 0 &&
         handler->handle(module->self, msg, &err) == 0)
         return;
@@ -362,143 +337,14 @@ void host_deliver_response(struct host *host, struct msg *response)
     struct call answered = *call;
     if (msg_is_final(response))
         call_cancel(call);
-    count(answered.module, answered.module->status.received, response);
+    module_count(answered.module, answered.module->received, response);
     answered.callback(answered.arg, response);
-}
-
-struct broker *module_broker(struct module *module)
-{
-    return module->host->broker;
-}
-
-struct ev_loop *module_loop(struct module *module)
-{
-    return module_broker(module)->loop;
-}
-
-struct children *module_children(struct module *module)
-{
-    return module_broker(module)->children;
-}
-
-uint32_t module_rank(struct module *module)
-{
-    return module_broker(module)->rank;
-}
-
-uint32_t module_size(struct module *module)
-{
-    return module_broker(module)->size;
-}
-
-const char *module_attr(struct module *module, const char *name)
-{
-    return env_get(&module_broker(module)->attrs, name);
-}
-
-void module_log(struct module *module, int level, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    AUTO(free) char *text = xvasprintf(format, args);
-    va_end(args);
-    log_append(module_broker(module), level, module->type->name, text);
-}
-
-void module_fail(struct module *module, const struct error *why)
-{
-    lifecycle_fail(module_broker(module)->lifecycle, "%s", why->text);
-}
-
-static void ignore_end(void *arg, int wait_status)
-{
-}
-
-bool module_leave_behind(struct module *module, pid_t pid)
-{
-    struct broker *broker = module_broker(module);
-
-    if (!broker->stranded)
-        return false;
-    children_unwatch(broker->children, pid);
-    children_watch(broker->children, pid, ignore_end, NULL);
-    env_set(&broker->attrs, "rundir-cleanup", "0");
-    return true;
-}
-
-const struct idset *module_reach(struct module *module)
-{
-    return tree_online(overlay_tree(module_broker(module)->overlay));
-}
-
-double module_duration(struct module *module, const char *name)
-{
-    return module_attr(module, name)
-               ? attrs_duration(module_broker(module), name)
-               : 0;
-}
-
-void module_send(struct module *module, struct msg *msg)
-{
-    struct broker *broker = module_broker(module);
-
-    count(module, module->status.sent, msg);
-    msg->userid = broker->userid;
-    msg->rolemask = ROLE_OWNER | ROLE_MODULE;
-    if (msg->type == MSG_REQUEST) {
-        msg->nhops = 0;
-        msg_push_hop(msg, HOP_MODULE, broker->rank);
-    }
-    router_enqueue(broker->router, msg);
-}
-
-int module_respond(struct module *module, struct msg *request, json_t *json)
-{
-    if (request->flags & MSG_NORESPONSE)
-        json_decref(json);
-    else
-        module_send(module, msg_response(request, json));
-    return 0;
-}
-
-void module_respond_error(struct module *module, struct msg *request,
-                          const struct error *err)
-{
-    if (!(request->flags & MSG_NORESPONSE))
-        module_send(module, msg_error(request, err->code ? err->code : EINVAL,
-                                      err->text));
-}
-
-void module_end_stream(struct module *module, struct msg *request)
-{
-    module_send(module, msg_error(request, ENODATA, NULL));
-}
-
-void module_fan_out(struct module *module, struct msg *notice,
-                    const struct idset *ranks)
-{
-    const struct tree *tree = overlay_tree(module_broker(module)->overlay);
-
-    for (size_t i = 0; i < tree_count_children(tree); i++) {
-        const struct link *child = tree_child(tree, i);
-        AUTO(idset) struct idset branch = {0};
-
-        idset_assign(&branch, &child->reach);
-        idset_intersect(&branch, ranks);
-        if (idset_empty(&branch))
-            continue;
-        json_t *json = json_copy(msg_json(notice));
-        json_object_set_new(json, "ranks", idset_to_json(&branch));
-        module_send(module, msg_with_bulk(msg_notice(child->peer.rank,
-                                                     notice->topic, json),
-                                          blob_ref(notice->bulk)));
-    }
 }
 
 struct call *module_call(struct module *module, struct msg *request,
                          reply_fn *callback, void *arg)
 {
-    struct host *host = module->host;
+    struct host *host = module->broker->host;
     struct call *call = xmalloc(sizeof(*call));
 
     request->matchtag = ++host->last_matchtag;
@@ -511,18 +357,18 @@ struct call *module_call(struct module *module, struct msg *request,
 void call_cancel(struct call *call)
 {
     if (call)
-        HASH_DEL(call->module->host->calls, call);
+        HASH_DEL(call->module->broker->host->calls, call);
     free(call);
 }
 
 struct held *module_hold(struct module *module, struct msg *request,
                          void (*abandon)(void *arg), void *arg)
 {
-    return requests_add(&module->host->held, request, abandon, arg);
+    return requests_add(&module->broker->host->held, request, abandon, arg);
 }
 
 void *module_find_held(struct module *module, struct msg *msg,
                        void (*abandon)(void *arg))
 {
-    return held_arg(find_named(module->host, msg), abandon);
+    return held_arg(find_named(module->broker->host, msg), abandon);
 }

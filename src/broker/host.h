@@ -8,8 +8,10 @@ enum host_question { HOST_READY, HOST_DRAINED, HOST_STOPPED };
 enum { MSG_KINDS = 4 }; /* request, response, event, control */
 
 /* What the host keeps about each module. */
-struct module_status {
+struct module {
+    struct broker *broker;
     const struct module_type *type;
+    void *self;
     bool removed; /* it keeps its state, but clients cannot reach it */
     double last_active;
     json_int_t sent[MSG_KINDS], received[MSG_KINDS];
@@ -24,10 +26,10 @@ void host_destroy(struct host *host);
 int host_load(struct host *host, struct error *err);
 
 /* In the order of loading; NULL after the last. */
-struct module_status *host_module(struct host *host, size_t index);
+struct module *host_module(struct host *host, size_t index);
 
 /* The module with this name, or else the first with this service; or NULL. */
-struct module_status *host_find(struct host *host, const char *name);
+struct module *host_find(struct host *host, const char *name);
 
 /* Adds the services of a module, the first words of its topics, to a list. */
 void host_list_services(const struct module_type *type, struct strv *services);
@@ -48,6 +50,11 @@ void host_deliver_event(struct host *host, struct msg *event);
  * for that sender, and returns true. */
 bool host_notice_disconnect(struct host *host, struct msg *request);
 
-/* Adds a message that a module only carries to its statistics. */
-void host_count_passing(struct module *module, const struct msg *msg,
-                        bool sent);
+/* Adds a message to a module's statistics: `sent` or `received`. */
+static inline void module_count(struct module *module,
+                                json_int_t counts[MSG_KINDS],
+                                const struct msg *msg)
+{
+    counts[__builtin_ctz(msg->type)]++;
+    module->last_active = ev_now(module->broker->loop);
+}

@@ -20,7 +20,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/broker/lifecycle.c src/broker/lifecycle.h \
 	src/broker/local.c src/broker/local.h \
 	src/broker/log.c src/broker/log.h \
-	src/broker/module.h \
+	src/broker/module.c src/broker/module.h \
 	src/broker/nest/enclosure.c src/broker/nest/enclosure.h \
 	src/broker/nest/handover.c src/broker/nest/handover.h \
 	src/broker/nest/parent.c src/broker/nest/parent.h \
@@ -47,6 +47,8 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/exec/exec.c \
 	src/modules/exec/gathering.c src/modules/exec/gathering.h \
 	src/modules/exec/questions.c src/modules/exec/questions.h \
+	src/modules/exec/runs.c \
+	src/modules/exec/state.h \
 	src/modules/exec/warm.c src/modules/exec/warm.h \
 	src/modules/jobs/adoption.c \
 	src/modules/jobs/attrs.c \
@@ -54,9 +56,9 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/catalog.c src/modules/jobs/catalog.h \
 	src/modules/jobs/claim.c \
 	src/modules/jobs/control.c \
-	src/modules/jobs/depend.c \
+	src/modules/jobs/depend.c src/modules/jobs/depend.h \
 	src/modules/jobs/dependency.c src/modules/jobs/dependency.h \
-	src/modules/jobs/errand.c \
+	src/modules/jobs/errand.c src/modules/jobs/errand.h \
 	src/modules/jobs/filter.c src/modules/jobs/filter.h \
 	src/modules/jobs/follow.c \
 	src/modules/jobs/history.c src/modules/jobs/history.h \
@@ -86,7 +88,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/reports.c \
 	src/modules/jobs/restore.c \
 	src/modules/jobs/reunion.c src/modules/jobs/reunion.h \
-	src/modules/jobs/run.c \
+	src/modules/jobs/run.c src/modules/jobs/run.h \
 	src/modules/jobs/spawn.c \
 	src/modules/jobs/spec.c src/modules/jobs/spec.h \
 	src/modules/jobs/step.c \
@@ -113,15 +115,19 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/rendezvous/meetings.c \
 	src/modules/rendezvous/names.c \
 	src/modules/rendezvous/rendezvous.c src/modules/rendezvous/rendezvous.h \
+	src/modules/resource/draining.c \
 	src/modules/resource/drains.c src/modules/resource/drains.h \
 	src/modules/resource/fake.c src/modules/resource/fake.h \
-	src/modules/resource/inventory.c \
+	src/modules/resource/inventory.c src/modules/resource/inventory.h \
 	src/modules/resource/layout.c src/modules/resource/layout.h \
 	src/modules/resource/resource.c \
 	src/modules/rexec/rexec.c \
+	src/modules/sched/census.c \
 	src/modules/sched/explain.c \
+	src/modules/sched/fit.c \
 	src/modules/sched/line.c src/modules/sched/line.h \
 	src/modules/sched/locality.c src/modules/sched/locality.h \
+	src/modules/sched/nodes.h \
 	src/modules/sched/overview.c \
 	src/modules/sched/plan.c src/modules/sched/plan.h \
 	src/modules/sched/pool.c src/modules/sched/pool.h \

@@ -21,10 +21,12 @@ enum {
     HANDLER_EVENT = 4,     /* the topic is an event's, not a request's */
 };
 
+/* Borrows msg.  Returning -1 sends err as the response. */
+typedef int handler_fn(void *self, struct msg *msg, struct error *err);
+
 struct handler {
     const char *topic;
-    /* Borrows msg.  Returning -1 sends err as the response. */
-    int (*handle)(void *self, struct msg *msg, struct error *err);
+    handler_fn *handle;
     int flags;
 };
 
@@ -33,7 +35,7 @@ struct module_type {
     const char *name;
     bool leader_only;                /* runs on rank 0 alone */
     const struct handler *handlers;  /* ends with a zeroed one */
-    const struct handler *parts[20]; /* more such tables, of a large module */
+    const struct handler *parts[24]; /* more such tables, of a large module */
 
     /* Returns `self` for all the others, or NULL to fail the start-up. */
     void *(*load)(struct module *module, struct error *err);

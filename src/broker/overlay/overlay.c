@@ -43,7 +43,7 @@ static bool send_to_peer(void *arg, struct peer peer, struct msg *msg)
     struct overlay *overlay = arg;
 
     if (overlay->module)
-        host_count_passing(overlay->module, msg, true);
+        module_count(overlay->module, overlay->module->sent, msg);
     return transport_send(overlay->transport, peer, msg);
 }
 
@@ -180,7 +180,7 @@ static void on_message(void *arg, struct peer from, struct msg *msg)
 {
     struct overlay *overlay = arg;
 
-    host_count_passing(overlay->module, msg, false);
+    module_count(overlay->module, overlay->module->received, msg);
     note_awake(overlay);
     tree_receive(overlay->tree, from, msg);
     router_drain(overlay->broker->router);

@@ -1,5 +1,5 @@
-/* errand.c - work that waits for another module's answer, and that must be
- * freed if the broker shuts down first. */
+#include "modules/jobs/errand.h"
+
 #include <utlist.h>
 
 #include "modules/jobs/jobs.h"

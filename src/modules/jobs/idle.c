@@ -29,7 +29,7 @@ static void on_scheduler_caught_up(struct errand *errand, struct msg *response)
     struct jobs *jobs = errand->jobs;
     struct idler *idler, *next;
 
-    DL_FOREACH_SAFE (*queues_idlers(jobs), idler, next) {
+    DL_FOREACH_SAFE (jobs->idlers, idler, next) {
         if (idler->until_empty ? jobs->active != NULL : jobs->runs != NULL)
             continue;
         module_respond(jobs->module, held_request(idler->held),
@@ -42,14 +42,14 @@ static void on_scheduler_caught_up(struct errand *errand, struct msg *response)
 
 /* Between one job's end and the next one's allocation nothing runs, so the
  * scheduler must have had its say. */
-void queues_notice_idle(struct jobs *jobs)
+void idlers_notify(struct jobs *jobs)
 {
     bool awaited = false;
     struct idler *idler;
 
     if (jobs->runs)
         return;
-    DL_FOREACH (*queues_idlers(jobs), idler)
+    DL_FOREACH (jobs->idlers, idler)
         awaited |= !idler->until_empty || !jobs->active;
     if (!awaited)
         return;
@@ -62,20 +62,20 @@ static int await(struct jobs *jobs, struct msg *request, bool until_empty)
 {
     struct idler *idler = xmalloc(sizeof(*idler));
 
-    *idler = (struct idler){queues_idlers(jobs),
+    *idler = (struct idler){&jobs->idlers,
                             module_hold(jobs->module, request, destroy, idler),
                             until_empty};
     DL_APPEND(*idler->list, idler);
-    queues_notice_idle(jobs);
+    idlers_notify(jobs);
     return 0;
 }
 
-int on_queue_drain(void *self, struct msg *request, struct error *err)
+static int on_drain(void *self, struct msg *request, struct error *err)
 {
     return await(self, request, true);
 }
 
-int on_queue_idle(void *self, struct msg *request, struct error *err)
+static int on_idle(void *self, struct msg *request, struct error *err)
 {
     return await(self, request, false);
 }
@@ -89,7 +89,7 @@ static int count_runs(const struct jobs *jobs)
     return count;
 }
 
-int on_alloc_query(void *self, struct msg *request, struct error *err)
+static int on_alloc_query(void *self, struct msg *request, struct error *err)
 {
     struct jobs *jobs = self;
     int kept_back = 0, offered = 0;
@@ -102,3 +102,10 @@ int on_alloc_query(void *self, struct msg *request, struct error *err)
                                 "alloc_pending", offered, "running",
                                 count_runs(jobs)));
 }
+
+const struct handler idle_handlers[] = {
+    {"job-manager.drain", on_drain},
+    {"job-manager.idle", on_idle},
+    {"job-manager.alloc-query", on_alloc_query},
+    {0},
+};

@@ -9,6 +9,7 @@
 #include "common/base/clock.h"
 #include "common/format/jobid.h"
 #include "modules/jobs/journal.h"
+#include "modules/jobs/reason.h"
 
 struct job *job_create(json_int_t id, struct spec *spec, int cc)
 {
@@ -279,6 +280,13 @@ static void unload(void *self)
     free(jobs);
 }
 
+extern const struct handler submit_handlers[], journal_handlers[],
+    queues_handlers[], depend_handlers[], report_handlers[], control_handlers[],
+    update_handlers[], wait_handlers[], watch_handlers[], list_handlers[],
+    tally_handlers[], purge_handlers[], recent_handlers[], bequest_handlers[],
+    output_handlers[], input_handlers[], lifetime_handlers[],
+    reunion_handlers[], overview_handlers[], idle_handlers[];
+
 const struct module_type jobs_module = {
     .name = "jobs",
     .leader_only = true,
@@ -287,16 +295,18 @@ const struct module_type jobs_module = {
     .configure = configure,
     .ready = ready,
     .drained = drained,
-    .parts = {submit_handlers, journal_handlers, queues_handlers,
-              depend_handlers, report_handlers, control_handlers,
-              update_handlers, wait_handlers, watch_handlers, list_handlers,
-              tally_handlers, purge_handlers, recent_handlers, bequest_handlers,
-              output_handlers, input_handlers, lifetime_handlers,
-              reunion_handlers, overview_handlers},
+    .parts = {submit_handlers,   journal_handlers,  queues_handlers,
+              depend_handlers,   report_handlers,   control_handlers,
+              update_handlers,   wait_handlers,     watch_handlers,
+              list_handlers,     tally_handlers,    purge_handlers,
+              recent_handlers,   bequest_handlers,  output_handlers,
+              input_handlers,    lifetime_handlers, reunion_handlers,
+              overview_handlers, idle_handlers},
     .handlers =
         (const struct handler[]){
             {"job-info.survey", on_survey},
             {"job-manager.store-trouble", on_store_trouble, HANDLER_INTERNAL},
+            {"job-manager.why", on_why},
             {"job-exec.spawn", on_spawn},
             {"job-exec.await-end", on_await_end, HANDLER_INTERNAL},
             {0},

@@ -8,5 +8,3 @@ struct jobs;
 
 /* To be called after each of a job's events. */
 void journal_note(struct jobs *jobs, const struct job *job);
-
-extern const struct handler journal_handlers[];

@@ -22,6 +22,3 @@ json_t *job_describe_outcome(const struct job *job);
 
 /* A new reference, or NULL.  Not for "annotations". */
 json_t *job_attr(const struct job *job, const char *name);
-
-extern const struct handler list_handlers[], purge_handlers[],
-    recent_handlers[], bequest_handlers[];

@@ -13,5 +13,3 @@ struct overview {
 
 /* Something that an overview or the job counts show has changed. */
 void overview_outdate(struct jobs *jobs);
-
-extern const struct handler overview_handlers[];

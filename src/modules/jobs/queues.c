@@ -12,7 +12,6 @@
 #include "common/format/constraint.h"
 #include "modules/jobs/catalog.h"
 #include "modules/jobs/jobs.h"
-#include "modules/jobs/reason.h"
 
 #define STATE_KEY "queues.settings"
 
@@ -22,7 +21,6 @@ struct queues {
      * that outlast a restart.  They outlast their queue's configuration too. */
     json_t *settings, *saved;
     bool restored;
-    struct idler *idlers;
 };
 
 /* One of a queue's two switches, by its keys in a request and a STATUS. */
@@ -134,11 +132,6 @@ int queues_configure(struct jobs *jobs, struct error *err)
 bool queues_ready(const struct jobs *jobs)
 {
     return jobs->queues->restored;
-}
-
-struct idler **queues_idlers(struct jobs *jobs)
-{
-    return &jobs->queues->idlers;
 }
 
 static const char *queue_name(const json_t *system)
@@ -382,47 +375,10 @@ static int on_start(void *self, struct msg *request, struct error *err)
     return pull_lever(self, request, starting, NULL, err);
 }
 
-static int on_stall(void *self, struct msg *notice, struct error *err)
-{
-    json_t *ids, *id;
-    size_t index;
-    int stalled;
-
-    if (msg_unpack(notice, err, "{s:o s:b}", "ids", &ids, "stalled", &stalled) <
-        0)
-        return -1;
-    json_array_foreach (ids, index, id) {
-        struct job *job = jobs_find(self, json_integer_value(id));
-        if (job)
-            job->stalled = stalled;
-    }
-    return 0;
-}
-
-static int on_estimate(void *self, struct msg *notice, struct error *err)
-{
-    json_int_t id;
-    double when;
-
-    if (msg_unpack(notice, err, "{s:I s:F}", "id", &id, "when", &when) < 0)
-        return -1;
-    struct job *job = jobs_find(self, id);
-    if (job)
-        job->t_estimate = when;
-    overview_outdate(self);
-    return 0;
-}
-
 const struct handler queues_handlers[] = {
     {"job-manager.queue-list", on_list},
     {"job-manager.queue-status", on_status},
     {"job-manager.queue-enable", on_enable},
     {"job-manager.queue-start", on_start},
-    {"job-manager.drain", on_queue_drain},
-    {"job-manager.idle", on_queue_idle},
-    {"job-manager.alloc-query", on_alloc_query},
-    {"job-manager.why", on_why},
-    {"job-sched.estimate", on_estimate, HANDLER_INTERNAL},
-    {"job-sched.stall", on_stall, HANDLER_INTERNAL},
     {0},
 };

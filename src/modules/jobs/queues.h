@@ -40,17 +40,3 @@ int queues_get_constraint(const struct jobs *jobs, const char *name,
 /* Drains a node, which gets no job meanwhile.  One that is drained already
  * keeps its reason. */
 void queues_drain_node(struct jobs *jobs, int rank, const char *reason);
-
-extern const struct handler queues_handlers[];
-
-/* The list that idle.c keeps. */
-struct idler **queues_idlers(struct jobs *jobs);
-
-/* idle.c */
-
-/* To be called when a job has gone, or has ceased to run. */
-void queues_notice_idle(struct jobs *jobs);
-
-int on_queue_drain(void *self, struct msg *request, struct error *err);
-int on_queue_idle(void *self, struct msg *request, struct error *err);
-int on_alloc_query(void *self, struct msg *request, struct error *err);

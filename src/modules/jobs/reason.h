@@ -10,5 +10,6 @@ struct jobs;
  * NULL if it is in any state but SCHED. */
 char *job_reason(struct jobs *jobs, const struct job *job);
 
-/* job-manager.why  id  ->  state, attempt, queued, dependencies, perilog */
+/* job-manager.why  id  ->  state, attempt, queued, dependencies, perilog,
+ *                          quarantine, failure */
 int on_why(void *self, struct msg *request, struct error *err);

@@ -27,6 +27,37 @@ static int on_deny(void *self, struct msg *msg, struct error *err)
     return 0;
 }
 
+static int on_stall(void *self, struct msg *notice, struct error *err)
+{
+    json_t *ids, *id;
+    size_t index;
+    int stalled;
+
+    if (msg_unpack(notice, err, "{s:o s:b}", "ids", &ids, "stalled", &stalled) <
+        0)
+        return -1;
+    json_array_foreach (ids, index, id) {
+        struct job *job = jobs_find(self, json_integer_value(id));
+        if (job)
+            job->stalled = stalled;
+    }
+    return 0;
+}
+
+static int on_estimate(void *self, struct msg *notice, struct error *err)
+{
+    json_int_t id;
+    double when;
+
+    if (msg_unpack(notice, err, "{s:I s:F}", "id", &id, "when", &when) < 0)
+        return -1;
+    struct job *job = jobs_find(self, id);
+    if (job)
+        job->t_estimate = when;
+    overview_outdate(self);
+    return 0;
+}
+
 static int on_started(void *self, struct msg *msg, struct error *err)
 {
     struct step *step;
@@ -155,6 +186,8 @@ static int on_shell_exception(void *self, struct msg *msg, struct error *err)
 const struct handler report_handlers[] = {
     {"job-sched.alloc", on_alloc, HANDLER_INTERNAL},
     {"job-sched.deny", on_deny, HANDLER_INTERNAL},
+    {"job-sched.estimate", on_estimate, HANDLER_INTERNAL},
+    {"job-sched.stall", on_stall, HANDLER_INTERNAL},
     {"job-exec.started", on_started, HANDLER_INTERNAL},
     {"job-exec.exited", on_exited, HANDLER_INTERNAL},
     {"job-exec.exception", on_shell_exception, HANDLER_INTERNAL},

@@ -25,8 +25,6 @@ double reunion_lease_s(struct jobs *jobs);
 
 #define REUNION_STATE_KEY "jobs.instance"
 
-extern const struct handler reunion_handlers[];
-
 /* quarantine.c: a job is not queued again while tasks of its last attempt may
  * live on, on nodes that were lost. */
 

@@ -143,7 +143,7 @@ static void retire(struct jobs *jobs, struct job *job)
     store_attempt(jobs, job, job_key(job));
     HASH_DEL(jobs->active, job);
     job_destroy(job);
-    queues_notice_idle(jobs);
+    idlers_notify(jobs);
 }
 
 static void requeue(struct jobs *jobs, struct job *job)
@@ -163,7 +163,7 @@ static void requeue(struct jobs *jobs, struct job *job)
     release_from_sched(jobs, job);
     jobs_enqueue(jobs, ids);
     module_send(jobs->module, msg_notice(0, "sched.resume", NULL));
-    queues_notice_idle(jobs);
+    idlers_notify(jobs);
 }
 
 static bool will_retry(const struct job *job)

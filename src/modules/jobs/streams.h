@@ -96,6 +96,3 @@ void input_resume(struct jobs *jobs, struct job *job, json_int_t offset,
                   bool eof);
 
 void input_destroy(struct input *input); /* accepts NULL */
-
-extern const struct handler watch_handlers[], output_handlers[],
-    input_handlers[];

@@ -24,5 +24,3 @@ void tally_note_purged(struct tally *tally, const char *queue);
 
 /* Of the active jobs that are in any of the states. */
 size_t tally_count(const struct tally *tally, int states);
-
-extern const struct handler tally_handlers[];

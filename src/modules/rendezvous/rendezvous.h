@@ -17,8 +17,6 @@ struct rendezvous {
     struct meeting *meetings;
 };
 
-typedef int handler_fn(void *self, struct msg *msg, struct error *err);
-
 /* Has the two functions below called once the world is not running. */
 int rendezvous_watch(struct rendezvous *rendezvous, const char *world,
                      struct error *err);

@@ -1,53 +1,13 @@
 /* inventory.c - rank 0's account of the nodes: it sets what they report against
- * what is configured, keeps the drains, and tells the scheduler of both.
+ * what is configured, and tells the scheduler what there is.
  *
  *     resource.add-node  rank, host, graph, cores, gpus, memory; properties, if
  *                        it is a share of an enclosing instance's node
- *     resource.drain     targets, reason, mode
- *     resource.undrain   targets, mode
- *     resource.status    ->  R, drain, online, offline, exclude, torpid
- *
- * With a statedir, a change to the drains is answered after its commit. */
-#include <utlist.h>
+ *     resource.status    ->  R, drain, online, offline, exclude, torpid */
+#include "modules/resource/inventory.h"
 
-#include "broker/module.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
-#include "common/base/text.h"
-#include "modules/resource/drains.h"
-#include "modules/resource/layout.h"
-
-#define STATE_KEY "resource.drains"
-
-/* A request that waits for the store. */
-struct commit {
-    struct inventory *inventory;
-    struct msg *request;
-    struct call *call;
-    struct commit *prev, *next;
-};
-
-struct inventory {
-    struct module *module;
-    json_t *tables;       /* that we read, as they were at the start */
-    struct layout layout; /* completed by what the nodes report */
-    struct drains *drains;
-    struct idset members; /* of the instance */
-    struct idset online;  /* those of them that are known */
-    bool may_return;
-    struct idset known; /* the ranks whose hardware has been reported */
-    struct call *restoring;
-    struct commit *commits;
-};
-
-static void tell_scheduler(struct inventory *inventory)
-{
-    module_send(
-        inventory->module,
-        msg_notice(0, "sched.drained",
-                   xpack("{s:o}", "ranks",
-                         idset_to_json(drains_ranks(inventory->drains)))));
-}
 
 static void verify(struct inventory *inventory, const struct rset_node *found)
 {
@@ -61,7 +21,7 @@ static void verify(struct inventory *inventory, const struct rset_node *found)
     idset_add(&ranks, found->rank);
     drains_add(inventory->drains, &ranks, why.text, clock_wall(),
                DRAIN_FINDING);
-    tell_scheduler(inventory);
+    draining_tell_scheduler(inventory);
 }
 
 static void offer(struct inventory *inventory, const struct rset_node *node,
@@ -191,157 +151,6 @@ static void add_fake_nodes(struct inventory *inventory)
     tell_of_online(inventory);
 }
 
-static void commit_destroy(struct commit *commit)
-{
-    DL_DELETE(commit->inventory->commits, commit);
-    call_cancel(commit->call);
-    msg_unref(commit->request);
-    free(commit);
-}
-
-static void on_committed(void *arg, struct msg *response)
-{
-    struct commit *commit = arg;
-    struct module *module = commit->inventory->module;
-    struct error err;
-
-    commit->call = NULL;
-    if (msg_check(response, &err) == 0) {
-        module_respond(module, commit->request, NULL);
-    } else {
-        error_set(
-            &err, err.code,
-            "it is done, but will not survive a restart until it is stored: %s",
-            err.text);
-        module_respond_error(module, commit->request, &err);
-    }
-    commit_destroy(commit);
-}
-
-/* Takes args. */
-static struct msg *store_request(const char *statement, json_t *args)
-{
-    return msg_request(
-        0, "store.query",
-        xpack("{s:s s:o}", "statement", statement, "args", args));
-}
-
-static int finish_change(struct inventory *inventory, struct msg *request)
-{
-    tell_scheduler(inventory);
-    if (!module_attr(inventory->module, "statedir"))
-        return module_respond(inventory->module, request, NULL);
-
-    struct commit *commit = xmalloc(sizeof(*commit));
-    *commit = (struct commit){inventory, msg_ref(request)};
-    struct msg *put = store_request(
-        "state.put", xpack("[s o]", STATE_KEY, drains_save(inventory->drains)));
-    json_object_set_new(put->json, "keep", json_true());
-    put->flags |= MSG_NORESPONSE;
-    module_send(inventory->module, put);
-    commit->call =
-        module_call(inventory->module, msg_request(0, "store.sync", NULL),
-                    on_committed, commit);
-    DL_APPEND(inventory->commits, commit);
-    return 0;
-}
-
-/* What a request to drain or undrain says. */
-struct change {
-    struct idset ranks;
-    const char *reason, *mode; /* mode is NULL unless it is forced */
-};
-
-static void auto_change(struct change *change)
-{
-    idset_clear(&change->ranks);
-}
-
-static int unpack_change(struct inventory *inventory, struct msg *request,
-                         struct change *change, struct error *err)
-{
-    const char *targets;
-
-    change->reason = "";
-    if (msg_unpack(request, err, "{s:s s?s s?s}", "targets", &targets, "reason",
-                   &change->reason, "mode", &change->mode) < 0)
-        return -1;
-    if (rset_find_targets(&inventory->layout.nodes, targets, &change->ranks,
-                          err) < 0)
-        return fail(err, "invalid targets: %s", err->text);
-    return idset_empty(&change->ranks) ? fail(err, "no target is named") : 0;
-}
-
-/* Fails if `keep` leaves any of the ranks, which are then in that state. */
-static int refuse_any(const struct idset *ranks,
-                      void (*keep)(struct idset *, const struct idset *),
-                      const struct idset *others, int code, const char *state,
-                      struct error *err)
-{
-    AUTO(idset) struct idset left = {0};
-
-    idset_assign(&left, ranks);
-    keep(&left, others);
-    if (idset_empty(&left))
-        return 0;
-    AUTO(free) char *list = idset_encode(&left);
-    return fail_code(err, code, "rank%s %s %s", plural(idset_count(&left)),
-                     list, state);
-}
-
-static int decode_mode(const char *name, struct error *err)
-{
-    if (!name || streq(name, "update"))
-        return DRAIN_UPDATE;
-    if (streq(name, "overwrite"))
-        return DRAIN_OVERWRITE;
-    if (streq(name, "force-overwrite"))
-        return DRAIN_AFRESH;
-    return fail(err,
-                "'%s' is not a mode (use update, overwrite or force-overwrite)",
-                name);
-}
-
-static int on_drain(void *self, struct msg *request, struct error *err)
-{
-    struct inventory *inventory = self;
-    AUTO(change) struct change change = {0};
-
-    if (unpack_change(inventory, request, &change, err) < 0)
-        return -1;
-    int mode = decode_mode(change.mode, err);
-    if (mode < 0 ||
-        refuse_any(&change.ranks, idset_intersect, &inventory->layout.excluded,
-                   EINVAL, "excluded", err) < 0 ||
-        (!change.mode && refuse_any(&change.ranks, idset_intersect,
-                                    drains_ranks(inventory->drains), EEXIST,
-                                    "already drained", err) < 0))
-        return -1;
-    AUTO(free) char *list = idset_encode(&change.ranks);
-    module_log(inventory->module, LOG_INFO, "draining rank %s: %s", list,
-               change.reason);
-    drains_add(inventory->drains, &change.ranks, change.reason, clock_wall(),
-               mode);
-    return finish_change(inventory, request);
-}
-
-static int on_undrain(void *self, struct msg *request, struct error *err)
-{
-    struct inventory *inventory = self;
-    AUTO(change) struct change change = {0};
-
-    if (unpack_change(inventory, request, &change, err) < 0 ||
-        (!change.mode && refuse_any(&change.ranks, idset_subtract,
-                                    drains_ranks(inventory->drains), EINVAL,
-                                    "not drained", err) < 0))
-        return -1;
-    AUTO(free) char *list = idset_encode(&change.ranks);
-    module_log(inventory->module, LOG_INFO, "undraining rank %s: %s", list,
-               change.reason);
-    drains_remove(inventory->drains, &change.ranks);
-    return finish_change(inventory, request);
-}
-
 static int on_status(void *self, struct msg *request, struct error *err)
 {
     struct inventory *inventory = self;
@@ -382,26 +191,6 @@ static int on_online(void *self, struct msg *event, struct error *err)
     return 0;
 }
 
-static void on_restored(void *arg, struct msg *response)
-{
-    struct inventory *inventory = arg;
-    struct error err;
-    json_t *rows;
-
-    inventory->restoring = NULL;
-    if (msg_unpack(response, &err, "{s:o}", "rows", &rows) < 0 ||
-        drains_restore(inventory->drains,
-                       json_object_get(json_array_get(rows, 0), "value"),
-                       &err) < 0) {
-        error_set(&err, err.code, "cannot restore the drained nodes: %s",
-                  err.text);
-        module_fail(inventory->module, &err);
-        return;
-    }
-    drains_remove(inventory->drains, &inventory->layout.excluded);
-    tell_scheduler(inventory);
-}
-
 /* A later table is checked, so that the next start will not refuse it. */
 static int reconfigure(struct inventory *inventory, json_t *tables,
                        struct error *err)
@@ -438,10 +227,7 @@ static int configure(void *self, struct error *err)
     inventory->drains = drains_create(&inventory->layout.nodes);
     if (inventory->layout.fake.nnodes > 0)
         add_fake_nodes(inventory);
-    if (module_attr(module, "statedir"))
-        inventory->restoring = module_call(
-            module, store_request("state.get", xpack("[s]", STATE_KEY)),
-            on_restored, inventory);
+    draining_restore(inventory);
     return 0;
 }
 
@@ -462,9 +248,7 @@ static void unload(void *self)
 {
     struct inventory *inventory = self;
 
-    while (inventory->commits)
-        commit_destroy(inventory->commits);
-    call_cancel(inventory->restoring);
+    draining_cancel(inventory);
     drains_destroy(inventory->drains);
     layout_clear(&inventory->layout);
     idset_clear(&inventory->members);
@@ -484,10 +268,9 @@ const struct module_type inventory_module = {
     .handlers =
         (const struct handler[]){
             {"resource.add-node", on_add_node, HANDLER_INTERNAL},
-            {"resource.drain", on_drain},
-            {"resource.undrain", on_undrain},
             {"resource.status", on_status},
             {EVENT_ONLINE, on_online, HANDLER_EVENT | HANDLER_INTERNAL},
             {0},
         },
+    .parts = {draining_handlers},
 };
