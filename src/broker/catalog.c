@@ -4,6 +4,7 @@
 
 #include "broker/host.h"
 #include "common/base/alloc.h"
+#include "common/base/clock.h"
 #include "common/base/text.h"
 
 /* The modules that an instance can do without for a while. */
@@ -155,11 +156,6 @@ static int on_stats_clear(void *self, struct msg *request, struct error *err)
     return module_respond(self, request, NULL);
 }
 
-static double seconds_of(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 static int on_rusage(void *self, struct msg *request, struct error *err)
 {
     const char *who = "self";
@@ -176,8 +172,8 @@ static int on_rusage(void *self, struct msg *request, struct error *err)
     else
         return fail(err, "'%s' is none of self, children and thread", who);
 
-    json_t *json = xpack("{s:f s:f}", "utime", seconds_of(usage.ru_utime),
-                         "stime", seconds_of(usage.ru_stime));
+    json_t *json = xpack("{s:f s:f}", "utime", timeval_seconds(usage.ru_utime),
+                         "stime", timeval_seconds(usage.ru_stime));
     const struct {
         const char *name;
         long value;

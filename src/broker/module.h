@@ -84,7 +84,8 @@ int module_config_fail(struct module *module, struct error *err,
                        const char *key, const char *format, ...) PRINTF(4);
 
 /* Fails, with "did you mean", unless the value of the key is NULL, or a table
- * of none but the known keys, which end with NULL. */
+ * of none but the known keys, which end with NULL as NAMES("a", "b") does. */
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 int module_config_keys(struct module *module, struct error *err,
                        const char *key, json_t *table,
                        const char *const *known);

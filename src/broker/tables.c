@@ -1,9 +1,8 @@
 #include "broker/tables.h"
 
+#include "broker/module.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
-
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const char *const read_by_modules[] = {
     "bootstrap", "fake-resources", "job-manager", "policy", "queues",

@@ -59,6 +59,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/message/haven.c src/common/message/haven.h \
 	src/common/message/kvs.h \
 	src/common/message/msg.c src/common/message/msg.h \
+	src/common/message/store.h \
 	src/common/message/tunnel.c src/common/message/tunnel.h \
 	src/common/message/uri.c src/common/message/uri.h \
 	src/common/message/wire.c src/common/message/wire.h \

@@ -3,16 +3,13 @@
 #include <fcntl.h>
 #include <malloc.h>
 
-static double to_seconds(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
+#include "common/base/clock.h"
 
 struct exec_result usage_to_result(const struct rusage *usage)
 {
     return (struct exec_result){.max_rss = usage->ru_maxrss * 1024LL,
-                                .cpu_time = to_seconds(usage->ru_utime) +
-                                            to_seconds(usage->ru_stime)};
+                                .cpu_time = timeval_seconds(usage->ru_utime) +
+                                            timeval_seconds(usage->ru_stime)};
 }
 
 static long own_peak_kb(void)

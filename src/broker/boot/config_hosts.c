@@ -1,11 +1,10 @@
 #include "broker/boot/config_hosts.h"
 
+#include "broker/module.h"
 #include "broker/tables.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 #include "common/format/hostlist.h"
-
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 void config_hosts_clear(struct config_hosts *all)
 {

@@ -6,6 +6,7 @@
 #include "common/format/delta.h"
 #include "common/format/jobid.h"
 #include "common/format/jobstate.h"
+#include "common/message/store.h"
 
 /* A page ends with the job that takes it past its size. */
 enum { PAGE_BYTES = 128 << 10, PAGES_IN_FLIGHT = 32 };
@@ -48,12 +49,10 @@ static void go_on(struct handover *handover)
         msg_unref(STEAL(handover->pacer));
     }
     if (handover->cursor)
-        handover->call = module_call(
-            handover->module,
-            msg_request(0, "store.query",
-                        xpack("{s:s s:o}", "statement", "bequest.next", "args",
-                              STEAL(handover->cursor))),
-            on_childs_page, handover);
+        handover->call =
+            module_call(handover->module,
+                        store_query("bequest.next", STEAL(handover->cursor)),
+                        on_childs_page, handover);
 }
 
 static void on_taken(void *arg, struct msg *response)

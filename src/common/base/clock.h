@@ -1,6 +1,7 @@
 /* clock.h - the time in seconds. */
 #pragma once
 
+#include <sys/time.h>
 #include <time.h>
 
 /* Since the epoch, in whole microseconds, which a double prints exactly. */
@@ -18,4 +19,9 @@ static inline double clock_steady(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static inline double timeval_seconds(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }

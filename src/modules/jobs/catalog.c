@@ -38,8 +38,7 @@ static int load_queue(struct queue *queue, struct module *module, json_t *table,
         return module_config_fail(module, err, key,
                                   "a queue needs a name, with no comma");
     if (module_config_keys(module, err, key, table,
-                           (const char *const[]){"requires", "policy", NULL}) <
-        0)
+                           NAMES("requires", "policy")) < 0)
         return -1;
     if (properties && !json_is_array(properties))
         return module_config_fail(module, err, requires_key,

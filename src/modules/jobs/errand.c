@@ -41,19 +41,6 @@ void errand_send(struct jobs *jobs, struct errand *errand, struct msg *request)
     errand->call = module_call(jobs->module, request, on_answer, errand);
 }
 
-struct msg *store_query(const char *statement, json_t *args)
-{
-    return msg_request(
-        0, "store.query",
-        xpack("{s:s s:o*}", "statement", statement, "args", args));
-}
-
-struct msg *store_keep(struct msg *query)
-{
-    json_object_set_new(query->json, "keep", json_true());
-    return query;
-}
-
 void store_tell(struct jobs *jobs, struct msg *request)
 {
     request->flags |= MSG_NORESPONSE;

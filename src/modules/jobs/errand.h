@@ -3,6 +3,7 @@
 #pragma once
 
 #include "broker/module.h"
+#include "common/message/store.h"
 
 struct jobs;
 
@@ -24,12 +25,5 @@ void errand_destroy(struct errand *errand);
 void errand_enlist(struct jobs *jobs, struct errand *errand);
 void errand_delist(struct errand *errand);
 
-/* Takes args, which may be NULL. */
-struct msg *store_query(const char *statement, json_t *args);
-
-/* Has the store keep a write that its disk does not take, and answer when it
- * does.  Returns query. */
-struct msg *store_keep(struct msg *query);
-
-/* Takes a request, and wants no answer. */
+/* Takes a request to the store, and wants no answer. */
 void store_tell(struct jobs *jobs, struct msg *request);

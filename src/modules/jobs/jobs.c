@@ -159,15 +159,10 @@ static void on_change_stored(struct errand *errand, struct msg *response)
     struct acknowledgement *ack = (struct acknowledgement *)errand;
     struct error err;
 
-    if (msg_check(response, &err) == 0) {
+    if (store_check_sync(response, &err) == 0)
         module_respond(errand->jobs->module, ack->request, STEAL(ack->json));
-        return;
-    }
-    error_set(
-        &err, err.code,
-        "it is done, but will not survive a restart until it is stored: %s",
-        err.text);
-    module_respond_error(errand->jobs->module, ack->request, &err);
+    else
+        module_respond_error(errand->jobs->module, ack->request, &err);
 }
 
 int job_acknowledge(struct jobs *jobs, struct job *job, struct msg *request,

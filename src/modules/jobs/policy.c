@@ -11,12 +11,11 @@ static const char *const size_names[] = {"nnodes", "ncores", "ngpus", NULL};
 static const struct {
     const char *path, *const *keys;
 } tables[] = {
-    {"jobspec", (const char *const[]){"defaults", NULL}},
-    {"jobspec.defaults", (const char *const[]){"system", NULL}},
-    {"jobspec.defaults.system",
-     (const char *const[]){"duration", "queue", NULL}},
-    {"limits", (const char *const[]){"duration", "job-size", NULL}},
-    {"limits.job-size", (const char *const[]){"min", "max", NULL}},
+    {"jobspec", NAMES("defaults")},
+    {"jobspec.defaults", NAMES("system")},
+    {"jobspec.defaults.system", NAMES("duration", "queue")},
+    {"limits", NAMES("duration", "job-size")},
+    {"limits.job-size", NAMES("min", "max")},
     {"limits.job-size.min", size_names},
     {"limits.job-size.max", size_names},
 };
@@ -40,9 +39,9 @@ static int check_keys(const struct source *source)
     if (json_object_get(source->table, "access"))
         return refuse(source, "access",
                       "is not supported: an instance has one user");
-    if (module_config_keys(
-            source->module, source->err, source->key, source->table,
-            (const char *const[]){"jobspec", "limits", "scheduler", NULL}) < 0)
+    if (module_config_keys(source->module, source->err, source->key,
+                           source->table,
+                           NAMES("jobspec", "limits", "scheduler")) < 0)
         return -1;
     for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
         AUTO(free) char *key = xasprintf("%s.%s", source->key, tables[i].path);

@@ -343,20 +343,28 @@ static void start_tasks(struct run *run)
     step_launch(run->steps, run->job->R, run->job->spec, run->job->cc);
 }
 
-static void on_prolog_stored(struct errand *errand, struct msg *response)
+/* The run whose start waited for this write; NULL if it is not to go on. */
+static struct run *take_commit(struct errand *errand, struct msg *response)
 {
     struct exec_key key = ((struct commit *)errand)->key;
     struct job *job = jobs_find(errand->jobs, key.id);
     struct error err;
-    bool stored = record_check(errand->jobs, response, &err) == 0;
 
     if (!job || job->history.attempt != key.attempt ||
         job->history.state != JOB_RUN)
-        return;
-    if (stored)
-        start_tasks(job->run);
-    else
-        job_raise(errand->jobs, job, (struct exception){"store", err.text});
+        return NULL;
+    if (record_check(errand->jobs, response, &err) == 0)
+        return job->run;
+    job_raise(errand->jobs, job, (struct exception){"store", err.text});
+    return NULL;
+}
+
+static void on_prolog_stored(struct errand *errand, struct msg *response)
+{
+    struct run *run = take_commit(errand, response);
+
+    if (run)
+        start_tasks(run);
 }
 
 static void on_prolog_done(struct run *run, const char *failure)
@@ -388,18 +396,10 @@ void run_launch(struct run *run)
 
 static void on_alloc_stored(struct errand *errand, struct msg *response)
 {
-    struct jobs *jobs = errand->jobs;
-    struct exec_key key = ((struct commit *)errand)->key;
-    struct job *job = jobs_find(jobs, key.id);
-    struct error err;
-    bool stored = record_check(jobs, response, &err) == 0;
+    struct run *run = take_commit(errand, response);
 
-    if (!job || job->history.attempt != key.attempt)
-        return;
-    if (stored)
-        run_launch(job->run);
-    else
-        job_raise(jobs, job, (struct exception){"store", err.text});
+    if (run)
+        run_launch(run);
 }
 
 struct run *run_create(struct jobs *jobs, struct job *job, struct rset rset)

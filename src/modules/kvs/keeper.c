@@ -7,6 +7,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+#include "common/message/store.h"
 #include "modules/kvs/kvs.h"
 #include "modules/kvs/rows.h"
 
@@ -25,24 +26,18 @@ struct keeper {
     size_t waiting_size; /* the memory that they hold, roughly */
 };
 
-/* Takes args. */
-static json_t *query(const char *statement, json_t *args)
-{
-    return xpack("{s:s s:o}", "statement", statement, "args", args);
-}
-
 /* These need no answer: the store puts all that one callback sends into one
  * transaction, so the last row speaks for them. */
 static void write_row(void *arg, const char *row, json_t *value,
                       struct blob *bytes)
 {
     const struct keeper *keeper = arg;
-    json_t *write = value ? query("state.put", xpack("[s o]", row, value))
-                          : query("state.delete", xpack("[s]", row));
+    struct msg *write =
+        value ? store_query("state.put", xpack("[s o]", row, value))
+              : store_query("state.delete", xpack("[s]", row));
 
-    module_send(
-        keeper->kvs->module,
-        msg_with_bulk(msg_notice(0, "store.query", write), blob_ref(bytes)));
+    write->flags |= MSG_NORESPONSE;
+    module_send(keeper->kvs->module, msg_with_bulk(write, blob_ref(bytes)));
 }
 
 static reply_fn on_written;
@@ -56,8 +51,7 @@ static void write_waiting(struct keeper *keeper)
     rows_update(space->shown.root, space->tip.root, keeper->changed, write_row,
                 keeper);
     keeper->call =
-        module_call(keeper->kvs->module,
-                    msg_request(0, "store.query", query("state.put", last)),
+        module_call(keeper->kvs->module, store_query("state.put", last),
                     on_written, keeper);
     keeper->writing = STEAL(keeper->waiting);
     keeper->waiting_size = 0;
@@ -126,10 +120,9 @@ static reply_fn on_read;
 static void read_store(struct keeper *keeper, const char *statement,
                        const char *key)
 {
-    keeper->call = module_call(
-        keeper->kvs->module,
-        msg_request(0, "store.query", query(statement, xpack("[s]", key))),
-        on_read, keeper);
+    keeper->call =
+        module_call(keeper->kvs->module,
+                    store_query(statement, xpack("[s]", key)), on_read, keeper);
 }
 
 /* Goes on until a row needs its bytes, and asks for those.  `answer` has the

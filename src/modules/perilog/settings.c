@@ -6,8 +6,6 @@
 #include "common/base/text.h"
 #include "common/format/duration.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 void perilog_settings_clear(struct perilog_settings *settings)
 {
     strv_clear(&settings->command);

@@ -9,6 +9,7 @@
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/message/store.h"
 #include "modules/resource/inventory.h"
 
 #define STATE_KEY "resource.drains"
@@ -45,24 +46,11 @@ static void on_committed(void *arg, struct msg *response)
     struct error err;
 
     commit->call = NULL;
-    if (msg_check(response, &err) == 0) {
+    if (store_check_sync(response, &err) == 0)
         module_respond(module, commit->request, NULL);
-    } else {
-        error_set(
-            &err, err.code,
-            "it is done, but will not survive a restart until it is stored: %s",
-            err.text);
+    else
         module_respond_error(module, commit->request, &err);
-    }
     commit_destroy(commit);
-}
-
-/* Takes args. */
-static struct msg *store_request(const char *statement, json_t *args)
-{
-    return msg_request(
-        0, "store.query",
-        xpack("{s:s s:o}", "statement", statement, "args", args));
 }
 
 static int finish_change(struct inventory *inventory, struct msg *request)
@@ -73,11 +61,10 @@ static int finish_change(struct inventory *inventory, struct msg *request)
 
     struct commit *commit = xmalloc(sizeof(*commit));
     *commit = (struct commit){inventory, msg_ref(request)};
-    struct msg *put = store_request(
+    struct msg *put = store_query(
         "state.put", xpack("[s o]", STATE_KEY, drains_save(inventory->drains)));
-    json_object_set_new(put->json, "keep", json_true());
     put->flags |= MSG_NORESPONSE;
-    module_send(inventory->module, put);
+    module_send(inventory->module, store_keep(put));
     commit->call =
         module_call(inventory->module, msg_request(0, "store.sync", NULL),
                     on_committed, commit);
@@ -206,7 +193,7 @@ void draining_restore(struct inventory *inventory)
     if (module_attr(inventory->module, "statedir"))
         inventory->restoring =
             module_call(inventory->module,
-                        store_request("state.get", xpack("[s]", STATE_KEY)),
+                        store_query("state.get", xpack("[s]", STATE_KEY)),
                         on_restored, inventory);
 }
 

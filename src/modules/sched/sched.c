@@ -412,7 +412,6 @@ static int on_status(void *self, struct msg *request, struct error *err)
 
 static int configure(void *self, struct error *err)
 {
-    static const char *const keys[] = {"queue-policy", "queue-depth", NULL};
     struct sched *sched = self;
     json_t *table = json_object_get(module_config(sched->module), "sched");
     json_t *policy = json_object_get(table, "queue-policy");
@@ -420,7 +419,8 @@ static int configure(void *self, struct error *err)
     const char *name = policy ? json_string_value(policy) : "easy";
     json_int_t count = depth ? json_integer_value(depth) : SCHEDULER_DEPTH;
 
-    if (module_config_keys(sched->module, err, "sched", table, keys) < 0)
+    if (module_config_keys(sched->module, err, "sched", table,
+                           NAMES("queue-policy", "queue-depth")) < 0)
         return -1;
     if (!name || (!streq(name, "easy") && !streq(name, "fcfs")))
         return module_config_fail(sched->module, err, "sched.queue-policy",
