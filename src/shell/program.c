@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void program_clear(struct program *program)
+static void program_clear(struct program *program)
 {
     blob_unref(program->text);
     json_decref(program->json);

@@ -14,7 +14,5 @@ struct program {
     struct apps apps; /* none, unless its tasks run different programs */
 };
 
-void program_clear(struct program *program);
-
 /* Does nothing if it already holds this text. */
 int program_load(struct program *program, struct blob *text, struct error *err);

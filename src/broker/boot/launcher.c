@@ -37,7 +37,8 @@ static const struct launcher *find(void)
     return NULL;
 }
 
-int launcher_size(const struct launcher *launcher)
+/* How many it started; 0 if it does not say. */
+static int launcher_size(const struct launcher *launcher)
 {
     int64_t size = 0;
 

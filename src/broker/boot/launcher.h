@@ -15,9 +15,6 @@ struct launcher {
 /* The one that started us as one of several tasks, or may have; or NULL. */
 const struct launcher *launcher_of_several(void);
 
-/* How many it started; 0 if it does not say. */
-int launcher_size(const struct launcher *launcher);
-
 /* For a complaint that every task would make. */
 bool launcher_is_first_task(void);
 

@@ -36,7 +36,7 @@ static void greet(struct tree *tree, struct link *child)
             xpack("{s:O s:O}", "facts", tree->facts, "lineage", tree->lineage));
 }
 
-void children_greet(struct tree *tree)
+static void children_greet(struct tree *tree)
 {
     for (size_t i = 0; i < tree->nchildren; i++)
         if (link_is_live(tree->children[i]))

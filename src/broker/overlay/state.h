@@ -71,4 +71,3 @@ void child_hear(struct tree *tree, struct link *child, struct msg *msg);
 /* why is NULL for a goodbye.  A dead one's process is known to have ended. */
 void child_lose(struct tree *tree, struct link *child, const char *why,
                 bool dead);
-void children_greet(struct tree *tree);

@@ -9,8 +9,6 @@
 #include "modules/jobs/jobs.h"
 #include "modules/jobs/reason.h"
 
-struct attr;
-
 /* One job, with its R decoded at most once. */
 struct subject {
     struct jobs *jobs;
@@ -328,8 +326,8 @@ json_t *job_describe(struct jobs *jobs, const struct job *job, uint64_t wanted)
 
     json_object_set_new_nocheck(json, "id", json_integer(job->id));
     for (size_t i = 0; i < ARRAY_SIZE(attrs); i++) {
-        bool has = (wanted >> i & 1) && attrs[i].get;
-        json_t *value = has ? attrs[i].get(&subject, &attrs[i]) : NULL;
+        json_t *value =
+            wanted >> i & 1 ? attrs[i].get(&subject, &attrs[i]) : NULL;
         if (value)
             json_object_set_new_nocheck(json, attrs[i].name, value);
     }

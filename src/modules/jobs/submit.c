@@ -310,9 +310,8 @@ static int check(struct jobs *jobs, struct submission *submission,
     AUTO(json) json_t *jobspec = STEAL(submission->jobspec);
     AUTO(invocation) struct invocation invocation = {0};
 
-    if (jobs->closing || !jobs->restored)
-        return fail_code(err, ESHUTDOWN, "the instance is %s",
-                         jobs->closing ? "shutting down" : "still starting");
+    if (jobs->closing)
+        return fail_code(err, ESHUTDOWN, "the instance is shutting down");
     if (submission->urgency < URGENCY_HOLD || submission->urgency > URGENCY_MAX)
         return fail(err, "the urgency must be from %d to %d", URGENCY_HOLD,
                     URGENCY_MAX);

@@ -176,10 +176,8 @@ static void on_read(void *arg, struct msg *response)
     item_ref(draft.root);
     kvs_set_tip(keeper->kvs, space, space->shown);
     keeper->loaded = result == 0;
-    if (keeper->loaded) {
-        kvs_review_watches(keeper->kvs);
+    if (keeper->loaded)
         return;
-    }
     error_set(&err, err.code, "cannot read the stored KVS: %s", err.text);
     module_fail(keeper->kvs->module, &err);
 }

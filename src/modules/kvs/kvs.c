@@ -11,17 +11,10 @@
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
-enum { DEFAULT_LIMIT = 1 << 30, MOST_SPACES = 4096 };
+enum { MOST_SPACES = 4096 };
 
 /* Flux's clients ask for a new namespace with the hash of an empty dir. */
 #define EMPTY_DIR_REF "sha1-c0a9faf907dda6216fd73bf81d0b3b21a1a8cb91"
-
-static bool ready(void *self)
-{
-    const struct kvs *kvs = self;
-
-    return !kvs->keeper || keeper_has_loaded(kvs->keeper);
-}
 
 struct space *kvs_find_space(struct kvs *kvs, const char *name,
                              struct error *err)
@@ -29,12 +22,8 @@ struct space *kvs_find_space(struct kvs *kvs, const char *name,
     struct space *space;
 
     HASH_FIND_STR(kvs->spaces, name, space);
-    if (!space) {
+    if (!space)
         error_set(err, ENOTSUP, "there is no namespace '%s'", name);
-    } else if (space == kvs->primary && !ready(kvs)) {
-        error_set(err, EAGAIN, "the KVS is still being read from the statedir");
-        return NULL;
-    }
     return space;
 }
 
@@ -171,15 +160,12 @@ static int on_list(void *self, struct msg *request, struct error *err)
 
 static void *load(struct module *module, struct error *err)
 {
-    const char *limit = module_attr(module, "kvs.limit");
     AUTO(free) struct kvs *kvs = xcalloc(1, sizeof(*kvs));
     AUTO(item) struct item *root = item_dir();
     uint32_t salt[3];
 
     kvs->module = module;
-    kvs->limit = DEFAULT_LIMIT;
-    if (limit && text_to_size(limit, &kvs->limit, err) < 0)
-        return fail_null(err, "kvs.limit: %s", err->text);
+    text_to_size(module_attr(module, "kvs.limit"), &kvs->limit, NULL);
     if (getentropy(salt, sizeof(salt)) < 0)
         return fail_null(err, "cannot get random bytes: %m");
     snprintf(kvs->registry.prefix, sizeof(kvs->registry.prefix),
@@ -188,6 +174,13 @@ static void *load(struct module *module, struct error *err)
     if (module_attr(module, "statedir"))
         kvs->keeper = keeper_create(kvs);
     return STEAL(kvs);
+}
+
+static bool ready(void *self)
+{
+    const struct kvs *kvs = self;
+
+    return !kvs->keeper || keeper_has_loaded(kvs->keeper);
 }
 
 static bool stopped(void *self)

@@ -173,7 +173,7 @@ static int review_key(struct watch *watch, struct error *err)
     struct item *item = find(question, NULL, err);
 
     if (!item && !watch->seen && (question->flags & KVS_WAITCREATE) &&
-        (err->code == ENOENT || err->code == ENOTSUP || err->code == EAGAIN))
+        (err->code == ENOENT || err->code == ENOTSUP))
         return 1;
     if (!item)
         return -1;
