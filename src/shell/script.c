@@ -14,11 +14,10 @@ static struct first_line read_first_line(const struct task *task)
 {
     const struct env *env =
         task->env.vars.count ? &task->env : &task->shell->invocation.env;
-    AUTO(fd)
-    int cwd = open(task->cwd ? task->cwd : ".", O_PATH | O_CLOEXEC);
+    AUTO(fd) int cwd = open(task->cwd ?: ".", O_PATH | O_CLOEXEC);
     AUTO(free) char *file = process_find(task->argv[0], env, cwd);
-    AUTO(fd)
-    int fd = file ? openat(cwd, file, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    const int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
+    AUTO(fd) int fd = file ? openat(cwd, file, flags) : -1;
     struct first_line line = {0};
 
     if (pread(fd, line.text, sizeof(line.text) - 1, 0) > 0)

@@ -52,8 +52,7 @@ static void auto_frames(struct frames *frames)
 static bool receive(void *socket, struct frames *frames)
 {
     for (bool more = true; more;) {
-        if (frames->count ==
-            MOST_FRAMES) /* no message of ours: keep the last */
+        if (frames->count == MOST_FRAMES) /* not ours: keep the last */
             zmq_msg_close(&frames->parts[--frames->count]);
         zmq_msg_t *part = &frames->parts[frames->count++];
         zmq_msg_init(part);

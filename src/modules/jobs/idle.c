@@ -94,9 +94,14 @@ static int on_alloc_query(void *self, struct msg *request, struct error *err)
     struct jobs *jobs = self;
     int kept_back = 0, offered = 0;
 
-    for (const struct job *job = jobs->active; job; job = job->hh.next)
-        if (job->history.state == JOB_SCHED && job_urgency(job) != URGENCY_HOLD)
-            ++*(queues_hold_back(jobs, job) ? &kept_back : &offered);
+    for (const struct job *job = jobs->active; job; job = job->hh.next) {
+        if (job->history.state != JOB_SCHED || job_urgency(job) == URGENCY_HOLD)
+            continue;
+        if (queues_hold_back(jobs, job))
+            kept_back++;
+        else
+            offered++;
+    }
     return module_respond(jobs->module, request,
                           xpack("{s:i s:i s:i}", "queue_length", kept_back,
                                 "alloc_pending", offered, "running",

@@ -37,7 +37,7 @@ struct job {
     struct run *run;         /* from alloc to free */
     struct input *input;     /* NULL until it has had some */
     struct quarantine *quarantine; /* may be NULL */
-    struct counted counted;
+    size_t *count; /* of the tally, that includes it; may be NULL */
     struct watcher *watchers;
     struct claim *claim; /* on its output, until that exists; may be NULL */
     /* Its output, once it is inactive: one or the other. */

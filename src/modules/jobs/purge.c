@@ -31,9 +31,10 @@ static void on_done(struct errand *errand, struct msg *response)
     struct purge *purge = (struct purge *)errand;
     struct error err;
 
-    if (msg_check(response, &err) < 0 ||
-        (purge->id >= 0 && purge->count == 0 &&
-         fail_code(&err, ENOENT, "%s: no such job", JOBID(purge->id)) < 0))
+    int result = msg_check(response, &err);
+    if (result == 0 && purge->id >= 0 && purge->count == 0)
+        result = fail_code(&err, ENOENT, "%s: no such job", JOBID(purge->id));
+    if (result < 0)
         module_respond_error(errand->jobs->module, purge->request, &err);
     else
         module_respond(errand->jobs->module, purge->request,

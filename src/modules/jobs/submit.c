@@ -335,8 +335,7 @@ static int check(struct jobs *jobs, struct submission *submission,
             DEPENDENCIES_MAX);
     if (spec_text(submission->spec)->size > JOBSPEC_MAX_BYTES)
         return fail_code(err, E2BIG,
-                         "the jobspec is too large (the limit is %d "
-                         "bytes)",
+                         "the jobspec is too large (the limit is %d bytes)",
                          JOBSPEC_MAX_BYTES);
     blob_unref(STEAL(submission->spec->text)); /* it may wait a long time */
     return 0;

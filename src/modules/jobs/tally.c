@@ -67,13 +67,13 @@ void tally_note(struct jobs *jobs, struct job *job)
 {
     int state = job->history.state;
 
-    if (job->counted.count)
-        --*STEAL(job->counted.count);
+    if (job->count)
+        --*STEAL(job->count);
     if (!(state & JOB_ACTIVE))
         return;
     struct queue_tally *queue = find_queue(jobs->tally, job_queue_name(job));
-    job->counted.count = &queue->active[ffs(state) - 1];
-    ++*job->counted.count;
+    job->count = &queue->active[ffs(state) - 1];
+    ++*job->count;
 }
 
 void tally_note_purged(struct tally *tally, const char *queue)

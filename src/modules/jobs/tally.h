@@ -8,11 +8,6 @@ struct job;
 struct jobs;
 struct tally;
 
-/* Where a job is counted.  A zeroed one is nowhere. */
-struct counted {
-    size_t *count;
-};
-
 struct tally *tally_create(void);
 void tally_destroy(struct tally *tally); /* accepts NULL */
 

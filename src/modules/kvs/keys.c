@@ -146,7 +146,7 @@ int keys_change(struct draft *draft, const char *key, enum change change,
     AUTO(item) struct item *new = change == CHANGE_APPEND
                                       ? append(place.found, item, key, err)
                                       : item_ref(item);
-    if (!new &&change == CHANGE_APPEND)
+    if (change == CHANGE_APPEND && !new)
         return -1;
     if (!new && !place.found)
         return 0;

@@ -176,8 +176,8 @@ int on_publish(void *self, struct msg *request, struct error *err)
     json_object_foreach (names, text, value)
         if (find(rendezvous, text))
             return fail_code(err, EEXIST, "'%s' is already published", text);
-    if (rendezvous->name_bytes + blob_size(msg_text(request)) > NAMES_MAX_MIB
-                                                                    << 20)
+    size_t bytes = blob_size(msg_text(request));
+    if (rendezvous->name_bytes + bytes > NAMES_MAX_MIB << 20)
         return fail_code(err, ENOSPC,
                          "too much is published (the limit is %d MiB)",
                          NAMES_MAX_MIB);
@@ -188,7 +188,7 @@ int on_publish(void *self, struct msg *request, struct error *err)
         name->text = xstrdup(text);
         name->world = xstrdup(world);
         name->value = json_incref(value);
-        name->bytes = blob_size(msg_text(request)) / json_object_size(names);
+        name->bytes = bytes / json_object_size(names);
         rendezvous->name_bytes += name->bytes;
         HASH_ADD_STR(rendezvous->names, text, name);
     }

@@ -208,7 +208,10 @@ int plan_allow(const struct plan *plan, int rank, const struct demand *demand,
         return slots;
     for (int refused = slots; refused - allowed > 1;) {
         int middle = (allowed + refused) / 2;
-        *(allows(plan, rank, demand, middle) ? &allowed : &refused) = middle;
+        if (allows(plan, rank, demand, middle))
+            allowed = middle;
+        else
+            refused = middle;
     }
     return allowed;
 }

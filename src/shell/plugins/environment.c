@@ -8,23 +8,22 @@
 static int prepare(const struct hook_call *call, struct error *err)
 {
     struct shell *shell = call->shell;
-    const char *enclosing = strrchr(shell->node->id_path, '/');
-    AUTO(free)
-    char *path = xasprintf("%s/%s", shell->node->id_path, JOBID(shell->key.id));
+    struct env *env = &shell->invocation.env;
+    const struct node *node = shell->node;
+    const char *enclosing = strrchr(node->id_path, '/');
+    AUTO(free) char *path =
+        xasprintf("%s/%s", node->id_path, JOBID(shell->key.id));
 
     if (enclosing)
-        env_set(&shell->invocation.env, "FLUX_ENCLOSING_ID", enclosing + 1);
+        env_set(env, "FLUX_ENCLOSING_ID", enclosing + 1);
     else
-        env_unset(&shell->invocation.env, "FLUX_ENCLOSING_ID");
-    env_set(&shell->invocation.env, "FLUX_JOB_ID_PATH", path);
-    env_set_number(&shell->invocation.env, "FLUX_JOB_ATTEMPT",
-                   shell->key.attempt);
-    env_set(&shell->invocation.env, "FLUX_URI", shell->node->uri);
-    env_set(&shell->invocation.env, "FLUX_JOB_ID", JOBID(shell->key.id));
-    env_set_number(&shell->invocation.env, "FLUX_JOB_SIZE",
-                   shell->taskmap.ntasks);
-    env_set_number(&shell->invocation.env, "FLUX_JOB_NNODES",
-                   (long long)shell->rset.count);
+        env_unset(env, "FLUX_ENCLOSING_ID");
+    env_set(env, "FLUX_JOB_ID_PATH", path);
+    env_set_number(env, "FLUX_JOB_ATTEMPT", shell->key.attempt);
+    env_set(env, "FLUX_URI", node->uri);
+    env_set(env, "FLUX_JOB_ID", JOBID(shell->key.id));
+    env_set_number(env, "FLUX_JOB_SIZE", shell->taskmap.ntasks);
+    env_set_number(env, "FLUX_JOB_NNODES", (long long)shell->rset.count);
     return 0;
 }
 

@@ -98,10 +98,9 @@ static int exit_task(const struct hook_call *call, struct error *err)
     AUTO(free) char *name = shell_name_task(shell, task->rank);
     AUTO(free) char *how = process_describe_end(task->wait_status);
     AUTO(free) char *why = told ? NULL : cause_find(task, failure->oom_kills);
-    AUTO(free)
-    char *cause = xasprintf("%s %s%s%s%s", name, how,
-                            code ? "" : " without finalizing PMI",
-                            why ? "; " : "", why ? why : "");
+    const char *deserted = code ? "" : " without finalizing PMI";
+    AUTO(free) char *cause = xasprintf("%s %s%s%s%s", name, how, deserted,
+                                       why ? "; " : "", why ?: "");
     bool alone =
         shell->taskmap.ntasks == 1 && !shell->spawned && !shell->has_spawned;
 

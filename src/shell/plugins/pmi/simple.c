@@ -16,6 +16,7 @@ struct caller {
 struct pmi {
     struct world *world;
     struct pmi_server *server; /* NULL if it is not offered */
+    struct pmi_server_ops ops;
     struct caller *callers;
 };
 
@@ -202,23 +203,27 @@ static int warm_up(struct error *err)
 
 static int init(const struct hook_call *call, struct error *err)
 {
-#define OPS                                                                    \
-    .abort = on_abort, .broken = on_broken, .began = on_began,                 \
-    .entered = on_entered, .put = on_put, .publish = on_publish,               \
-    .unpublish = on_unpublish, .lookup = on_lookup, .spawn = on_spawn
-    static const struct pmi_server_ops one_node = {OPS};
-    static const struct pmi_server_ops several = {OPS, .barrier = on_barrier};
     struct pmi *pmi = call->state;
     struct shell *shell = call->shell;
     struct world *world = pmi->world = shell->world;
 
     if (!(world->protocols & PROTOCOL_SIMPLE))
         return 0;
+    pmi->ops = (struct pmi_server_ops){
+        .abort = on_abort,
+        .broken = on_broken,
+        .began = on_began,
+        .entered = on_entered,
+        .put = on_put,
+        .publish = on_publish,
+        .unpublish = on_unpublish,
+        .lookup = on_lookup,
+        .spawn = on_spawn,
+        .barrier = shell->rset.count > 1 ? on_barrier : NULL};
     pmi->server = pmi_server_create(
         shell->loop, &(struct pmi_server_config){
                          shell->name, shell->taskmap.ntasks, shell->ntasks,
-                         shell->rset.count > 1 ? &several : &one_node, pmi,
-                         .parent = world->parent});
+                         &pmi->ops, pmi, .parent = world->parent});
     pmi->callers = xcalloc(shell->ntasks, sizeof(*pmi->callers));
     provide_keys(pmi);
     env_set(&shell->invocation.env, "FLUX_PMI_LIBRARY_PATH", library);
