@@ -86,8 +86,7 @@ static const struct attr {
     int (*check)(const char *value, struct error *err); /* NULL: read-only */
     const char *initial;
     enum {
-        START_UP, /* read once; flux setattr needs --force, and changes nothing
-                     else */
+        START_UP, /* read once, so flux setattr needs --force */
         PINNED,   /* in use: not even with --force */
         RUNTIME,  /* read at each use */
     } change;
@@ -217,8 +216,7 @@ bool attrs_was_assigned(const struct broker *broker, const char *name)
     return env_get(&broker->assigned, name) != NULL;
 }
 
-/* Whether the name, which ends at any '=', is none of ours but looks like one.
- */
+/* Whether it only looks like one of ours.  The name ends at any '='. */
 static bool is_mistaken(const char *name)
 {
     static const char *const ours[] = {"broker.", "tbon.", "log-", "conf.",

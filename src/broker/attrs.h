@@ -1,5 +1,4 @@
-/* attrs.h - the broker's attributes: named strings that say how it is
- * set up. */
+/* attrs.h - the broker's attributes: named strings that describe it. */
 #pragma once
 
 #include "broker/broker.h"

@@ -1,5 +1,4 @@
-/* broker.h - the parts of a broker, for each other.  Modules do not
- * see this. */
+/* broker.h - the parts of a broker, for each other and not for modules. */
 #pragma once
 
 #include "broker/module.h"

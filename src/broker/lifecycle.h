@@ -3,8 +3,7 @@
 
 #include "broker/broker.h"
 
-/* Blocks the signals that a broker handles.  Call it before any
- * thread starts. */
+/* Those that a broker handles.  Call it before any thread starts. */
 void lifecycle_block_signals(void);
 
 struct lifecycle *lifecycle_create(struct broker *broker, struct error *err);

@@ -14,8 +14,7 @@
 struct ledger;
 struct entry; /* one step */
 
-/* None of these may call back into the ledger.  `work` is what start returned.
- */
+/* None may call back into the ledger.  `work` is what start returned. */
 struct ledger_ops {
     /* Borrows a message for the broker. */
     void (*tell)(void *arg, struct msg *msg);

@@ -40,8 +40,7 @@ struct task {
     char *const *argv;
     struct strv own_argv; /* storage, if argv is not the program's */
     const char *cwd;      /* NULL for the shell's */
-    /* For plugins to set before it starts.  The shell closes
-     * the descriptors. */
+    /* For plugins to set before it starts.  The shell closes the fds. */
     struct env env;
     int stdio[3], inherit_fd;
     int terminal; /* the master of its pty, which pty.c owns; 0 if none */
@@ -92,8 +91,7 @@ void shell_clear(struct shell *shell);
 /* Takes a notice for the broker. */
 void shell_send(struct shell *shell, struct msg *notice);
 
-/* Each ends an ask.* question.  The first takes json, and bulk if there is one.
- */
+/* Each ends an ask.* question, and takes any json and bulk. */
 void shell_answer(struct shell *shell, struct msg *question, json_t *json);
 void shell_answer_bulk(struct shell *shell, struct msg *question, json_t *json,
                        struct blob *bulk);
@@ -136,8 +134,7 @@ void shell_condemn(struct shell *shell, int code, const char *note);
 /* Signals the tasks here. */
 void shell_signal(struct shell *shell, int signum);
 
-/* While held, what the tasks left running may go on, unless the job
- * is stopped. */
+/* While held, what the tasks left running may go on, short of a stop. */
 void shell_hold(struct shell *shell);
 void shell_release(struct shell *shell);
 

@@ -28,8 +28,7 @@ struct tether *tether_create(struct ev_loop *loop, struct node *node, int fd,
 /* Dropped if there is no broker. */
 void tether_send(struct tether *tether, struct msg *msg);
 
-/* Whether the broker is stopped together with what launched it, as by Ctrl-Z.
- */
+/* Whether the broker and what launched it are both stopped, as by Ctrl-Z. */
 bool tether_is_suspended(const struct tether *tether);
 
 /* Removes the folders that brokers have left to us. */

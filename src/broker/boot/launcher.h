@@ -5,8 +5,8 @@
 
 struct launcher {
     const char *name;
-    /* Variables that it sets for a task: the first is PMI_FD, or its
-     * rank.  Some do not tell the size. */
+    /* Variables that it sets for a task: the first is PMI_FD, or its rank.
+     * Some do not tell the size. */
     const char *sign, *size;
     const char *methods; /* to try, when it gave neither PMI_FD nor PMIx */
     const char *advice;  /* for when the tasks cannot meet */

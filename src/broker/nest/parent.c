@@ -173,8 +173,7 @@ static void on_caught_up(void *arg, struct msg *response)
 }
 
 /* A signal can overtake the exception that caused it, and a job must not get
- * both.  The answer to any question about our job comes after that exception.
- */
+ * both.  Any answer about our job comes after that exception. */
 bool parent_take_signal(struct parent *parent, int signum, pid_t sender)
 {
     if (!parent || sender != parent->shell)

@@ -12,8 +12,7 @@ struct tree_shape {
 /* Not for rank 0. */
 uint32_t tree_shape_parent(struct tree_shape shape, uint32_t rank);
 
-/* The rank's lowest child above `after`, or 0 if there is none.  So start
- * with 0. */
+/* The rank's lowest child above `after`, which starts at 0; or 0 if none. */
 uint32_t tree_shape_next_child(struct tree_shape shape, uint32_t rank,
                                uint32_t after);
 

@@ -154,8 +154,8 @@ static bool take_one(struct transport *transport, enum role role)
         int call = transport->calls;
         while (transport->calls == call && take_one(transport, PARENT))
             continue;
-        if (transport->calls ==
-            call) { /* or its last words have had us call again */
+        /* Unless its last words have had us call again. */
+        if (transport->calls == call) {
             transport->parent_answered = false;
             transport->ops->parent_closed(transport->arg);
         }
@@ -212,8 +212,7 @@ static void *open_port(struct transport *transport, enum role role, int type)
         return NULL;
     transport->ports[role].socket = socket;
     set_int(socket, ZMQ_LINGER, 0);
-    /* Credit bounds what we queue; at a high-water mark ZeroMQ would
-     * drop it. */
+    /* Credit bounds our queue, and at a high-water mark ZeroMQ would drop. */
     set_int(socket, ZMQ_SNDHWM, 0);
     zmq_getsockopt(socket, ZMQ_FD, &fd, &size);
     ev_io_init(edge, on_edge, fd, EV_READ);

@@ -160,8 +160,7 @@ static int on_answer(void *self, struct msg *msg, struct error *err)
     return questions_answer(((struct exec *)self)->questions, msg, err);
 }
 
-/* A run whose ranks have all left our subtree gets no further start from here.
- */
+/* A run whose ranks have all left our subtree gets no further start here. */
 static void forget_moved(struct exec *exec, const struct idset *joined)
 {
     const struct idset *reach = module_reach(exec->module);

@@ -26,6 +26,6 @@ void warm_sync(struct warm *warm, struct msg *sync);
 /* Dropped if it is not running. */
 void warm_send(struct warm *warm, struct msg *msg);
 
-/* Has it kill its jobs and exit, unless it may wait for another broker. Returns
- * true once it has. */
+/* Has it kill its jobs and exit, unless it may wait for another broker.
+ * Returns true once it has. */
 bool warm_stop(struct warm *warm);

@@ -78,9 +78,8 @@ bool history_has_now(const struct history *history, enum job_event event);
 int history_result(const struct history *history);
 
 /* For the store: [[TIMESTAMP, NAME, ATTEMPT, CONTEXT?], ...], to the
- * microsecond.  It is printed directly, which takes a third of the time of
- * building it as JSON first.  The history is not empty.  The caller frees it.
- */
+ * microsecond.  Printing it directly takes a third of the time of building it
+ * as JSON.  The history must not be empty.  The caller frees the text. */
 char *history_encode(const struct history *history);
 int history_replay(struct history *history, json_t *json, struct error *err);
 

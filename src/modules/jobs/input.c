@@ -1,14 +1,12 @@
 /* input.c - a running job's standard input, from one client to every shell.
  *
- *     job-io.write  id, eof, tasks (an idset; all if omitted); the bytes are
- * the bulk
+ *     job-io.write  id, eof, tasks (an idset; all if omitted); the bulk
  *
  * is answered when there is room for more.  Room follows the task that has read
  * most, since in many programs only one task reads at all; the others' shells
  * keep what they have not read, up to EXEC_INPUT_BACKLOG.  The input of tasks
  * that a write leaves out is closed.  A job that may be retried keeps its
- * input, takes more between attempts, and gives each attempt all of it from the
- * start.
+ * input, takes more between attempts, and gives each attempt all of it.
  *
  *     job-io.resize  id, rows, columns
  *
@@ -210,8 +208,7 @@ void input_resume(struct jobs *jobs, struct job *job, json_int_t offset,
 
     input->sent = MAX(input->sent, offset);
     input->ended |= eof;
-    if (offset >
-        (json_int_t)input->kept.size) { /* we could not give it again */
+    if (offset > (json_int_t)input->kept.size) { /* it cannot come again */
         input->repeatable = false;
         job->run->last = true;
     }
@@ -328,8 +325,8 @@ static int on_stdin(void *self, struct msg *request, struct error *err)
     else if (pass_on(jobs, id, streq(tasks, "all") ? NULL : tasks, bytes,
                      piece.eof, err))
         return module_respond(jobs->module, request, NULL);
-    if (err->code ==
-        EPIPE) /* what that client expects of a shell that is gone */
+    /* What that client expects of a shell that is gone. */
+    if (err->code == EPIPE)
         err->code = ENOSYS;
     return -1;
 }

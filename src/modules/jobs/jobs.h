@@ -89,8 +89,7 @@ json_int_t urgency_to_priority(int urgency);
 /* Its memos, merged; the caller owns it.  NULL if it has had none. */
 json_t *job_memo(const struct job *job);
 
-/* Logs an event that the state allows, and tells the watchers.
- * Takes context. */
+/* Logs an event that the state allows, and tells watchers.  Takes context. */
 void job_post(struct jobs *jobs, struct job *job, enum job_event event,
               json_t *context);
 
@@ -123,8 +122,7 @@ json_int_t jobs_next_id(struct jobs *jobs);
 struct job *jobs_add(struct jobs *jobs, json_int_t id, struct spec *spec,
                      uint32_t userid, int urgency);
 
-/* Hands the scheduler those of the jobs that are ready for it, and new to it.
- */
+/* Hands the scheduler those of the jobs that are ready, and new to it. */
 void jobs_enqueue(struct jobs *jobs, json_t *ids);
 
 /* Tells it that a job in its queue has changed. */

@@ -16,8 +16,7 @@
 struct subscriber {
     struct jobs *jobs;
     struct held *held;
-    json_t
-        *backlog; /* ids of stored jobs still to send; NULL once it is live */
+    json_t *backlog; /* ids of stored jobs to send; NULL once it is live */
     struct call *call;
     struct subscriber *prev, *next;
 };

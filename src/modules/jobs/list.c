@@ -42,8 +42,7 @@ struct listing {
     size_t count, next, listed;
 
     double since;
-    double
-        last_end; /* of the last row, with its id: where the next page starts */
+    double last_end; /* of the last row: the next page starts after that */
     json_int_t last_id;
     json_t *values[FACET_COUNT];
     json_int_t asked;  /* for how many rows */

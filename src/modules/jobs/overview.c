@@ -1,4 +1,4 @@
-/* Its topics:
+/* overview.c - what `flux top` shows, and when it should ask again.
  *
  *     job-list.overview  attrs, queue, and running and pending, each with first
  *                        and count  ->  version, running, pending, resources,

@@ -87,8 +87,7 @@ void quarantine_resume(struct jobs *jobs, struct job *job)
         quarantine_impose(jobs, job, &ranks, fmin(left, reunion_lease_s(jobs)));
 }
 
-/* If the prune spared the step, it is because rank 0 still waits for its end.
- */
+/* A prune spares a step only if rank 0 still waits for its end. */
 void quarantine_note_pruned(struct jobs *jobs, int rank, json_int_t sequence)
 {
     struct quarantine *quarantine, *next;

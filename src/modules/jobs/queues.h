@@ -15,8 +15,8 @@ void queues_destroy(struct queues *queues); /* accepts NULL */
 int queues_configure(struct jobs *jobs, struct error *err);
 bool queues_ready(const struct jobs *jobs);
 
-/* Gives a jobspec that is being submitted its queue, that queue's
- * nodes and its default duration, and checks it against the queue's limits. */
+/* Gives a jobspec that is being submitted its queue, that queue's nodes and its
+ * default duration, and checks it against the queue's limits. */
 int queues_admit(struct jobs *jobs, json_t *jobspec, struct error *err);
 
 /* The same for one that was admitted to another queue.  Both change nothing but

@@ -126,9 +126,7 @@ static void on_doom(struct ev_loop *loop, ev_timer *timer, int events)
     run_fail(run, exception);
 }
 
-/* A broker that has died takes its tasks with it, though not in the same
- * instant.
- */
+/* A broker that has died takes its tasks with it, though not at once. */
 static void note_lost_ranks(struct run *run, struct msg *exception)
 {
     const double dying_s = 2;

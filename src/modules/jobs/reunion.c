@@ -61,8 +61,7 @@ static void tell(struct jobs *jobs, const char *topic,
     module_send(jobs->module, msg_notice(0, topic, json));
 }
 
-/* Returns the ids of the jobs whose tasks have ended, and that are not stored.
- */
+/* Returns the ids of the jobs whose tasks' end has yet to be stored. */
 static json_t *repeat_steps(struct jobs *jobs, const struct idset *joined)
 {
     json_t *ending = json_array();

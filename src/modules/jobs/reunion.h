@@ -11,9 +11,8 @@ struct run;
 /* reunion.c: what follows when ranks join. */
 
 struct reunion {
-    char *
-        instance; /* what its warm shells know it by; NULL without a statedir */
-    bool held;    /* there has been one, so the tree is up */
+    char *instance; /* its name to the warm shells; NULL with no statedir */
+    bool held;      /* there has been one, so the tree is up */
 };
 
 /* Takes in what the last instance with this statedir noted, or NULL, and notes

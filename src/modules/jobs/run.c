@@ -4,8 +4,8 @@
  *     alloc -> prolog -> tasks -> epilog -> retired, or queued again
  *
  * An exception stops the prolog or the tasks, and the rest follows as usual.
- * With a statedir, a job starts only after its allocation is committed,
- * so that a later instance never starts it again. */
+ * With a statedir, a job starts only after its allocation is committed, so that
+ * a later instance never starts it again. */
 #include <signal.h>
 #include <sys/wait.h>
 #include <utlist.h>

@@ -1,6 +1,5 @@
-/* spec.h - a checked jobspec, which the jobs of an ensemble share.
- * Jobspecs with equal environments share that too, in memory and in
- * the store. */
+/* spec.h - a checked jobspec, which the jobs of an ensemble share.  Jobspecs
+ * with equal environments share that too, in memory and in the store. */
 #pragma once
 
 #include "common/format/jobspec.h"
@@ -51,8 +50,7 @@ void spec_store(struct jobs *jobs, struct spec *spec);
 void spec_offer(struct jobs *jobs, struct spec *spec);
 void spec_note_stored(struct spec *spec);
 
-/* After either, a record refers to spec->digest and to this, which may be NULL.
- */
+/* After either, a record refers to spec->digest and to this, unless NULL. */
 const char *spec_environment_hash(const struct spec *spec);
 
 /* A copy's jobspec without its environment, which the caller owns. */

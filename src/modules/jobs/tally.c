@@ -1,4 +1,4 @@
-/* Its topics:
+/* tally.c - counts the jobs, and tells clients the counts.
  *
  *     job-list.job-stats      ->  job_states, successful, failed, canceled,
  *                                 timeout, inactive_purged; and queues, each

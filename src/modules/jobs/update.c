@@ -2,11 +2,9 @@
  *
  *     job-manager.urgency  id, urgency  ->  old_urgency
  *     job-manager.memo     id, memo
- *     job-manager.update   id, updates: new values, by their path in the
- * jobspec
+ *     job-manager.update   id, updates: new values, by their jobspec paths
  *
- * An update gives the job a spec of its own, and is made whole or not at all.
- */
+ * An update gives the job a spec of its own, and is all or nothing. */
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"

@@ -3,8 +3,8 @@
  *     job-info.await  id, event  ->  reached, job
  *
  * is ours.  It answers once: when the job has the event, or is inactive without
- * it.  An event "exec.NAME" is in the exec eventlog.  "job" says how
- * it ended.  So is "so_far" in a watch of guest.output, which then does not
+ * it.  An event "exec.NAME" is in the exec eventlog, and "job" says how it
+ * ended.  Ours too is "so_far", with which a watch of guest.output does not
  * wait for more. */
 #include <utlist.h>
 

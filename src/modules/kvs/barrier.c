@@ -2,8 +2,7 @@
  *
  *     kvs.barrier  name, nprocs: answered once that many have asked
  *
- * One who goes away no longer counts, so nothing is left of a job that fails.
- */
+ * One who goes away no longer counts, so a job that fails leaves nothing. */
 #include <utlist.h>
 
 #include "common/base/alloc.h"

@@ -14,8 +14,7 @@ struct perilog_settings {
 void perilog_settings_clear(struct perilog_settings *settings);
 #define auto_perilog_settings perilog_settings_clear
 
-/* kind is "prolog" or "epilog".  settings must be cleared after a failure too.
- */
+/* kind is "prolog" or "epilog".  On failure it must still be cleared. */
 int perilog_settings_read(struct perilog_settings *settings,
                           struct module *module, const char *kind,
                           struct error *err);

@@ -87,8 +87,8 @@ static bool is_better(const struct quest *quest, const struct domain *a,
 {
     if (is_at_home(quest, a) != is_at_home(quest, b))
         return is_at_home(quest, a);
-    if (gpus_near(quest, a) !=
-        gpus_near(quest, b)) /* leave those their cores */
+    /* Free GPUs are left their cores. */
+    if (gpus_near(quest, a) != gpus_near(quest, b))
         return gpus_near(quest, a) < gpus_near(quest, b);
     for (; a && b && a != b; a = a->parent, b = b->parent)
         if (free_in(quest, a) != free_in(quest, b))

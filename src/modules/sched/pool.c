@@ -90,8 +90,7 @@ static struct kind *find_kind(struct pool *pool, json_t *json,
     return *link = kind;
 }
 
-/* Every change to a node goes between these two, which keep the
- * indexes true. */
+/* Adds a node to the indexes (sign 1), or takes it out (-1). */
 
 static void index_node(struct pool *pool, int rank, int sign)
 {
@@ -107,6 +106,7 @@ static void index_node(struct pool *pool, int rank, int sign)
                                               rank);
 }
 
+/* Every change to a node goes between these two, to keep the indexes true. */
 static struct node *begin_change(struct pool *pool, int rank)
 {
     index_node(pool, rank, -1);

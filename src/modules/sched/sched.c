@@ -30,8 +30,7 @@
  *     job-sched.stall  ids, stalled: whether they need a drained node
  *     job-sched.estimate  id, when: its latest start, or 0
  *
- * job-sched.nodes says that some have come, gone, or been drained or undrained.
- */
+ * job-sched.nodes says that some have come or gone, or a drain has changed. */
 #include "broker/module.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"

@@ -140,8 +140,7 @@ static void note_pool(struct scheduler *scheduler, const struct tenure *tenure,
         plan_note_pool(queue->plan, &tenure->rset, sign);
 }
 
-/* Puts a job on the timeline (sign 1) or takes it off (-1), if it has a limit.
- */
+/* Puts a job with a limit on the timeline (sign 1), or takes it off (-1). */
 static void note_limit(struct scheduler *scheduler, struct tenure *tenure,
                        int sign)
 {

@@ -85,14 +85,15 @@ void scheduler_run(struct scheduler *scheduler, double now);
 
 /* Why a job waits.  NULL if it does not.
  *
- *     queue, stopped, held, stalled
- *     needs, exclusive, constraint  in words
- *     ahead, holders                {count, ids: the first few}: the jobs
- * before it, and those on the nodes that it could use estimate its latest
- * start, if it has one unlimited                     it is a head that waits
- * for a job with no limit yields                        the id of an earlier
- * head that wants its nodes backfill                      whether that is on
- *     drained, down                 the ranks that it could otherwise use */
+ *     queue, stopped, held, stalled, exclusive
+ *     needs, constraint  in words
+ *     ahead, holders     {count, ids: the first few}: the jobs before it, and
+ *                        those on the nodes that it could use
+ *     estimate           its latest start, if it has one
+ *     unlimited          it is a head that waits for a job with no limit
+ *     yields             the id of an earlier head that wants its nodes
+ *     backfill           whether that is on
+ *     drained, down      the ranks that it could otherwise use */
 json_t *scheduler_explain(const struct scheduler *scheduler, json_int_t id);
 
 /* A new array of up to `count` of the jobs that wait, in the queue of that name

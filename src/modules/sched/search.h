@@ -2,8 +2,7 @@
  *
  * It fills the fullest nodes first, so that whole ones stay free, and those
  * with GPUs last.  If a node that is in use can hold all of a job, the job goes
- * there whole, and if it can, where its slots are as local as on an idle one.
- */
+ * there whole, by choice where its slots are as local as if it were idle. */
 #pragma once
 
 #include "modules/sched/plan.h"
@@ -13,8 +12,7 @@
 enum { SEARCH_PATIENCE = 128 };
 
 struct terms {
-    struct plan *
-        *plans; /* whose starts it would outlast, and must not put off */
+    struct plan **plans; /* that it would outlast, and must not put off */
     size_t nplans;
     bool hasty;
 };

@@ -1,5 +1,4 @@
-/* turns.c - one run of the scheduler: each job in its turn, as far as the
- * depth.
+/* turns.c - one run of the scheduler: each job in its turn, up to the depth.
  *
  * Whatever has changed, a run tries each queue's first job and a bounded number
  * behind it.  The plans outlast the run, so it never counts the running jobs or
@@ -46,8 +45,7 @@ static bool find_terms(struct scheduler *scheduler, const struct demand *demand,
     return any;
 }
 
-/* The foremost head so far that could use a node that the queue's plan could.
- */
+/* The foremost head so far whose plan shares a node with the queue's. */
 static const struct head *find_rival(const struct scheduler *scheduler,
                                      const struct queue *own)
 {

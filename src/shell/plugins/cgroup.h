@@ -2,7 +2,7 @@
  *
  * Only a cgroup that is delegated to the instance is touched: one that is
  * marked as systemd marks that of a unit with Delegate=yes, and whose command
- * is flux. One that has processes cannot limit its children, so the first job
+ * is flux.  One that has processes cannot limit its children, so the first job
  * moves those to a child named "flux". */
 #pragma once
 

@@ -323,8 +323,7 @@ static int clear(const struct hook_call *call, struct error *err)
             struct file *file = &route->files[i];
             int fd = file->fd;
             file->fd = -1;
-            if (fd >= 0 &&
-                close(fd) < 0) /* NFS says only now that it is full */
+            if (fd >= 0 && close(fd) < 0) /* NFS may fail only now */
                 give_up(shell, file);
             free(file->path);
         }

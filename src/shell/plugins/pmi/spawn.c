@@ -38,8 +38,7 @@ static void find_spare(const struct shell *shell, struct rset *spare)
     }
 }
 
-/* A client may pass on its whole environment, with what was set for it alone.
- */
+/* A client may pass on its whole environment, with what was its alone. */
 static void keep_only_changes(struct env *env, const struct env *parent)
 {
     env_undo(env);

@@ -54,8 +54,7 @@ void barrier_exchange(struct world *world, enum protocol protocol,
 /* spawn.c */
 
 /* Starts a new world for a task.  keys, for its PMI store, may be NULL.  Calls
- * back, now or later, with its name or with an error that the user has
- * been shown. */
+ * back, now or later, with its name or an error that the user has seen. */
 typedef void spawn_fn(void *arg, const char *name, const struct error *err);
 void spawn_world(struct world *world, int rank, struct apps *apps,
                  const struct env *keys, spawn_fn *callback, void *arg);

@@ -1,9 +1,7 @@
 /* caller.h - who is at the other end of a loopback connection.
  *
  * Any user of the host can reach the port, and over TCP libpmix takes a
- * client's word for its uid.  A client can spawn programs, so we ask the
- * kernel.
- */
+ * client's word for its uid.  A client can spawn, so we ask the kernel. */
 #pragma once
 
 #include <stdbool.h>
