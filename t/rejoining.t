@@ -50,10 +50,19 @@ test_expect_success CLUSTER 'the others wait for a new rank 0, and their jobs go
 	has_lines 3 started && stop_instance && eventually nothing_left
 '
 
+reason() {
+	flux jobs -no "{sched.reason_pending}" "$1"
+}
+
 test_expect_success CLUSTER 'a quorum need not be all, and the rest may come later' '
 	follow node1 && lead -Sbroker.quorum=2 &&
 	prints_sorted "node0 node1" flux run -N2 hostname &&
-	wide=$(flux submit -N3 hostname) && follow node2 &&
+	wide=$(flux submit -N3 hostname) &&
+	prints "needs a node that is down" reason $wide &&
+	flux job why $wide | grep "rank 2) is down" &&
+	flux resource drain 1 && prints "needs a node that is down" reason $wide &&
+	follow node2 && eventually prints "needs a drained node" reason $wide &&
+	flux resource undrain 1 &&
 	prints_sorted "node0 node1 node2" flux job attach $wide &&
 	stop_instance && eventually nothing_left
 '

@@ -18,12 +18,12 @@ static struct buffer story;
 
 /* Sets of ranks are masks. */
 static struct model {
-    int up, drained, busy[NODES];
+    int up, drained, absent, busy[NODES];
     bool stopped[QUEUES];
     struct job {
         enum { ABSENT, WAITING, RUNNING } state;
         int queue, urgency, nodes, allowed, held;
-        bool stalled;
+        enum stall stall;
     } jobs[JOBS]; /* by id */
 } model;
 
@@ -34,12 +34,15 @@ static int count_usable(const struct job *job, int ranks)
 
 static bool is_hopeless(const struct job *job)
 {
-    return count_usable(job, ~0) < job->nodes;
+    return __builtin_popcount(job->allowed & (model.up | model.absent)) <
+           job->nodes;
 }
 
-static bool is_stalled(const struct job *job)
+static enum stall stall_of(const struct job *job)
 {
-    return !is_hopeless(job) && count_usable(job, ~model.drained) < job->nodes;
+    if (is_hopeless(job) || count_usable(job, ~model.drained) >= job->nodes)
+        return STALL_NONE;
+    return count_usable(job, ~0) < job->nodes ? STALL_DOWN : STALL_DRAINED;
 }
 
 static bool fits(const struct job *job)
@@ -54,7 +57,7 @@ static bool fits(const struct job *job)
 static bool is_eligible(const struct job *job)
 {
     return job->state == WAITING && job->urgency != URGENCY_HOLD &&
-           !model.stopped[job->queue] && !is_stalled(job);
+           !model.stopped[job->queue] && stall_of(job) == STALL_NONE;
 }
 
 static bool precedes(const struct job *a, const struct job *b)
@@ -96,10 +99,10 @@ static void on_deny(void *arg, json_int_t id, const char *why)
     model.jobs[id].state = ABSENT;
 }
 
-static void on_stall(void *arg, json_int_t id, bool stalled)
+static void on_stall(void *arg, json_int_t id, enum stall stall)
 {
-    assert_true(model.jobs[id].stalled != stalled);
-    model.jobs[id].stalled = stalled;
+    assert_true(model.jobs[id].stall != stall);
+    model.jobs[id].stall = stall;
 }
 
 static struct idset from_mask(int mask)
@@ -119,6 +122,15 @@ static void set_nodes(int up, int drained)
 
     pool_set_up(pool, &online);
     pool_set_drained(pool, &resting);
+    scheduler_reconsider(scheduler);
+}
+
+static void set_absent(int absent)
+{
+    AUTO(idset) struct idset ranks =
+        from_mask(model.absent = absent & ~model.up);
+
+    pool_set_absent(pool, &ranks);
     scheduler_reconsider(scheduler);
 }
 
@@ -223,6 +235,8 @@ static void change_something(void)
     if (pick(0, 9) == 0)
         set_nodes(pick(0, 3) ? 0xf : some, others & some);
     else if (pick(0, 9) == 0)
+        set_absent(others);
+    else if (pick(0, 9) == 0)
         scheduler_set_started(scheduler, queue_names[queue],
                               !(model.stopped[queue] = pick(0, 2) == 0));
     else if (model.jobs[id].state == ABSENT)
@@ -242,7 +256,7 @@ static void all_that_may_start_does_and_nothing_else(void **state)
             assert_int_equal(scheduler_is_waiting(scheduler, job - model.jobs),
                              job->state == WAITING);
             if (job->state == WAITING)
-                assert_int_equal(job->stalled, is_stalled(job));
+                assert_int_equal(job->stall, stall_of(job));
         }
     }
 }

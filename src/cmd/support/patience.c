@@ -15,6 +15,7 @@ static const struct obstacle {
 } obstacles[] = {
     {"queue is stopped", "its queue to be started", true},
     {"needs a drained node", "a drained node", true},
+    {"needs a node that is down", "a node that is down", true},
     {"held", "its hold to be lifted"},
     {NULL, "resources"},
 };

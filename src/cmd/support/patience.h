@@ -1,7 +1,7 @@
 /* patience.h - tells a user who has waited a while what the job waits for.
  *
  * A person at a terminal is told whatever it is.  A log is told only what time
- * alone will not cure: a stopped queue, or a drained node. */
+ * alone will not cure: a stopped queue, or a node that is drained or down. */
 #pragma once
 
 #include "cmd/command.h"

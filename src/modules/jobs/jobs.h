@@ -22,11 +22,11 @@
 
 struct job {
     json_int_t id;
-    int cc;            /* its number in an ensemble, or JOBSPEC_NO_CC */
-    bool stalled;      /* in SCHED: it needs a node that is drained */
-    bool queued;       /* the scheduler knows of it */
-    bool marked;       /* its output has a mark in the store */
-    bool recorded;     /* the store has it, or is keeping it */
+    int cc; /* its number in an ensemble, or JOBSPEC_NO_CC */
+    bool needs_drained, needs_down; /* in SCHED: a node that is so */
+    bool queued;                    /* the scheduler knows of it */
+    bool marked;                    /* its output has a mark in the store */
+    bool recorded;                  /* the store has it, or is keeping it */
     bool refused;      /* its submission failed, so it leaves no record */
     double t_estimate; /* in SCHED: its latest start, or 0 */
     struct spec *spec;

@@ -13,8 +13,10 @@ char *job_reason(struct jobs *jobs, const struct job *job)
         return xstrdup("waiting for a lost node's tasks to end");
     if (queues_hold_back(jobs, job))
         return xstrdup("queue is stopped");
-    return xstrdup(job->stalled ? "needs a drained node"
-                                : "waiting for resources");
+    if (job->needs_down)
+        return xstrdup("needs a node that is down");
+    return xstrdup(job->needs_drained ? "needs a drained node"
+                                      : "waiting for resources");
 }
 
 static int answer(struct jobs *jobs, struct job *job, struct msg *request,

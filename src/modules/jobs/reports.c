@@ -31,15 +31,17 @@ static int on_stall(void *self, struct msg *notice, struct error *err)
 {
     json_t *ids, *id;
     size_t index;
-    int stalled;
+    int drained, down;
 
-    if (msg_unpack(notice, err, "{s:o s:b}", "ids", &ids, "stalled", &stalled) <
-        0)
+    if (msg_unpack(notice, err, "{s:o s:b s:b}", "ids", &ids, "drained",
+                   &drained, "down", &down) < 0)
         return -1;
     json_array_foreach (ids, index, id) {
         struct job *job = jobs_find(self, json_integer_value(id));
-        if (job)
-            job->stalled = stalled;
+        if (!job)
+            continue;
+        job->needs_drained = drained;
+        job->needs_down = down;
     }
     return 0;
 }

@@ -70,7 +70,7 @@ json_t *scheduler_explain(const struct scheduler *scheduler, json_int_t id)
     json_t *facts =
         xpack("{s:s s:b s:b s:b s:s s:b s:s* s:o s:o s:o s:o}", "queue",
               request->queue->name, "stopped", !request->queue->started, "held",
-              entry->place.urgency == URGENCY_HOLD, "stalled", request->stalled,
+              entry->place.urgency == URGENCY_HOLD, "stalled", request->stall,
               "needs", needs, "exclusive", want->demand.exclusive, "constraint",
               constraint, "ahead", list_ahead(entry), "holders",
               list_holders(scheduler, &usable), "drained",

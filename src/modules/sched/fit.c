@@ -16,9 +16,12 @@ void pool_resolve(const struct pool *pool, struct want *want)
         constraint_select(want->constraint, &pool->offers, &want->allowed);
 }
 
-/* In the usable nodes, were they idle; or in all that may become usable. */
+/* Each takes in the one before. */
+enum scope { USABLE, UP, EVER };
+
+/* In those nodes, were they idle. */
 static long long count_units(const struct pool *pool, const struct want *want,
-                             bool ever)
+                             enum scope scope)
 {
     long long units = 0;
     const struct kind *kind;
@@ -26,9 +29,9 @@ static long long count_units(const struct pool *pool, const struct want *want,
     LL_FOREACH (pool->kinds, kind) {
         AUTO(idset) struct idset ranks = {0};
         idset_assign(&ranks, &pool->up);
-        if (ever)
+        if (scope == EVER)
             idset_unite(&ranks, &pool->absent);
-        else
+        else if (scope == USABLE)
             idset_subtract(&ranks, &pool->drained);
         idset_intersect(&ranks, &kind->ranks);
         keep_allowed(&ranks, want);
@@ -112,7 +115,7 @@ static char *suggest_oversubscribing(const struct pool *pool,
     whole.demand.nodes = MAX(demand->nodes, 1);
     whole.demand.slots = 1;
     whole.demand.exclusive = true;
-    long long nodes = count_units(pool, &whole, true);
+    long long nodes = count_units(pool, &whole, EVER);
     if (!demand->graphs || demand->gpus || nodes < whole.demand.nodes)
         return xstrdup("");
     return xasprintf(
@@ -124,7 +127,7 @@ static char *suggest_oversubscribing(const struct pool *pool,
 int pool_check(const struct pool *pool, const struct want *want,
                struct error *err)
 {
-    long long found = count_units(pool, want, true);
+    long long found = count_units(pool, want, EVER);
     AUTO(idset) struct idset ranks = {0};
 
     if (!pool->settled || awaits_unknown(pool) ||
@@ -150,13 +153,18 @@ int pool_check(const struct pool *pool, const struct want *want,
                      plural(found), where ? where : "", aside, advice);
 }
 
-bool pool_needs_drained(const struct pool *pool, const struct want *want)
+enum stall pool_find_stall(const struct pool *pool, const struct want *want)
 {
     int wanted = demand_units(&want->demand);
 
-    return (!idset_empty(&pool->drained) || !idset_empty(&pool->absent)) &&
-           count_units(pool, want, false) < wanted &&
-           (awaits_unknown(pool) || count_units(pool, want, true) >= wanted);
+    if ((idset_empty(&pool->drained) && idset_empty(&pool->absent)) ||
+        count_units(pool, want, USABLE) >= wanted)
+        return STALL_NONE;
+    if (count_units(pool, want, UP) >= wanted)
+        return STALL_DRAINED;
+    return awaits_unknown(pool) || count_units(pool, want, EVER) >= wanted
+               ? STALL_DOWN
+               : STALL_NONE;
 }
 
 void pool_find_useful(const struct pool *pool, const struct want *want,

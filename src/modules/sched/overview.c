@@ -25,7 +25,7 @@ static json_t *describe(const struct walker *walker)
 {
     const struct request *request =
         ((const struct entry *)walker->place)->request;
-    bool in_turn = request->queue->started && !request->stalled &&
+    bool in_turn = request->queue->started && !request->stall &&
                    walker->place->urgency != URGENCY_HOLD;
     AUTO(free) char *needs = want_describe(&request->want);
 

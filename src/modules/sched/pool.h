@@ -48,8 +48,10 @@ void pool_resolve(const struct pool *pool, struct want *want);
 int pool_check(const struct pool *pool, const struct want *want,
                struct error *err);
 
-/* Whether it could be met, but not without a node that is drained or absent. */
-bool pool_needs_drained(const struct pool *pool, const struct want *want);
+/* What keeps a want from being met, that could be in time: drains alone, or
+ * nodes that are down and may come. */
+enum stall { STALL_NONE, STALL_DRAINED, STALL_DOWN, STALL_KINDS };
+enum stall pool_find_stall(const struct pool *pool, const struct want *want);
 
 /* Sorts the nodes that are of any use to it into three empty sets. */
 void pool_find_useful(const struct pool *pool, const struct want *want,

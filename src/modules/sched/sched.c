@@ -27,7 +27,7 @@
  *
  *     job-sched.alloc  id, R
  *     job-sched.deny   id, note
- *     job-sched.stall  ids, stalled: whether they need a drained node
+ *     job-sched.stall  ids, drained, down: whether they need such a node
  *     job-sched.estimate  id, when: its latest start, or 0
  *
  * job-sched.nodes says that some have come or gone, or a drain has changed. */
@@ -46,9 +46,9 @@ struct sched {
     struct module *module;
     struct pool *pool;
     struct scheduler *scheduler;
-    json_t *stalls[2]; /* the ids of job-sched.stall to come, by `stalled` */
-    int pauses, brief_pauses; /* the second are among the first */
-    struct msg **syncs;       /* that wait for those to end */
+    json_t *stalls[STALL_KINDS]; /* the ids of each job-sched.stall to come */
+    int pauses, brief_pauses;    /* the second are among the first */
+    struct msg **syncs;          /* that wait for those to end */
     size_t nsyncs;
 };
 
@@ -75,9 +75,9 @@ static void send_estimate(void *self, json_int_t id, double when)
                            xpack("{s:I s:f}", "id", id, "when", when)));
 }
 
-static void note_stall(void *self, json_int_t id, bool stalled)
+static void note_stall(void *self, json_int_t id, enum stall stall)
 {
-    json_t **ids = &((struct sched *)self)->stalls[stalled];
+    json_t **ids = &((struct sched *)self)->stalls[stall];
 
     *ids = *ids ? *ids : json_array();
     json_array_append_new(*ids, json_integer(id));
@@ -96,13 +96,14 @@ static void answer_syncs(struct sched *sched)
 /* Ends each handler that changes anything.  Returns 0. */
 static int schedule(struct sched *sched)
 {
-    for (int stalled = false; stalled <= true; stalled++)
-        if (sched->stalls[stalled])
+    for (enum stall stall = 0; stall < STALL_KINDS; stall++)
+        if (sched->stalls[stall])
             module_send(sched->module,
                         msg_notice(0, "job-sched.stall",
-                                   xpack("{s:o s:b}", "ids",
-                                         STEAL(sched->stalls[stalled]),
-                                         "stalled", stalled)));
+                                   xpack("{s:o s:b s:b}", "ids",
+                                         STEAL(sched->stalls[stall]), "drained",
+                                         stall == STALL_DRAINED, "down",
+                                         stall == STALL_DOWN)));
     if (sched->pauses == 0)
         scheduler_run(sched->scheduler, clock_wall());
     if (sched->brief_pauses == 0)
@@ -150,7 +151,7 @@ static int on_update(void *self, struct msg *msg, struct error *err)
         if (!scheduler_is_waiting(sched->scheduler, id))
             continue;
         scheduler_release(sched->scheduler, id);
-        note_stall(sched, id, false);
+        note_stall(sched, id, STALL_NONE);
         scheduler_add(sched->scheduler, id, &order);
     }
     return schedule(sched);

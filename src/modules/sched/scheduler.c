@@ -69,14 +69,13 @@ void scheduler_set_started(struct scheduler *scheduler, const char *name,
         queue->started = started;
 }
 
-/* Returns whether request->stalled has changed. */
+/* Returns whether request->stall has changed. */
 static bool assess(const struct pool *pool, struct request *request)
 {
-    bool was = request->stalled;
-
     pool_resolve(pool, &request->want);
-    request->stalled = pool_needs_drained(pool, &request->want);
-    return request->stalled != was;
+    request->former_stall = request->stall;
+    request->stall = pool_find_stall(pool, &request->want);
+    return request->stall != request->former_stall;
 }
 
 static bool is_for(const struct request *request, const struct order *order)
@@ -156,7 +155,7 @@ static void note_limit(struct scheduler *scheduler, struct tenure *tenure,
 
 static struct line *line_of(const struct request *request)
 {
-    return request->stalled ? &request->queue->stalled : &request->queue->ready;
+    return request->stall ? &request->queue->stalled : &request->queue->ready;
 }
 
 struct entry *scheduler_find(const struct scheduler *scheduler, json_int_t id)
@@ -184,8 +183,10 @@ static struct entry *enter(struct scheduler *scheduler, json_int_t id,
 void scheduler_add(struct scheduler *scheduler, json_int_t id,
                    const struct order *order)
 {
-    if (enter(scheduler, id, order)->request->stalled)
-        scheduler->hooks.stall(scheduler->hooks.arg, id, true);
+    enum stall stall = enter(scheduler, id, order)->request->stall;
+
+    if (stall)
+        scheduler->hooks.stall(scheduler->hooks.arg, id, stall);
 }
 
 bool scheduler_is_waiting(const struct scheduler *scheduler, json_int_t id)
@@ -315,19 +316,25 @@ int scheduler_set_duration(struct scheduler *scheduler, json_int_t id,
     return 0;
 }
 
-/* Moves the jobs whose requests now belong in the other line. */
-static void sort_out(struct scheduler *scheduler, struct line *line)
+/* Tells of the jobs in one of the lines whose stall has changed, and moves
+ * those that now belong in the other. */
+static void sort_out(struct scheduler *scheduler, struct queue *queue,
+                     bool stalled)
 {
+    struct line *line = stalled ? &queue->stalled : &queue->ready;
+
     for (struct place *place = line_next(line, NULL), *next; place;
          place = next) {
         const struct request *request = ((struct entry *)place)->request;
+        bool newcomer = stalled != (request->former_stall != STALL_NONE);
         next = line_next(line, place);
-        if (line_of(request) == line)
+        if (newcomer || request->stall == request->former_stall)
             continue;
-        line_leave(line, place);
-        line_join(line_of(request), place);
-        scheduler->hooks.stall(scheduler->hooks.arg, place->id,
-                               request->stalled);
+        if (line_of(request) != line) {
+            line_leave(line, place);
+            line_join(line_of(request), place);
+        }
+        scheduler->hooks.stall(scheduler->hooks.arg, place->id, request->stall);
     }
 }
 
@@ -340,7 +347,7 @@ void scheduler_reconsider(struct scheduler *scheduler)
         changed = assess(scheduler->pool, request) || changed;
     for (struct queue *queue = scheduler->queues; changed && queue;
          queue = queue->next) {
-        sort_out(scheduler, &queue->ready);
-        sort_out(scheduler, &queue->stalled);
+        sort_out(scheduler, queue, false);
+        sort_out(scheduler, queue, true);
     }
 }

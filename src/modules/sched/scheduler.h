@@ -6,8 +6,8 @@
  * nothing that the plan needs (EASY backfill).  Without backfill a head blocks
  * the rest of its queue, but no other queue.
  *
- * A job that cannot start without a drained node is stalled: it is no head, and
- * keeps its turn. */
+ * A job that cannot start without a node that is drained or down is stalled: it
+ * is no head, and keeps its turn. */
 #pragma once
 
 #include "modules/sched/pool.h"
@@ -18,7 +18,7 @@ struct scheduler;
 struct scheduler_hooks {
     void (*start)(void *arg, json_int_t id, const struct rset *taken);
     void (*deny)(void *arg, json_int_t id, const char *why);
-    void (*stall)(void *arg, json_int_t id, bool stalled);
+    void (*stall)(void *arg, json_int_t id, enum stall stall);
     /* A head's latest start has changed, or is 0: it has none any more.  That
      * goes without saying once it has started or left. */
     void (*estimate)(void *arg, json_int_t id, double when);

@@ -151,7 +151,7 @@ int search_preview(const struct pool *pool, const struct want *want,
     if (search_take(copy, want, (struct terms){0}, taken))
         return 0;
     pool_vacate(copy);
-    if (pool_needs_drained(copy, want))
+    if (pool_find_stall(copy, want) != STALL_NONE)
         pool_set_drained(copy, &(struct idset){0});
     return search_take(copy, want, (struct terms){0}, taken)
                ? 0

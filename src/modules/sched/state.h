@@ -33,7 +33,7 @@ struct request {
     size_t references;
     struct want want;
     struct queue *queue;
-    bool stalled;
+    enum stall stall, former_stall; /* the second: before it was assessed */
     uint64_t refused; /* the last run in which one of its jobs did not fit */
     struct request *prev, *next;
 };
