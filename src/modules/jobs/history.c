@@ -132,6 +132,9 @@ int history_apply(struct history *history, enum job_event event,
         timestamp, event, hidden, history->attempt, context};
     if (event == EVENT_RETRY)
         history->attempt++;
+    else if (event == EVENT_SUBMIT || event == EVENT_URGENCY)
+        history->urgency =
+            (int)json_integer_value(json_object_get(context, "urgency"));
     return 0;
 }
 

@@ -54,7 +54,7 @@ struct history {
     struct history_entry *entries;
     uint32_t count;
     enum job_state state;
-    int attempt;
+    int attempt, urgency;
 };
 
 void history_clear(struct history *history);

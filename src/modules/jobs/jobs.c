@@ -51,11 +51,7 @@ struct exec_key job_key(const struct job *job)
 
 int job_urgency(const struct job *job)
 {
-    json_t *changed = history_value(&job->history, EVENT_URGENCY, "urgency");
-
-    return (int)json_integer_value(
-        changed ? changed
-                : history_value(&job->history, EVENT_SUBMIT, "urgency"));
+    return job->history.urgency;
 }
 
 json_int_t urgency_to_priority(int urgency)

@@ -38,8 +38,10 @@ struct listing {
     const char *pace; /* in the request; may be NULL */
     json_t *previous;
 
-    struct ranked *active; /* those that were listed move to the front */
-    size_t count, next, listed;
+    /* The active jobs: `left` of them as a heap, and at the array's far end
+     * those that have been listed. */
+    struct ranked *active, *listed;
+    size_t left, nlisted;
 
     double since;
     double last_end; /* of the last row: the next page starts after that */
@@ -165,7 +167,7 @@ static int take_row(struct listing *listing, json_t *row, struct error *err)
     struct ranked key = {json_integer_value(json_object_get(row, "id"))};
     json_t *text = json_object_get(row, "spec_text");
 
-    if (bsearch(&key, listing->active, listing->listed, sizeof(key),
+    if (bsearch(&key, listing->listed, listing->nlisted, sizeof(key),
                 compare_ids))
         return 0;
     if (!json_equal(text, listing->spec_text)) {
@@ -247,7 +249,8 @@ static void list_inactive(struct listing *listing)
     AUTO(json) json_t *by_place =
         filter_values(listing->filter, FACET_PLACE, NULL);
 
-    qsort(listing->active, listing->listed, sizeof(struct ranked), compare_ids);
+    qsort(listing->listed, listing->nlisted, sizeof(struct ranked),
+          compare_ids);
     if (by_place)
         listing->call =
             module_call(listing->jobs->module, store_query("job.places", NULL),
@@ -258,15 +261,36 @@ static void list_inactive(struct listing *listing)
 
 /* The active jobs */
 
-static int compare_ranks(const void *left, const void *right)
+static bool precedes(const struct ranked *a, const struct ranked *b)
 {
-    const struct ranked *a = left, *b = right;
-
     if (a->running != b->running)
-        return a->running ? 1 : -1;
+        return b->running;
     if (a->weight != b->weight)
-        return a->weight < b->weight ? 1 : -1;
-    return (a->id > b->id) != a->running ? 1 : -1;
+        return a->weight > b->weight;
+    return a->running ? a->id > b->id : a->id < b->id;
+}
+
+/* A heap, since most listings want only the first few of a long queue. */
+static void sift_down(struct ranked *heap, size_t count, size_t index)
+{
+    struct ranked sinking = heap[index];
+
+    for (size_t child; (child = 2 * index + 1) < count; index = child) {
+        child += child + 1 < count && precedes(&heap[child + 1], &heap[child]);
+        if (!precedes(&heap[child], &sinking))
+            break;
+        heap[index] = heap[child];
+    }
+    heap[index] = sinking;
+}
+
+static struct ranked take_first(struct listing *listing)
+{
+    struct ranked first = listing->active[0];
+
+    listing->active[0] = listing->active[--listing->left];
+    sift_down(listing->active, listing->left, 0);
+    return first;
 }
 
 /* One that waits for a dependency is not in the queue yet, so it comes last. */
@@ -286,11 +310,12 @@ static void rank_active(struct listing *listing)
 
     listing->active = xcalloc(count + 1, sizeof(struct ranked));
     for (const struct job *job = listing->jobs->active;
-         job && listing->count < count; job = job->hh.next)
+         job && listing->left < count; job = job->hh.next)
         if (job->history.state & states)
-            listing->active[listing->count++] = rank_of(job);
-    qsort(listing->active, listing->count, sizeof(struct ranked),
-          compare_ranks);
+            listing->active[listing->left++] = rank_of(job);
+    for (size_t i = listing->left / 2; i-- > 0;)
+        sift_down(listing->active, listing->left, i);
+    listing->listed = listing->active + listing->left;
 }
 
 static void list_active(void *arg, struct msg *ignored)
@@ -298,15 +323,16 @@ static void list_active(void *arg, struct msg *ignored)
     struct listing *listing = arg;
 
     listing->call = NULL;
-    for (int added = 0; listing->next < listing->count && listing->room > 0;) {
+    for (int added = 0; listing->left > 0 && listing->room > 0;) {
         if (added == PAGE) {
             await_reader(listing, list_active);
             return;
         }
-        struct ranked ranked = listing->active[listing->next++];
+        struct ranked ranked = take_first(listing);
         const struct job *job = jobs_find(listing->jobs, ranked.id);
         if (job && add_if_wanted(listing, job)) {
-            listing->active[listing->listed++] = ranked;
+            *--listing->listed = ranked;
+            listing->nlisted++;
             added++;
         }
     }
