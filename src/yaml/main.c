@@ -156,8 +156,7 @@ int main(void)
     struct reader reader = {0};
     yaml_parser_t parser;
 
-    while (buffer_read(&input, STDIN_FILENO, 1 << 16) > 0)
-        continue;
+    buffer_read_all(&input, STDIN_FILENO);
     start_parser(&parser, &input);
     AUTO(json) json_t *json = check_depth(&input, &reader.err) < 0
                                   ? NULL

@@ -88,8 +88,7 @@ struct archiver archiver_start(const struct archive *archive, const char *mode,
 {
     AUTO(strv) struct strv argv = {0};
     int theirs = streq(mode, "-c") ? STDOUT_FILENO : STDIN_FILENO, ends[2];
-    AUTO(env) struct env env = {0};
-    struct spawn spawn = {.env = &env, .death_signal = SIGKILL};
+    struct spawn spawn = {.death_signal = SIGKILL};
     struct error err;
 
     strv_take(&argv, install_path(INSTALL_ARCHIVER));
@@ -103,7 +102,6 @@ struct archiver archiver_start(const struct archive *archive, const char *mode,
         die("cannot make a pipe: %m");
     /* Room for a chunk lets the helper work while the next one travels. */
     fcntl(ends[0], F_SETPIPE_SZ, 1 << 20);
-    env_load(&env);
     spawn.argv = argv.items;
     spawn.stdio[theirs] = ends[theirs];
     pid_t pid = process_spawn(&spawn, &err);

@@ -14,27 +14,18 @@ static char *convert_yaml(const char *yaml, struct error *err)
 {
     AUTO(free) char *helper = install_path(INSTALL_YAML);
     AUTO(fd) int in = memfd_create("yaml", MFD_CLOEXEC);
-    AUTO(fd) int out = memfd_create("json", MFD_CLOEXEC);
-    AUTO(env) struct env env = {0};
-    int status;
+    AUTO(buffer) struct buffer text = {0};
+    char *argv[] = {helper, NULL};
 
-    env_load(&env);
-    if (in < 0 || out < 0 ||
-        pwrite(in, yaml, strlen(yaml), 0) != (ssize_t)strlen(yaml))
+    if (in < 0 || pwrite(in, yaml, strlen(yaml), 0) != (ssize_t)strlen(yaml))
         die("cannot pass the jobspec to %s: %m", helper);
-    pid_t pid = process_spawn(&(struct spawn){.argv = (char *[]){helper, NULL},
-                                              .env = &env,
-                                              .stdio = {in, out}},
-                              err);
-    check(pid, err);
-    if (waitpid(pid, &status, 0) < 0 || !WIFEXITED(status))
+    int status =
+        process_capture((struct spawn){argv, .stdio = {in}}, &text, err);
+    check(status, err);
+    if (!WIFEXITED(status))
         die("%s did not finish", helper);
-
-    size_t size = lseek(out, 0, SEEK_END);
-    AUTO(free) char *text = xcalloc(size + 1, 1);
-    if (pread(out, text, size, 0) != (ssize_t)size)
-        die("cannot read from %s: %m", helper);
-    return status == 0 ? STEAL(text) : fail_null(err, "%s", text);
+    return status == 0 ? buffer_finish(&text)
+                       : fail_null(err, "%s", buffer_string(&text));
 }
 
 static char *read_jobspec(const char *path)

@@ -1,7 +1,5 @@
 #include "cmd/support/known_hosts.h"
 
-#include <sys/wait.h>
-
 #include "cmd/support/address.h"
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
@@ -15,25 +13,11 @@ static int run(char *const *argv, struct strv *lines)
 {
     AUTO(fd) int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     AUTO(buffer) struct buffer text = {0};
-    AUTO(env) struct env env = {0};
-    struct error err;
-    int ends[2], status;
+    struct spawn spawn = {argv, .stdio = {null, 0, null}};
+    int status = null < 0 ? -1 : process_capture(spawn, &text, NULL);
 
-    if (null < 0 || pipe2(ends, O_CLOEXEC) < 0)
-        return -1;
-    AUTO(fd) int output = ends[0];
-    env_load(&env);
-    pid_t pid = process_spawn(&(struct spawn){.argv = argv,
-                                              .env = &env,
-                                              .stdio = {null, ends[1], null}},
-                              &err);
-    close(ends[1]);
-    while (buffer_read(&text, output, BUFSIZ) > 0)
-        continue;
-    if (pid < 0 || waitpid(pid, &status, 0) < 0)
-        return -1;
     strv_split(lines, buffer_string(&text), "\n");
-    return process_exit_code(status);
+    return status < 0 ? -1 : process_exit_code(status);
 }
 
 /* Fills an empty list with ssh's settings for the target, but for the two that

@@ -1,6 +1,5 @@
 /* resolve_process.c - finds an instance from its processes, through /proc. */
 #include <glob.h>
-#include <sys/wait.h>
 
 #include "cmd/support/resolve.h"
 #include "common/base/alloc.h"
@@ -8,23 +7,14 @@
 #include "common/base/install.h"
 #include "common/base/process.h"
 
-/* To its end.  NULL with errno set if it cannot be read. */
-static const char *read_all(struct buffer *text, int fd)
-{
-    ssize_t count = -1;
-
-    while (fd >= 0 && (count = buffer_read(text, fd, BUFSIZ)) > 0)
-        continue;
-    return count < 0 ? NULL : buffer_string(text);
-}
-
+/* NULL with errno set if it cannot be read. */
 static const char *read_proc(struct buffer *text, const char *pid,
                              const char *name)
 {
     AUTO(free) char *path = xasprintf("/proc/%s/%s", pid, name);
     AUTO(fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-    return read_all(text, fd);
+    return fd < 0 || buffer_read_all(text, fd) < 0 ? NULL : buffer_string(text);
 }
 
 /* Leaves env empty, with errno set, if the process is not ours to look at. */
@@ -139,23 +129,18 @@ char *resolve_slurm(const char *job)
                     "--chdir=/",    "--quiet", flux,        "uri",
                     target,         NULL};
     struct error err;
-    int ends[2], status;
 
     if (text_to_int(job, 1, UINT32_MAX, &(int64_t){0}, &err) < 0)
         die("slurm: %s", err.text);
     env_load(&env);
     forget_slurm_job(&env);
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        die("cannot make a pipe: %m");
-    AUTO(fd) int output = ends[0];
-    pid_t pid = process_spawn(
-        &(struct spawn){.argv = argv, .env = &env, .stdio = {nothing, ends[1]}},
-        &err);
-    check(pid, &err);
-    close(ends[1]);
+    int status = process_capture((struct spawn){argv, &env, .stdio = {nothing}},
+                                 &text, &err);
+    check(status, &err);
+
     /* A site's task prolog may print as well. */
-    const char *uri = strstr(read_all(&text, output) ?: "", "ssh://");
-    if (waitpid(pid, &status, 0) < 0 || status != 0 || !uri)
+    const char *uri = strstr(buffer_string(&text), "ssh://");
+    if (status != 0 || !uri)
         die("cannot find an instance in the Slurm job %s", job);
     return xstrndup(uri, strcspn(uri, "\n"));
 }

@@ -86,6 +86,15 @@ ssize_t buffer_read(struct buffer *buf, int fd, size_t most)
     return count;
 }
 
+int buffer_read_all(struct buffer *buf, int fd)
+{
+    ssize_t count;
+
+    while ((count = buffer_read(buf, fd, BUFSIZ)) > 0)
+        continue;
+    return (int)count;
+}
+
 const char *buffer_string(struct buffer *buf)
 {
     *reserve(buf, 1) = '\0';

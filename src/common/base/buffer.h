@@ -29,6 +29,9 @@ void buffer_consume(struct buffer *buf, size_t size);
 /* Appends up to `most` bytes from fd.  Returns what read(2) does. */
 ssize_t buffer_read(struct buffer *buf, int fd, size_t most);
 
+/* Appends all that is left in fd.  Returns 0, or -1 with errno set. */
+int buffer_read_all(struct buffer *buf, int fd);
+
 /* The contents with a NUL after them; borrowed until the buffer changes. */
 const char *buffer_string(struct buffer *buf);
 

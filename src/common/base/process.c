@@ -233,6 +233,25 @@ pid_t process_spawn(const struct spawn *spawn, struct error *err)
     return spawn_in(spawn, cwd, err);
 }
 
+int process_capture(struct spawn spawn, struct buffer *output,
+                    struct error *err)
+{
+    int ends[2], status;
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail(err, "cannot run %s: %m", spawn.argv[0]);
+    AUTO(fd) int ours = ends[0];
+    spawn.stdio[STDOUT_FILENO] = ends[1];
+    pid_t pid = process_spawn(&spawn, err);
+    close(ends[1]);
+    if (pid < 0)
+        return -1;
+    buffer_read_all(output, ours);
+    if (waitpid(pid, &status, 0) < 0)
+        return fail(err, "cannot wait for %s: %m", spawn.argv[0]);
+    return status;
+}
+
 static bool is_shell_line(char *const *command)
 {
     return !command[1] && strpbrk(command[0], " \t\n;&|<>()$`*?") &&

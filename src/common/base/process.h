@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+#include "common/base/buffer.h"
 #include "common/base/env.h"
 #include "common/base/error.h"
 
@@ -44,6 +45,11 @@ struct spawn {
 /* Returns once the program is running, with no signal blocked.  On failure
  * nothing is left to reap, and err->code is the system's reason. */
 pid_t process_spawn(const struct spawn *spawn, struct error *err);
+
+/* Runs it to its end, and appends its standard output.  Returns its wait
+ * status, or -1. */
+int process_capture(struct spawn spawn, struct buffer *output,
+                    struct error *err);
 
 /* The file that the name means to a shell with this environment, in this open
  * folder or AT_FDCWD.  The caller frees it.  NULL with errno set if none. */

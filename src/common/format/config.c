@@ -109,16 +109,13 @@ pid_t config_read_begin(const struct config_sources *sources, int *answer,
                         struct error *err)
 {
     AUTO(strv) struct strv argv = {0};
-    AUTO(env) struct env env = {0};
 
     if ((*answer = memfd_create("config", MFD_CLOEXEC)) < 0)
         return fail(err, "cannot read the configuration: %m");
     strv_take(&argv, install_path(INSTALL_CONFIG_READER));
     strv_add(&argv, sources->path ? sources->path : "");
     strv_extend(&argv, sources->updates.items);
-    env_load(&env);
     return process_spawn(&(struct spawn){.argv = argv.items,
-                                         .env = &env,
                                          .stdio = {[STDOUT_FILENO] = *answer},
                                          .death_signal = SIGKILL},
                          err);
@@ -131,8 +128,7 @@ int config_read_end(struct config *config, int answer, int wait_status,
     json_error_t why;
 
     lseek(answer, 0, SEEK_SET);
-    while (buffer_read(&text, answer, BUFSIZ) > 0)
-        continue;
+    buffer_read_all(&text, answer);
     if (wait_status != 0 && text.size > 0 && WIFEXITED(wait_status))
         return fail(err, "%s", buffer_string(&text));
     if (wait_status != 0) {

@@ -168,11 +168,8 @@ static int open_line(struct session *session, struct error *err)
 
 static int run(struct session *session, struct spawn spawn, struct error *err)
 {
-    AUTO(env) struct env env = {0};
-
-    env_load(&env);
-    spawn.env = &env;
     pid_t pid = process_spawn(&spawn, err);
+
     if (pid < 0)
         return fail(err, "cannot run %s", err->text);
     session->pid = pid;

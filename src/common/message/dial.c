@@ -82,7 +82,6 @@ static int dial_ssh(const struct uri *uri, bool many, struct carrier *carrier,
                     struct error *err)
 {
     AUTO(strv) struct strv argv = {0};
-    AUTO(env) struct env env = {0};
     int ends[2];
 
     if (add_ssh(&argv, err) < 0)
@@ -92,12 +91,10 @@ static int dial_ssh(const struct uri *uri, bool many, struct carrier *carrier,
     strv_take(&argv, uri->user ? xasprintf("%s@%s", uri->user, uri->host)
                                : xstrdup(uri->host));
     strv_take(&argv, remote_command(uri->path, many));
-    env_load(&env);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return fail(err, "%m");
     AUTO(fd) int theirs = ends[1];
     pid_t pid = process_spawn(&(struct spawn){.argv = argv.items,
-                                              .env = &env,
                                               .stdio = {theirs, theirs},
                                               .death_signal = SIGTERM,
                                               .prologue = ignore_keys},
