@@ -86,7 +86,7 @@ static struct client *connect_for(const struct place *place)
 static bool offer_job(void *arg, json_t *job)
 {
     struct place *place = arg;
-    uint64_t id = (uint64_t)json_integer_value(json_object_get(job, "id"));
+    uint64_t id = (uint64_t)json_integer_at(job, "id");
     /* An id pasted from flux-core's tools keeps its first letter. */
     const char *first = text_after(place->partial, "ƒ") ? "ƒ" : "f";
     AUTO(free) char *text = xasprintf("%s%s", first, JOBID(id) + strlen("f"));

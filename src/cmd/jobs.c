@@ -139,9 +139,9 @@ static json_int_t add_up(json_t *stats, json_t *queues, const char *keys)
         const char *name;
         json_t *part;
         if (!queues)
-            sum += json_integer_value(json_path_get(stats, paths.items[i]));
+            sum += json_integer_at(stats, paths.items[i]);
         json_object_foreach (queues, name, part)
-            sum += json_integer_value(json_path_get(part, paths.items[i]));
+            sum += json_integer_at(part, paths.items[i]);
     }
     return sum;
 }

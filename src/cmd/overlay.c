@@ -35,7 +35,7 @@ static void show(struct survey *survey, const json_t *node,
                  const json_t *health, const char *indent, const char *branch)
 {
     const json_t *children = json_object_get(node, "children");
-    size_t rank = json_integer_value(json_object_get(node, "rank"));
+    size_t rank = json_integer_at(node, "rank");
     size_t count = json_array_size(children);
     AUTO(msg) struct msg *report = NULL;
 

@@ -111,13 +111,13 @@ static void read_flags(struct search *search, struct cli *cli)
 static bool consider(void *arg, json_t *job)
 {
     struct search *search = arg;
-    uint64_t id = json_integer_value(json_object_get(job, "id"));
-    const char *name = json_string_value(json_object_get(job, "name"));
+    uint64_t id = json_integer_at(job, "id");
+    const char *name = json_string_at(job, "name");
     size_t count = json_array_size(search->found);
 
     if (id < search->first || id > search->last ||
         (search->has_pattern &&
-         regexec(&search->pattern, name ? name : "", 0, NULL, 0) != 0))
+         regexec(&search->pattern, name, 0, NULL, 0) != 0))
         return true;
     if (search->count < 0 && count == DEFAULT_COUNT) {
         complain("only the first %d matches count (--count=0 takes all)",
@@ -195,11 +195,9 @@ static int run_pkill(struct cli *cli)
     complain("Canceled %zu job%s", count, plural((int64_t)count));
     json_t *awaited = search.waits ? search.found : NULL;
     json_array_foreach (awaited, index, job)
-        client_send(
-            cli_client(cli),
-            await_request(json_integer_value(json_object_get(job, "id")),
-                          "clean"),
-            on_answer, &failures);
+        client_send(cli_client(cli),
+                    await_request(json_integer_at(job, "id"), "clean"),
+                    on_answer, &failures);
     cli_run(cli);
     return failures ? EXIT_FAILURE : 0;
 }

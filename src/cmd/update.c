@@ -24,7 +24,7 @@ static double present_duration(struct cli *cli, json_int_t id)
     AUTO(free) char *text = job_look_up(cli, id, "jobspec");
     AUTO(json) json_t *jobspec = json_loads(text, 0, NULL);
 
-    return json_number_value(json_path_get(jobspec, DURATION));
+    return json_number_at(jobspec, DURATION);
 }
 
 /* In seconds, with 0 for no limit. */

@@ -41,9 +41,11 @@ int snapshot_total(const struct snapshot *snapshot, enum list list)
     const json_t *states = json_object_get(snapshot->stats, "job_states");
 
     if (list == LIST_RUNNING)
-        return (int)(number_at(states, "run") + number_at(states, "cleanup"));
-    return (int)(number_at(states, "depend") + number_at(states, "priority") +
-                 number_at(states, "sched"));
+        return (int)(json_number_at(states, "run") +
+                     json_number_at(states, "cleanup"));
+    return (int)(json_number_at(states, "depend") +
+                 json_number_at(states, "priority") +
+                 json_number_at(states, "sched"));
 }
 
 json_t *snapshot_job(const struct snapshot *snapshot, enum list list, int index)
@@ -94,12 +96,12 @@ static void on_rested(struct ev_loop *loop, ev_timer *timer, int events)
     struct feed *feed = timer->data;
 
     feed->listening = true;
-    client_send(feed->client,
-                msg_request(0, "job-list.outdated",
-                            xpack("{s:I}", "version",
-                                  (json_int_t)number_at(feed->shown.overview,
-                                                        "version"))),
-                on_outdated, feed);
+    client_send(
+        feed->client,
+        msg_request(0, "job-list.outdated",
+                    xpack("{s:I}", "version",
+                          json_integer_at(feed->shown.overview, "version"))),
+        on_outdated, feed);
 }
 
 static json_t *stats_of_queue(json_t *stats, const char *name)
@@ -110,7 +112,7 @@ static json_t *stats_of_queue(json_t *stats, const char *name)
     if (!name)
         return stats;
     json_array_foreach (json_object_get(stats, "queues"), index, queue)
-        if (streq(string_at(queue, "name"), name))
+        if (streq(json_string_at(queue, "name"), name))
             return queue;
     return NULL;
 }

@@ -51,19 +51,7 @@ const struct error *feed_failure(const struct feed *feed);
 /* For how many seconds the broker has owed an answer. */
 double feed_silence(const struct feed *feed);
 
-/* The number at a path like "a.b"; 0 if there is none. */
-static inline double number_at(const json_t *json, const char *path)
-{
-    return json_number_value(json_path_get(json, path));
-}
-
-/* The string there; "" if there is none. */
-static inline const char *string_at(const json_t *json, const char *path)
-{
-    return json_string_value(json_path_get(json, path)) ?: "";
-}
-
 static inline json_int_t id_of(const json_t *job)
 {
-    return json_integer_value(json_object_get(job, "id"));
+    return json_integer_at(job, "id");
 }

@@ -15,7 +15,7 @@ enum { INFO_MIN = 25, NAME_WIDTH_MAX = 32, COLUMNS_PER_NAME_LETTER = 6 };
 
 static bool is_pending(const json_t *job)
 {
-    return (int)number_at(job, "state") & JOB_PENDING;
+    return json_integer_at(job, "state") & JOB_PENDING;
 }
 
 /* Each returns a cell's text, which the caller frees. */
@@ -34,18 +34,21 @@ static char *show_plain(const json_t *job, const char *attr)
 
 static char *show_state(const json_t *job, const char *attr)
 {
-    return xstrdup(job_state_label((int)number_at(job, attr))->abbreviation);
+    return xstrdup(
+        job_state_label((int)json_integer_at(job, attr))->abbreviation);
 }
 
 static char *show_time(const json_t *job, const char *attr)
 {
     return duration_encode_clock(
-        clock_wall() - number_at(job, is_pending(job) ? "t_submit" : "t_run"));
+        clock_wall() -
+        json_number_at(job, is_pending(job) ? "t_submit" : "t_run"));
 }
 
 static char *show_limit(const json_t *job, const char *attr)
 {
-    double limit = number_at(job, is_pending(job) ? "duration" : "expiration");
+    double limit =
+        json_number_at(job, is_pending(job) ? "duration" : "expiration");
 
     if (limit == 0)
         return xstrdup("-");
@@ -73,14 +76,14 @@ static char *show_dependencies(const json_t *job)
 
 static char *show_reason(const json_t *job)
 {
-    double estimate = number_at(job, "annotations.sched.t_estimate");
+    double estimate = json_number_at(job, "annotations.sched.t_estimate");
     AUTO(free) char *delay = duration_encode_clock(estimate - clock_wall());
-    double ahead = number_at(job, "ahead");
+    double ahead = json_number_at(job, "ahead");
 
-    if ((int)number_at(job, "state") == JOB_DEPEND)
+    if (json_integer_at(job, "state") == JOB_DEPEND)
         return show_dependencies(job);
     if (!json_object_get(job, "ahead"))
-        return xstrdup(string_at(job, "annotations.sched.reason_pending"));
+        return xstrdup(json_string_at(job, "annotations.sched.reason_pending"));
     if (ahead > 0)
         return xasprintf("behind %.0f job%s", ahead, plural((int64_t)ahead));
     if (estimate > 0)
@@ -147,7 +150,7 @@ static void choose_widths(const struct view *view, int widths[COLUMN_COUNT])
         widths[i] = abs(columns[i].width);
     widths[NAME] =
         MAX(widths[NAME], MIN(room / COLUMNS_PER_NAME_LETTER, NAME_WIDTH_MAX));
-    if (snapshot->queue || !*string_at(json_array_get(queues, 0), "name"))
+    if (snapshot->queue || !*json_string_at(json_array_get(queues, 0), "name"))
         widths[QUEUE] = 0;
     for (enum list list = 0; list < LIST_COUNT; list++)
         for (int i = 0; i < view->panes[list].height; i++) {
@@ -245,9 +248,9 @@ void draw_job_details(const json_t *job, int row)
     AUTO(free) char *info = show_info(job, columns[INFO].attr);
     struct pen pen = pen_at(row);
 
-    pen_write(&pen, STYLE_STRONG, "%s: ", string_at(job, "name"));
+    pen_write(&pen, STYLE_STRONG, "%s: ", json_string_at(job, "name"));
     if (json_object_get(job, "needs"))
-        pen_write(&pen, STYLE_PLAIN, "needs %s%s", string_at(job, "needs"),
+        pen_write(&pen, STYLE_PLAIN, "needs %s%s", json_string_at(job, "needs"),
                   json_is_true(json_object_get(job, "exclusive"))
                       ? ", to itself"
                       : "");

@@ -167,7 +167,8 @@ static void draw_footer(const struct top *top, int row)
         {"j/k", "move"},
         {"tab", "other list"},
         {"enter", job_uri(view_selected(top->view)) ? "open instance" : NULL},
-        {"h/l", *string_at(json_array_get(queues, 0), "name") ? "queue" : NULL},
+        {"h/l",
+         *json_string_at(json_array_get(queues, 0), "name") ? "queue" : NULL},
         {"d", "results"}};
     struct pen pen = pen_at(row);
 

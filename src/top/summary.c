@@ -27,7 +27,7 @@ static void draw_title(const struct view *view)
     const json_t *instance = json_object_get(snapshot->overview, "instance");
     double start =
         json_number_value(json_object_get(instance, "broker.starttime"));
-    double end = number_at(instance, "expiration"), now = clock_wall();
+    double end = json_number_at(instance, "expiration"), now = clock_wall();
     AUTO(free) char *age = duration_encode_clock(now - start);
     AUTO(free) char *left = duration_encode_clock(end - now);
     AUTO(buffer) struct buffer facts = {0};
@@ -44,10 +44,10 @@ static void draw_title(const struct view *view)
     }
     if (!instance)
         return;
-    buffer_printf(&facts, "size %.0f", number_at(instance, "size"));
-    if (number_at(instance, "instance-level") > 0)
+    buffer_printf(&facts, "size %.0f", json_number_at(instance, "size"));
+    if (json_number_at(instance, "instance-level") > 0)
         buffer_printf(&facts, ", depth %.0f",
-                      number_at(instance, "instance-level"));
+                      json_number_at(instance, "instance-level"));
     buffer_printf(&facts, ", up %s", age);
     if (end > 0)
         buffer_printf(&facts, ", %s left", left);
@@ -59,8 +59,9 @@ static void draw_title(const struct view *view)
 
 static char *describe_use(const json_t *counts, int digits)
 {
-    return xasprintf(" %*.0f/%-*.0f used", digits, number_at(counts, "used"),
-                     digits, number_at(counts, "all"));
+    return xasprintf(" %*.0f/%-*.0f used", digits,
+                     json_number_at(counts, "used"), digits,
+                     json_number_at(counts, "all"));
 }
 
 static char *describe_trouble(const json_t *counts)
@@ -69,8 +70,8 @@ static char *describe_trouble(const json_t *counts)
     struct buffer text = {0};
 
     for (size_t i = 0; i < ARRAY_SIZE(states); i++)
-        if (number_at(counts, states[i]) > 0)
-            buffer_printf(&text, "  %.0f %s", number_at(counts, states[i]),
+        if (json_number_at(counts, states[i]) > 0)
+            buffer_printf(&text, "  %.0f %s", json_number_at(counts, states[i]),
                           states[i]);
     return buffer_finish(&text);
 }
@@ -83,8 +84,9 @@ static int scale(double part, double all, int width)
 
 static void draw_bar(struct pen *pen, const json_t *counts, int width)
 {
-    double all = number_at(counts, "all"), used = number_at(counts, "used");
-    double idle = number_at(counts, "free");
+    double all = json_number_at(counts, "all"),
+           used = json_number_at(counts, "used");
+    double idle = json_number_at(counts, "free");
     int most = width - (idle > 0);
     int lost = MIN(scale(all - used - idle, all, width), most - (used > 0));
     int busy = idle > 0 || used == 0 ? MIN(scale(used, all, width), most - lost)
@@ -101,8 +103,8 @@ static void draw_bar(struct pen *pen, const json_t *counts, int width)
 static int draw_resources(const json_t *resources, int row)
 {
     int digits = snprintf(NULL, 0, "%.0f",
-                          fmax(number_at(resources, "cores.all"),
-                               number_at(resources, "gpus.all")));
+                          fmax(json_number_at(resources, "cores.all"),
+                               json_number_at(resources, "gpus.all")));
     int width = MIN(screen_columns() / 2, BAR_MAX);
 
     for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
@@ -114,7 +116,7 @@ static int draw_resources(const json_t *resources, int row)
     }
     for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
         const json_t *counts = json_object_get(resources, kinds[i]);
-        if (number_at(counts, "all") == 0)
+        if (json_number_at(counts, "all") == 0)
             continue;
         AUTO(free) char *use = describe_use(counts, digits);
         AUTO(free) char *trouble = describe_trouble(counts);
@@ -151,14 +153,15 @@ static void draw_counts(const struct snapshot *snapshot, bool with_results,
               snapshot_total(snapshot, LIST_RUNNING),
               snapshot_total(snapshot, LIST_PENDING));
     if (!with_results) {
-        draw_count(&pen, STYLE_PLAIN, number_at(stats, "job_states.inactive"),
-                   "inactive");
+        draw_count(&pen, STYLE_PLAIN,
+                   json_number_at(stats, "job_states.inactive"), "inactive");
         return;
     }
-    draw_count(&pen, STYLE_GOOD, number_at(stats, "successful"), "completed");
+    draw_count(&pen, STYLE_GOOD, json_number_at(stats, "successful"),
+               "completed");
     for (size_t i = 0; i < ARRAY_SIZE(failures); i++)
-        if (i == 0 || number_at(stats, failures[i][0]) > 0)
-            draw_count(&pen, STYLE_BAD, number_at(stats, failures[i][0]),
+        if (i == 0 || json_number_at(stats, failures[i][0]) > 0)
+            draw_count(&pen, STYLE_BAD, json_number_at(stats, failures[i][0]),
                        failures[i][1]);
 }
 
@@ -182,7 +185,7 @@ static int draw_queues(const struct snapshot *snapshot, int row)
     struct pen pen = pen_at(row);
     size_t index;
 
-    if (!*string_at(queue, "name")) {
+    if (!*json_string_at(queue, "name")) {
         if (!queue_trouble(queue))
             return row;
         pen_cell(&pen, STYLE_STRONG, -LABEL_WIDTH, "queue");
@@ -191,7 +194,7 @@ static int draw_queues(const struct snapshot *snapshot, int row)
     }
     pen_cell(&pen, STYLE_STRONG, -LABEL_WIDTH, "queues");
     json_array_foreach (queues, index, queue) {
-        const char *name = string_at(queue, "name");
+        const char *name = json_string_at(queue, "name");
         pen_write(&pen, STYLE_PLAIN, "%s", index ? "  " : "");
         pen_write(&pen,
                   streq(name, snapshot->queue ?: "") ? STYLE_CURSOR

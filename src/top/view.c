@@ -18,7 +18,7 @@ json_t *view_selected(const struct view *view)
 
 const char *job_uri(const json_t *job)
 {
-    return (int)number_at(job, "state") == JOB_RUN
+    return json_integer_at(job, "state") == JOB_RUN
                ? json_string_value(json_path_get(job, "annotations.user.uri"))
                : NULL;
 }
@@ -142,10 +142,10 @@ void view_turn_queue(struct view *view, int direction)
         json_object_get(feed_snapshot(view->feed)->overview, "queues");
     int count = (int)json_array_size(queues), place = 0;
 
-    if (!*string_at(json_array_get(queues, 0), "name"))
+    if (!*json_string_at(json_array_get(queues, 0), "name"))
         return;
     while (place < count &&
-           !streq(string_at(json_array_get(queues, place), "name"),
+           !streq(json_string_at(json_array_get(queues, place), "name"),
                   view->queue ?: ""))
         place++;
     place = (place + direction + count + 1) % (count + 1);
@@ -153,6 +153,6 @@ void view_turn_queue(struct view *view, int direction)
     *view = (struct view){
         view->parent, view->feed, view->path,
         place < count
-            ? xstrdup(string_at(json_array_get(queues, place), "name"))
+            ? xstrdup(json_string_at(json_array_get(queues, place), "name"))
             : NULL};
 }

@@ -16,7 +16,7 @@ static void add_chunks(const struct archive *archive, struct strv *keys)
         die("there is no archive '%s'", archive->name);
     json_array_foreach (parts, i, part) {
         const char *name = json_string_value(json_object_get(part, "part"));
-        json_int_t count = json_integer_value(json_object_get(part, "chunks"));
+        json_int_t count = json_integer_at(part, "chunks");
         for (json_int_t n = 0; n < count; n++)
             strv_take(keys, archive_key(archive, "_blobs.%s.%lld", name, n));
     }

@@ -35,25 +35,14 @@ json_t *why_look_up(struct cli *cli, json_int_t id)
                     : NULL;
 }
 
-static json_int_t number(const json_t *job, const char *key)
-{
-    return json_integer_value(json_object_get(job, key));
-}
-
-/* "" if it has none. */
-static const char *text(const json_t *job, const char *key)
-{
-    const char *value = json_string_value(json_object_get(job, key));
-    return value ? value : "";
-}
-
 const char *why_state_phrase(const json_t *job)
 {
-    switch (number(job, "state")) {
+    switch (json_integer_at(job, "state")) {
     case JOB_DEPEND:
         return "is waiting for a dependency";
     case JOB_SCHED:
-        return number(job, "urgency") == URGENCY_HOLD ? "is held" : "is queued";
+        return json_integer_at(job, "urgency") == URGENCY_HOLD ? "is held"
+                                                               : "is queued";
     case JOB_RUN:
         return "is running";
     case JOB_CLEANUP:
@@ -61,7 +50,7 @@ const char *why_state_phrase(const json_t *job)
     default:
         break;
     }
-    switch (number(job, "result")) {
+    switch (json_integer_at(job, "result")) {
     case JOB_COMPLETED:
         return "has completed";
     case JOB_FAILED:
@@ -78,11 +67,11 @@ const char *why_state_phrase(const json_t *job)
 /* ": " and what went wrong, or "".  The caller frees it. */
 static char *describe_cause(const json_t *job, const json_t *facts)
 {
-    const char *note = text(job, "exception_note"),
-               *type = text(job, "exception_type");
-    int status = (int)number(job, "waitstatus");
+    const char *note = json_string_at(job, "exception_note"),
+               *type = json_string_at(job, "exception_type");
+    int status = (int)json_integer_at(job, "waitstatus");
 
-    if (*type && number(job, "exception_severity") == 0) {
+    if (*type && json_integer_at(job, "exception_severity") == 0) {
         if (*note)
             return xasprintf(": %s", note);
         return streq(type, "cancel") ? xstrdup("")
@@ -90,59 +79,59 @@ static char *describe_cause(const json_t *job, const json_t *facts)
     }
     if (status == 0)
         return xstrdup("");
-    if (*text(facts, "failure"))
-        return xasprintf(": %s", text(facts, "failure"));
+    if (*json_string_at(facts, "failure"))
+        return xasprintf(": %s", json_string_at(facts, "failure"));
     /* A job's status tells of a signal as a shell's does. */
     int signum = process_exit_code(status) - 128;
     AUTO(free) char *end =
         process_describe_end(signum > 0 && signum < NSIG ? signum : status);
     return xasprintf(": %s on %s %s",
-                     number(job, "ntasks") == 1 ? "its task" : "a task",
-                     text(job, "nodelist"), end);
+                     json_integer_at(job, "ntasks") == 1 ? "its task"
+                                                         : "a task",
+                     json_string_at(job, "nodelist"), end);
 }
 
 static void explain_running(struct cli *cli, json_int_t id, const json_t *job,
                             const json_t *facts)
 {
-    double left =
-        json_number_value(json_object_get(job, "expiration")) - clock_wall();
+    double left = json_number_at(job, "expiration") - clock_wall();
     AUTO(free) char *time = duration_encode((double)(long long)left);
 
-    if (*text(facts, "perilog")) {
+    if (*json_string_at(facts, "perilog")) {
         say("%s is waiting for the prolog to finish on %s.", JOBID(id),
-            text(job, "nodelist"));
+            json_string_at(job, "nodelist"));
         return;
     }
-    say("%s is running on %s%s%s%s.", JOBID(id), text(job, "nodelist"),
-        left > 0 ? ", with " : "", left > 0 ? time : "",
-        left > 0 ? " left" : "");
+    say("%s is running on %s%s%s%s.", JOBID(id),
+        json_string_at(job, "nodelist"), left > 0 ? ", with " : "",
+        left > 0 ? time : "", left > 0 ? " left" : "");
     why_barrier(cli, id);
 }
 
 static void explain_quarantine(json_int_t id, const json_t *quarantine)
 {
-    AUTO(free) char *left = duration_encode(
-        json_number_value(json_object_get(quarantine, "seconds")));
+    AUTO(free) char *left =
+        duration_encode(json_number_at(quarantine, "seconds"));
 
     say("%s waits to run again, since its tasks may still be running on rank "
-        "%s, "
-        "which was lost. They will have ended in %s, or when that is back.",
-        JOBID(id), text(quarantine, "ranks"), left);
+        "%s, which was lost. They will have ended in %s, or when that is "
+        "back.",
+        JOBID(id), json_string_at(quarantine, "ranks"), left);
 }
 
 static void explain_ending(json_int_t id, const json_t *job,
                            const json_t *facts)
 {
     AUTO(free) char *cause = describe_cause(job, facts);
-    const char *perilog = text(facts, "perilog");
+    const char *perilog = json_string_at(facts, "perilog");
 
     say("%s %s%s.", JOBID(id), why_state_phrase(job), cause);
     if (*perilog)
         say("It is waiting for the %s to finish on %s.", perilog,
-            text(job, "nodelist"));
-    else if (number(job, "state") == JOB_CLEANUP)
+            json_string_at(job, "nodelist"));
+    else if (json_integer_at(job, "state") == JOB_CLEANUP)
         say("It is waiting for its tasks on %s to exit.",
-            text(job, "nodelist"));
+            json_string_at(job, "nodelist"));
 }
 
 /* Returns false, having said nothing, if the job moved on meanwhile. */
@@ -152,10 +141,10 @@ static bool explain(struct cli *cli, json_int_t id)
         cli_call(cli, 0, "job-manager.why", xpack("{s:I}", "id", id));
     const json_t *facts = msg_json(response);
     AUTO(json) json_t *job = why_look_up(cli, id);
-    json_int_t state = number(facts, "state"),
-               attempt = number(facts, "attempt");
+    json_int_t state = json_integer_at(facts, "state"),
+               attempt = json_integer_at(facts, "attempt");
 
-    if (state != number(job, "state") ||
+    if (state != json_integer_at(job, "state") ||
         (state == JOB_SCHED && !why_queued(cli, id) &&
          json_is_true(json_object_get(facts, "queued"))))
         return false;

@@ -58,11 +58,6 @@ static bool load_wait(struct wait *wait, struct cli *cli, json_int_t id)
     return true;
 }
 
-static json_int_t count_of(const json_t *jobs)
-{
-    return json_integer_value(json_object_get(jobs, "count"));
-}
-
 static json_int_t id_of(const json_t *jobs, size_t index)
 {
     return json_integer_value(
@@ -73,7 +68,7 @@ static json_int_t id_of(const json_t *jobs, size_t index)
 static char *name_jobs(const json_t *jobs)
 {
     size_t named = json_array_size(json_object_get(jobs, "ids"));
-    json_int_t more = count_of(jobs) - (json_int_t)named;
+    json_int_t more = json_integer_at(jobs, "count") - (json_int_t)named;
     struct buffer text = {0};
 
     for (size_t i = 0; i < named; i++)
@@ -114,15 +109,14 @@ static void tell_of_unusable(struct buffer *text, struct cli *cli,
     roster_load(&roster, cli);
     json_object_foreach (json_object_get(msg_json(roster.response), "drain"),
                          key, drain) {
-        const char *reason =
-            json_string_value(json_object_get(drain, "reason"));
+        const char *reason = json_string_at(drain, "reason");
         AUTO(idset) struct idset ranks = {0};
         idset_decode(&ranks, key, NULL);
         idset_intersect(&ranks, &wait->drained);
         if (idset_empty(&ranks))
             continue;
         tell_of_nodes(text, &roster, &ranks, "drained");
-        if (reason && *reason)
+        if (*reason)
             buffer_printf(text, ": %s", reason);
     }
     if (!idset_empty(&wait->down))
@@ -233,7 +227,7 @@ bool why_queued(struct cli *cli, json_int_t id)
         explain_needs(cli, id, &wait);
     if (wait.held || wait.stopped || wait.stalled)
         return true;
-    if (count_of(wait.ahead) > 0)
+    if (json_integer_at(wait.ahead, "count") > 0)
         explain_turn(cli, id, &wait);
     else
         explain_needs(cli, id, &wait);
@@ -260,7 +254,7 @@ static void explain_singleton(struct cli *cli, json_int_t id)
 
     json_array_foreach (json_object_get(msg_json(response), "jobs"), index,
                         each) {
-        json_int_t other = json_integer_value(json_object_get(each, "id"));
+        json_int_t other = json_integer_at(each, "id");
         if (other < oldest_id) {
             oldest = each;
             oldest_id = other;

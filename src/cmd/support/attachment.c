@@ -296,8 +296,8 @@ static void on_event(void *arg, struct msg *response)
     if (streq(event.name, "start") && attachment->takes_input)
         begin_input(attachment);
     if (streq(event.name, "finish")) {
-        attachment->code = process_exit_code(
-            (int)json_integer_value(json_object_get(event.context, "status")));
+        attachment->code =
+            process_exit_code((int)json_integer_at(event.context, "status"));
         attachment->input_ended = true;
         feeder_stop(&attachment->feeder);
     }

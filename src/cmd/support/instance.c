@@ -84,8 +84,8 @@ struct instance *instance_own(struct cli *cli)
 
 struct instance *instance_open(struct instance *parent, const json_t *job)
 {
-    json_int_t id = json_integer_value(json_object_get(job, "id"));
-    json_int_t state = json_integer_value(json_object_get(job, "state"));
+    json_int_t id = json_integer_at(job, "id");
+    json_int_t state = json_integer_at(job, "state");
     AUTO(free) char *uri = resolve_posted(job);
     struct error err = {.text = "it ended without leaving a list of its jobs"};
 
@@ -216,14 +216,9 @@ json_t *instance_list(struct instance *instance, const struct job_query *query,
     return search.found;
 }
 
-static json_int_t count_of(const json_t *stats, const char *path)
-{
-    return json_integer_value(json_path_get(stats, path));
-}
-
 static bool count_job(void *stats, json_t *job)
 {
-    json_int_t result = count_of(job, "result");
+    json_int_t result = json_integer_at(job, "result");
     const char *paths[] = {"job_states.inactive", "job_states.total",
                            result == JOB_COMPLETED  ? "successful"
                            : result == JOB_CANCELED ? "canceled"
@@ -232,7 +227,7 @@ static bool count_job(void *stats, json_t *job)
 
     for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
         json_path_set(stats, paths[i],
-                      json_integer(count_of(stats, paths[i]) + 1), NULL);
+                      json_integer(json_integer_at(stats, paths[i]) + 1), NULL);
     return true;
 }
 
@@ -274,17 +269,17 @@ static void describe_jobs(json_t *fields, const json_t *stats)
                                         "failed",
                                         "canceled",
                                         "timeout"};
-    json_int_t running = count_of(stats, "job_states.run") +
-                         count_of(stats, "job_states.cleanup");
-    json_int_t inactive = count_of(stats, "job_states.inactive");
-    json_int_t active = count_of(stats, "job_states.total") - inactive;
-    json_int_t successful = count_of(stats, "successful");
+    json_int_t running = json_integer_at(stats, "job_states.run") +
+                         json_integer_at(stats, "job_states.cleanup");
+    json_int_t inactive = json_integer_at(stats, "job_states.inactive");
+    json_int_t active = json_integer_at(stats, "job_states.total") - inactive;
+    json_int_t successful = json_integer_at(stats, "successful");
 
     for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
         AUTO(free) char *name = xasprintf(
             "stats.%s", text_after(paths[i], "job_states.") ?: paths[i]);
         json_object_set_new(fields, name,
-                            json_integer(count_of(stats, paths[i])));
+                            json_integer(json_integer_at(stats, paths[i])));
     }
     json_object_update_new(
         fields,

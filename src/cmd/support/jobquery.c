@@ -101,12 +101,6 @@ struct msg *job_query_request(const struct job_query *query, json_t *attrs,
                              true));
 }
 
-/* The text under the key, or "". */
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_path_get(object, key)) ?: "";
-}
-
 /* place is {"ranks": [IDSET]} or {"hostlist": [HOSTLIST]}. */
 static bool was_at(const json_t *job, json_t *place)
 {
@@ -116,11 +110,11 @@ static bool was_at(const json_t *job, json_t *place)
 
     if (json_unpack(place, "{s:[s]}", "ranks", &text) == 0) {
         idset_decode(&ranks, text, NULL);
-        idset_decode(&own_ranks, text_at(job, "ranks"), NULL);
+        idset_decode(&own_ranks, json_string_at(job, "ranks"), NULL);
         idset_intersect(&ranks, &own_ranks);
     } else if (json_unpack(place, "{s:[s]}", "hostlist", &text) == 0) {
         hostlist_decode(&hosts, text, NULL);
-        hostlist_decode(&own_hosts, text_at(job, "nodelist"), NULL);
+        hostlist_decode(&own_hosts, json_string_at(job, "nodelist"), NULL);
     }
     for (size_t i = 0; i < hosts.count; i++)
         for (size_t j = 0; j < own_hosts.count; j++)
@@ -152,11 +146,9 @@ bool job_query_matches_inactive(const struct job_query *query,
     json_object_foreach (query->tests, test, values)
         if (!passes(job, test, values))
             return false;
-    return json_number_value(json_object_get(job, "t_inactive")) >
-               query->since &&
+    return json_number_at(job, "t_inactive") > query->since &&
            ((wanted_states(query) & JOB_INACTIVE) ||
-            (query->results &
-             json_integer_value(json_object_get(job, "result"))));
+            (query->results & json_integer_at(job, "result")));
 }
 
 struct reader {

@@ -18,22 +18,6 @@
 
 enum { SIGNALLED = 128, NOT_FOUND = 127, NOT_EXECUTABLE = 126 };
 
-static json_int_t integer(const json_t *attrs, const char *name)
-{
-    return json_integer_value(json_object_get(attrs, name));
-}
-
-static double number(const json_t *attrs, const char *name)
-{
-    return json_number_value(json_object_get(attrs, name));
-}
-
-static const char *string(const json_t *attrs, const char *name)
-{
-    const char *text = json_string_value(json_object_get(attrs, name));
-    return text ? text : "";
-}
-
 static json_t *get_id(json_t *attrs, const char *name)
 {
     enum jobid_form form = JOBID_F58;
@@ -42,7 +26,8 @@ static json_t *get_id(json_t *attrs, const char *name)
         return json_string(".");
     if (!streq(name, "id"))
         jobid_form_decode(text_after(name, "id."), &form, NULL);
-    return json_string_nocheck(jobid_encode(integer(attrs, "id"), form).text);
+    return json_string_nocheck(
+        jobid_encode(json_integer_at(attrs, "id"), form).text);
 }
 
 /* The number stands in for a user who has no name here. */
@@ -50,7 +35,7 @@ static json_t *get_username(json_t *attrs, const char *name)
 {
     static json_int_t known_id = -1; /* a look-up may ask a server */
     static char known_name[256];
-    json_int_t userid = integer(attrs, "userid");
+    json_int_t userid = json_integer_at(attrs, "userid");
 
     if (userid != known_id) {
         const struct passwd *user = getpwuid((uid_t)userid);
@@ -70,12 +55,12 @@ static json_t *get_label(json_t *attrs, const char *name)
     static const char *const states[] = {"",  "🎁", "🛑", "🚦",
                                          "📅", "🏃", "🗑", "💀"};
     static const char *const results[] = {"\u3000", "😀", "💩", "💥", "⌛"};
-    int result = (int)integer(attrs, "result");
+    int result = (int)json_integer_at(attrs, "result");
     bool of_result =
         text_after(name, "result") || (result && text_after(name, "status"));
     const struct job_label *label =
         of_result ? job_result_label(result)
-                  : job_state_label((int)integer(attrs, "state"));
+                  : job_state_label((int)json_integer_at(attrs, "state"));
     const char *suffix = strchr(name, '_');
 
     if (suffix && streq(suffix, "_emoji"))
@@ -86,17 +71,17 @@ static json_t *get_label(json_t *attrs, const char *name)
 /* -128 is for a job that was cancelled before it ran. */
 static json_t *get_returncode(json_t *attrs, const char *name)
 {
-    json_int_t result = integer(attrs, "result");
+    json_int_t result = json_integer_at(attrs, "result");
 
     if (json_object_get(attrs, "waitstatus"))
         return json_integer(
-            process_exit_code((int)integer(attrs, "waitstatus")));
+            process_exit_code((int)json_integer_at(attrs, "waitstatus")));
     return result ? json_integer(result == JOB_CANCELED ? -128 : 1) : NULL;
 }
 
 static json_t *get_time(json_t *attrs, const char *name)
 {
-    return json_real(number(attrs, name));
+    return json_real(json_number_at(attrs, name));
 }
 
 /* The timestamps have microseconds; a difference must show no more. */
@@ -107,14 +92,16 @@ static json_t *span(double start, double end)
 
 static json_t *get_runtime(json_t *attrs, const char *name)
 {
-    double start = number(attrs, "t_run"), end = number(attrs, "t_cleanup");
+    double start = json_number_at(attrs, "t_run"),
+           end = json_number_at(attrs, "t_cleanup");
     return start > 0 ? span(start, end > 0 ? end : clock_wall()) : json_real(0);
 }
 
 static json_t *get_t_remaining(json_t *attrs, const char *name)
 {
-    bool running = integer(attrs, "state") == JOB_RUN;
-    return span(clock_wall(), running ? number(attrs, "expiration") : 0);
+    bool running = json_integer_at(attrs, "state") == JOB_RUN;
+    return span(clock_wall(),
+                running ? json_number_at(attrs, "expiration") : 0);
 }
 
 static json_t *get_exception(json_t *attrs, const char *name)
@@ -176,13 +163,14 @@ static json_t *get_dependencies(json_t *attrs, const char *name)
 
 static json_t *get_contextual_time(json_t *attrs, const char *name)
 {
-    return integer(attrs, "state") & JOB_PENDING ? get_time(attrs, "duration")
-                                                 : get_runtime(attrs, name);
+    return json_integer_at(attrs, "state") & JOB_PENDING
+               ? get_time(attrs, "duration")
+               : get_runtime(attrs, name);
 }
 
 static json_t *get_contextual_info(json_t *attrs, const char *name)
 {
-    json_int_t state = integer(attrs, "state");
+    json_int_t state = json_integer_at(attrs, "state");
 
     if (state == JOB_DEPEND) {
         AUTO(free) char *dependencies = join_dependencies(attrs);
@@ -192,7 +180,7 @@ static json_t *get_contextual_info(json_t *attrs, const char *name)
         return json_string("priority-wait");
     if (state != JOB_SCHED)
         return json_incref(json_object_get(attrs, "nodelist"));
-    if (integer(attrs, "urgency") == URGENCY_HOLD)
+    if (json_integer_at(attrs, "urgency") == URGENCY_HOLD)
         return json_string("held");
     json_t *estimate = json_path_get(attrs, "annotations.sched.t_estimate");
     if (!json_is_number(estimate))
@@ -215,11 +203,11 @@ static json_t *describe_exit(int code)
 
 static json_t *get_inactive_reason(json_t *attrs, const char *name)
 {
-    json_int_t result = integer(attrs, "result");
-    const char *type = string(attrs, "exception_type");
-    const char *note = string(attrs, "exception_note");
-    int code = process_exit_code((int)integer(attrs, "waitstatus"));
-    bool fatal = *type && integer(attrs, "exception_severity") == 0;
+    json_int_t result = json_integer_at(attrs, "result");
+    const char *type = json_string_at(attrs, "exception_type");
+    const char *note = json_string_at(attrs, "exception_note");
+    int code = process_exit_code((int)json_integer_at(attrs, "waitstatus"));
+    bool fatal = *type && json_integer_at(attrs, "exception_severity") == 0;
 
     if (!result)
         return NULL;
@@ -388,7 +376,7 @@ bool job_table_needs_instance(const struct table *table)
 
 const char *job_colour(json_t *attrs)
 {
-    switch (integer(attrs, "result")) {
+    switch (json_integer_at(attrs, "result")) {
     case 0:
         return NULL;
     case JOB_COMPLETED:
@@ -415,9 +403,9 @@ static void nest_exception(json_t *row)
 
 json_t *job_row_for_json(json_t *attrs)
 {
-    bool ended = integer(attrs, "result") != 0;
-    bool limited =
-        integer(attrs, "state") == JOB_RUN && number(attrs, "expiration") > 0;
+    bool ended = json_integer_at(attrs, "result") != 0;
+    bool limited = json_integer_at(attrs, "state") == JOB_RUN &&
+                   json_number_at(attrs, "expiration") > 0;
     json_t *row = json_copy(attrs);
 
     json_object_update_new(

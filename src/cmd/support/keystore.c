@@ -49,9 +49,7 @@ json_t *keystore_find(const struct keystore *store, const char *key, int flags,
 
 bool treeobj_is(const json_t *treeobj, const char *type)
 {
-    const char *actual = json_string_value(json_object_get(treeobj, "type"));
-
-    return actual && streq(actual, type);
+    return streq(json_string_at(treeobj, "type"), type);
 }
 
 bool treeobj_is_dir(const json_t *treeobj)

@@ -102,12 +102,6 @@ static void add_configured(const struct listing *listing, json_t *formats)
         add_folder(listing, formats, folders.items[i - 1]);
 }
 
-static const char *part(const json_t *entry, const char *key)
-{
-    const char *text = json_string_value(json_object_get(entry, key));
-    return text ? text : "";
-}
-
 static json_t *find(const struct listing *listing, json_t *formats,
                     const char *name)
 {
@@ -133,7 +127,7 @@ static void print_all(const struct listing *listing, json_t *formats)
     add_configured(listing, formats);
     json_object_foreach (formats, name, entry) {
         AUTO(free) char *line =
-            xasprintf("  %-12s %s", name, part(entry, "description"));
+            xasprintf("  %-12s %s", name, json_string_at(entry, "description"));
         AUTO(free) char *printable = text_printable(line);
         puts(printable);
     }
@@ -171,8 +165,9 @@ struct table *listing_open(const struct listing *listing)
         return NULL;
     }
     struct table *table = table_create(
-        strpbrk(choice, "{}") ? choice
-                              : part(find(listing, formats, choice), "format"),
+        strpbrk(choice, "{}")
+            ? choice
+            : json_string_at(find(listing, formats, choice), "format"),
         listing->columns, &err);
     if (!table)
         die("%s", err.text);

@@ -23,14 +23,14 @@ static const struct obstacle {
 static const struct obstacle *find_obstacle(const json_t *job)
 {
     static const struct obstacle dependencies = {.phrase = "its dependencies"};
-    const char *reason = json_string_value(
-        json_path_get(job, "annotations.sched.reason_pending"));
-    json_int_t state = json_integer_value(json_object_get(job, "state"));
+    const char *reason =
+        json_string_at(job, "annotations.sched.reason_pending");
+    json_int_t state = json_integer_at(job, "state");
     const struct obstacle *obstacle = obstacles;
 
     if (state != JOB_SCHED)
         return state == JOB_DEPEND ? &dependencies : NULL;
-    while (obstacle->reason && !(reason && streq(reason, obstacle->reason)))
+    while (obstacle->reason && !streq(reason, obstacle->reason))
         obstacle++;
     return obstacle;
 }

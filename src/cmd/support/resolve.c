@@ -96,7 +96,7 @@ static char *find_child(const char *uri, const char *name, bool wait)
     if (!response)
         die("%s", err.text);
     json_t *job = json_object_get(msg_json(response), "job");
-    json_int_t state = json_integer_value(json_object_get(job, "state"));
+    json_int_t state = json_integer_at(job, "state");
     if (state & JOB_PENDING)
         die("%s: job is not running yet ('flux uri --wait' waits for it)",
             JOBID(id));

@@ -148,9 +148,8 @@ static void note_card(struct roll_call *roll, int rank, json_t *card)
     make_room(roll);
     complain("%s checked in as rank %d, pid %d, after %.2fs (%d of %d)",
              roll->plan->hosts.items[rank], rank,
-             (int)json_integer_value(json_object_get(card, "pid")),
-             clock_steady() - roll->began, roll->counts[CHECKED_IN],
-             roll->size);
+             (int)json_integer_at(card, "pid"), clock_steady() - roll->began,
+             roll->counts[CHECKED_IN], roll->size);
 }
 
 static void note_failure(struct roll_call *roll, int rank, const char *why)

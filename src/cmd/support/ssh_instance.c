@@ -179,7 +179,7 @@ static void on_report(void *arg, json_t *report)
     struct roll_call *roll = launcher->roll;
 
     roll_call_note(roll, report);
-    if (json_integer_value(json_object_get(report, "rank")) == 0)
+    if (json_integer_at(report, "rank") == 0)
         follow_leader(launcher, report);
     /* One bad host dooms it, but the user is told of them all. */
     if (launcher->phase > LINKING || !roll_call_is_over(roll))

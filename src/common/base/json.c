@@ -72,6 +72,21 @@ json_t *json_path_get(const json_t *object, const char *path)
     return json_object_get(object, path);
 }
 
+json_int_t json_integer_at(const json_t *object, const char *path)
+{
+    return json_integer_value(json_path_get(object, path));
+}
+
+double json_number_at(const json_t *object, const char *path)
+{
+    return json_number_value(json_path_get(object, path));
+}
+
+const char *json_string_at(const json_t *object, const char *path)
+{
+    return json_string_value(json_path_get(object, path)) ?: "";
+}
+
 int json_path_set(json_t *object, const char *path, json_t *value,
                   struct error *err)
 {

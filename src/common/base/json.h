@@ -37,6 +37,12 @@ char *json_to_plain(const json_t *value);
 /* Looks up "a.b.c"; NULL if it is not there. */
 json_t *json_path_get(const json_t *object, const char *path);
 
+/* The value there, or 0 or "" if it has none of that type.  The string is
+ * borrowed. */
+json_int_t json_integer_at(const json_t *object, const char *path);
+double json_number_at(const json_t *object, const char *path);
+const char *json_string_at(const json_t *object, const char *path);
+
 /* Sets "a.b.c", making objects on the way.  Takes value, even on failure. */
 int json_path_set(json_t *object, const char *path, json_t *value,
                   struct error *err);

@@ -382,17 +382,14 @@ static int decode_properties(struct rset *rset, json_t *properties,
 static int decode_scheduling(struct rset *rset, json_t *scheduling,
                              struct error *err)
 {
-    const char *writer =
-        json_string_value(json_object_get(scheduling, "writer"));
     size_t index;
     json_t *entry;
 
-    if (!writer || !streq(writer, WRITER))
+    if (!streq(json_string_at(scheduling, "writer"), WRITER))
         return 0;
-    const char *others_text =
-        json_string_value(json_object_get(scheduling, "others-gpus"));
+    const char *others_text = json_string_at(scheduling, "others-gpus");
     AUTO(idset) struct idset others = {0};
-    if (others_text && idset_decode(&others, others_text, err) < 0)
+    if (idset_decode(&others, others_text, err) < 0)
         return -1;
     for (size_t i = 0; i < rset->count; i++)
         rset->nodes[i].others_gpus = idset_has(&others, rset->nodes[i].rank);
