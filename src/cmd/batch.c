@@ -36,8 +36,7 @@ static void read_text(struct batch *batch, bool wrap)
 
     batch->name = streq(path, "-") ? "batch" : path;
     if (wrap && cli->argc > 0) {
-        AUTO(free) char *line =
-            strv_join(&(struct strv){cli->argv, cli->argc}, " ");
+        AUTO(free) char *line = strv_join_words(cli->argv);
         AUTO(free) char *text = xasprintf("%s\n", line);
         batch->source = "--wrap";
         batch->text = blob_create(text, strlen(text));

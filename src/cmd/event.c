@@ -5,12 +5,9 @@
 /* Text goes with its NUL, as JSON does, and raw bytes without. */
 static json_t *encode_payload(char **words, bool raw)
 {
-    AUTO(strv) struct strv list = {0};
-
     if (!*words)
         return NULL;
-    strv_extend(&list, words);
-    AUTO(free) char *text = strv_join(&list, " ");
+    AUTO(free) char *text = strv_join_words(words);
     AUTO(free) char *base64 = text_to_base64(text, strlen(text) + !raw);
     return json_string(base64);
 }

@@ -4,6 +4,7 @@
 
 #include "cmd/command.h"
 #include "common/base/alloc.h"
+#include "common/base/env.h"
 #include "common/format/jobid.h"
 #include "common/format/rset.h"
 
@@ -27,7 +28,7 @@ static void add_stdin(struct strv *hosts)
 
     for (size_t size = 0; getline(&line, &size, stdin) >= 0;) {
         AUTO(strv) struct strv words = {0};
-        strv_split(&words, text_after(line, "\xef\xbb\xbf") ?: line, " \t\r\n");
+        strv_split(&words, text_skip_bom(line), " \t\r\n");
         for (size_t i = 0; i < words.count; i++)
             add_hosts(hosts, words.items[i]);
     }
@@ -77,7 +78,6 @@ static bool add_job(struct cli *cli, struct strv *hosts, json_int_t id)
 static void add_source(struct cli *cli, struct strv *hosts, const char *source,
                        bool fallback)
 {
-    const char *uri = getenv("FLUX_URI");
     uint64_t id;
 
     if (streq(source, "local"))
@@ -90,7 +90,7 @@ static void add_source(struct cli *cli, struct strv *hosts, const char *source,
     } else if (streq(source, "stdin") || streq(source, "-")) {
         add_stdin(hosts);
     } else if (jobid_decode(source, &id, NULL) < 0 ||
-               (fallback && !(uri && *uri))) {
+               (fallback && !getenv_or("FLUX_URI", NULL))) {
         add_hosts(hosts, source);
     } else if (!add_job(cli, hosts, (json_int_t)id)) {
         if (!fallback)

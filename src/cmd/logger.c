@@ -15,15 +15,13 @@ struct logger {
 
 static int read_level(const char *name)
 {
-    static const char *const names[] = {"emerg",   "alert",  "crit", "err",
-                                        "warning", "notice", "info", "debug"};
+    int level = logline_find_level(name);
 
-    for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-        if (strcasecmp(name, names[i]) == 0)
-            return (int)i;
-    die("--severity: '%s' is none of emerg, alert, crit, err, warning, notice, "
-        "info and debug",
-        name);
+    if (level < 0)
+        die("--severity: '%s' is none of emerg, alert, crit, err, warning, "
+            "notice, info and debug",
+            name);
+    return level;
 }
 
 /* It is a field of the entry, between blanks. */
@@ -64,7 +62,6 @@ static void send_lines(const struct logger *logger, const char *text)
 static int run(struct cli *cli)
 {
     struct logger logger = {cli, "logger", LOG_NOTICE};
-    AUTO(strv) struct strv words = {0};
     AUTO(free) char *text = NULL;
 
     for (int key; (key = cli_next(cli));) {
@@ -76,8 +73,7 @@ static int run(struct cli *cli)
     AUTO(free) char *rank = cli_attr(cli, "rank");
     logger.rank = strtoul(rank, NULL, 10);
     if (cli->argc > 0) {
-        strv_extend(&words, cli->argv);
-        text = strv_join(&words, " ");
+        text = strv_join_words(cli->argv);
         send_lines(&logger, text);
         return 0;
     }

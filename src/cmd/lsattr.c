@@ -1,11 +1,6 @@
 #include "cmd/command.h"
 #include "common/base/strv.h"
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static int run(struct cli *cli)
 {
     AUTO(strv) struct strv names = {0};
@@ -21,8 +16,7 @@ static int run(struct cli *cli)
     check(msg_unpack(response, &err, "{s:o}", "names", &list), &err);
     json_array_foreach (list, index, name)
         strv_take(&names, json_to_plain(name));
-    if (names.count > 1)
-        qsort(names.items, names.count, sizeof(*names.items), by_name);
+    strv_sort(&names);
     for (size_t i = 0; i < names.count; i++) {
         AUTO(free) char *shown = text_printable(names.items[i]);
         if (!values) {

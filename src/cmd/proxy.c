@@ -131,8 +131,6 @@ static void on_exited(void *arg, int wait_status)
 static void run_program(struct proxy *proxy, char *const *command,
                         const struct env *env)
 {
-    static const int passed[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                 SIGUSR1, SIGUSR2, SIGALRM, 0};
     AUTO(strv) struct strv argv = {0};
 
     process_add_command(&argv, command, env);
@@ -143,8 +141,8 @@ static void run_program(struct proxy *proxy, char *const *command,
     struct children *children = children_create(proxy->loop, &err);
 
     if (!children ||
-        signals_start(&signals, proxy->loop, passed, on_signal, proxy, &err) <
-            0 ||
+        signals_start(&signals, proxy->loop, signals_passed_on, on_signal,
+                      proxy, &err) < 0 ||
         (proxy->pid = process_spawn(&spawn, &err)) < 0) {
         complain("%s", err.text);
         proxy->pid = 0;

@@ -15,7 +15,6 @@
 enum { MOST_BYTES = 16 << 20, MOST_QUOTED = 100 };
 
 #define BLANKS " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool ends_with(const char *text, const char *suffix)
 {
@@ -81,8 +80,7 @@ static int merge_stream(struct config *config, const char *name, int fd,
     if (strlen(text) < bytes.size)
         return fail(err, "%s is not UTF-8 text (it may be saved as UTF-16)",
                     name);
-    if (text_after(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
+    text = text_skip_bom(text);
     return merge_text(config, name, text,
                       ends_with(name, ".json") || looks_like_json(text), err);
 }
@@ -153,15 +151,9 @@ static int merge_assignment(struct config *config, const char *assignment,
 static char *find_named(const char *name)
 {
     static const char *const suffixes[] = {"toml", "json"};
-    const char *own = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-    const char *shared = getenv("XDG_CONFIG_DIRS");
     AUTO(strv) struct strv folders = {0};
 
-    if (own && *own)
-        strv_add(&folders, own);
-    else if (home)
-        strv_take(&folders, xasprintf("%s/.config", home));
-    strv_split(&folders, shared && *shared ? shared : "/etc/xdg", ":");
+    config_list_folders(&folders);
     for (size_t i = 0; i < folders.count; i++) {
         for (size_t j = 0; j < ARRAY_SIZE(suffixes); j++) {
             AUTO(free) char *path = xasprintf(

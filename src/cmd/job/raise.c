@@ -9,17 +9,13 @@ enum { SEVERITY_MAX = 7 };
 /* Makes the operands from this one on the exception's note. */
 static void take_note(struct cli *cli, json_t *exception, int first)
 {
-    AUTO(strv) struct strv words = {0};
-
-    for (int i = first; i < cli->argc; i++)
-        strv_add(&words, cli->argv[i]);
     cli->argc = first;
-    if (words.count == 0)
+    if (!cli->argv[first])
         return;
     if (json_object_get(exception, "note"))
         die("'%s' is not a job id, and there is a --message already",
-            words.items[0]);
-    AUTO(free) char *note = strv_join(&words, " ");
+            cli->argv[first]);
+    AUTO(free) char *note = strv_join_words(cli->argv + first);
     json_object_set_new(exception, "note", json_text(note));
 }
 

@@ -135,12 +135,9 @@ static int run_wait_event(struct cli *cli)
 /* The shell may have split it into words. */
 static json_t *read_context(char *const *words)
 {
-    AUTO(strv) struct strv list = {0};
-
-    strv_extend(&list, words);
-    if (list.count == 0)
+    if (!*words)
         return NULL;
-    AUTO(free) char *text = strv_join(&list, " ");
+    AUTO(free) char *text = strv_join_words(words);
     json_t *context = json_loads(text, 0, NULL);
     if (!json_is_object(context))
         die("the context '%s' is not a JSON object", text);

@@ -211,17 +211,6 @@ static int sort_operand(const struct lister *lister, const char *operand,
     return 0;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static void sort_names(struct strv *names)
-{
-    if (names->count > 0)
-        qsort(names->items, names->count, sizeof(char *), compare_names);
-}
-
 static int run_ls(struct cli *cli)
 {
     AUTO(lister) struct lister lister = {0};
@@ -237,8 +226,8 @@ static int run_ls(struct cli *cli)
             exit_code = EXIT_FAILURE;
         }
     }
-    sort_names(&names);
-    sort_names(&dirs);
+    strv_sort(&names);
+    strv_sort(&dirs);
     print_columns(&lister, &names);
     for (size_t i = 0; i < dirs.count; i++)
         list_dir(&lister, dirs.items[i],

@@ -1,6 +1,5 @@
 #include "cmd/mpirun/hosts.h"
 
-#include <ctype.h>
 #include <sys/param.h>
 
 #include "cmd/support/this_host.h"
@@ -24,11 +23,7 @@ const char *host_without_user(const char *name)
 char *host_key(const char *name)
 {
     name = host_without_user(name);
-    char *key = text_to_utf8(this_host_is(name) ? "localhost" : name);
-
-    for (char *c = key; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return key;
+    return text_to_key(this_host_is(name) ? "localhost" : name);
 }
 
 static void add_entry(struct hostfile *hosts, struct hostfile_entry entry)

@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
+#include "common/base/env.h"
 
 void line_clear(struct line *line)
 {
@@ -47,10 +48,9 @@ static char **read_segment(struct line *line, struct cli *cli, char **words)
 
 void line_read(struct line *line, struct cli *cli)
 {
-    const char *hostfile = getenv("FLUX_HOSTFILE");
     char **words = cli->argv;
 
-    line->default_hostfile = hostfile && *hostfile ? hostfile : NULL;
+    line->default_hostfile = getenv_or("FLUX_HOSTFILE", NULL);
     mca_read_environment(line);
     do
         words = read_segment(line, cli, words + 1);

@@ -10,6 +10,7 @@
 #include "cmd/mpirun/instance.h"
 #include "cmd/mpirun/job.h"
 #include "cmd/mpirun/slurm.h"
+#include "common/base/env.h"
 
 /* What a line comes to, before any node is known. */
 struct wish {
@@ -97,7 +98,7 @@ static int run(struct cli *cli)
 {
     AUTO(wish) struct wish wish = {0};
     const struct line *line = &wish.line;
-    bool under_flux = *(getenv("FLUX_URI") ?: "");
+    bool under_flux = getenv_or("FLUX_URI", NULL);
     /* A task holds cores of its instance, so a job there might never start. */
     bool inside = under_flux && !getenv("FLUX_JOB_ID");
     struct error err;

@@ -171,13 +171,10 @@ static const char *read_mode(struct cli *cli, struct view *view)
 
 static int change(struct cli *cli, const char *topic, const char *mode)
 {
-    AUTO(strv) struct strv words = {0};
     struct error err;
 
     cli_expect(cli, 1, -1);
-    for (int i = 1; i < cli->argc; i++)
-        strv_add(&words, cli->argv[i]);
-    AUTO(free) char *reason = strv_join(&words, " ");
+    AUTO(free) char *reason = strv_join_words(cli->argv + 1);
     AUTO(msg) struct msg *response = client_call(
         cli_client(cli),
         msg_request(0, topic,

@@ -127,7 +127,7 @@ static const char *append_variable(struct buffer *result,
     }
     if (!value)
         return fail_null(err, "the variable %s is not set", name);
-    buffer_append(result, value, strlen(value));
+    buffer_add_text(result, value);
     return text + size + (braced ? strlen("{}") : 0);
 }
 
@@ -148,7 +148,7 @@ static int assign(struct job_env *env, const char *rule, struct error *err)
         if (!(text = append_variable(&value, env, dollar + 1, err)))
             return -1;
     }
-    buffer_append(&value, text, strlen(text));
+    buffer_add_text(&value, text);
     /* One that is built from a template is one too. */
     is_template = is_template || (env->templates.vars.count > 0 &&
                                   strstr(buffer_string(&value), "{{"));

@@ -197,7 +197,7 @@ static void append_number(const struct field *field, const char *text,
         text += group;
         left -= group;
     }
-    buffer_append(out, text, strlen(text));
+    buffer_add_text(out, text);
 }
 
 static char *show_text(const struct field *field, const json_t *value)
@@ -226,6 +226,6 @@ bool field_show(const struct field *field, const json_t *value,
     if (json_is_number(value) && !converted)
         append_number(field, text, out);
     else
-        buffer_append(out, text, strlen(text));
+        buffer_add_text(out, text);
     return json_is_number(value) && !field->conversion;
 }

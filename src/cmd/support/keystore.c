@@ -1,12 +1,12 @@
 #include "cmd/support/keystore.h"
 
+#include "common/base/env.h"
 #include "common/message/wire.h"
 
 struct keystore keystore_default(struct cli *cli)
 {
-    const char *space = getenv("FLUX_KVS_NAMESPACE");
 
-    return (struct keystore){cli, space && *space ? space : "primary"};
+    return (struct keystore){cli, getenv_or("FLUX_KVS_NAMESPACE", "primary")};
 }
 
 json_t *keystore_name(const char *name)

@@ -1,6 +1,7 @@
 #include "cmd/support/listing.h"
 
 #include "common/base/alloc.h"
+#include "common/base/env.h"
 #include "common/format/config.h"
 
 const struct flag listing_flags[] = {
@@ -81,23 +82,12 @@ static void add_folder(const struct listing *listing, json_t *formats,
     }
 }
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 /* Each folder overrides those before it. */
 static void add_configured(const struct listing *listing, json_t *formats)
 {
-    const char *shared = variable("XDG_CONFIG_DIRS");
     AUTO(strv) struct strv folders = {0};
 
-    if (variable("XDG_CONFIG_HOME"))
-        strv_add(&folders, variable("XDG_CONFIG_HOME"));
-    else if (variable("HOME"))
-        strv_take(&folders, xasprintf("%s/.config", variable("HOME")));
-    strv_split(&folders, shared ? shared : "/etc/xdg", ":");
+    config_list_folders(&folders);
     for (size_t i = folders.count; i > 0; i--)
         add_folder(listing, formats, folders.items[i - 1]);
 }
@@ -151,11 +141,11 @@ static void print_config(const struct listing *listing, const char *name,
 struct table *listing_open(const struct listing *listing)
 {
     AUTO(json) json_t *formats = built_in(listing);
-    const char *name, *choice = listing->format ? listing->format
-                                                : variable(listing->variable);
+    const char *choice =
+        listing->format ?: getenv_or(listing->variable, "default");
+    const char *name;
     struct error err;
 
-    choice = choice ? choice : "default";
     if (streq(choice, "help")) {
         print_all(listing, formats);
         return NULL;

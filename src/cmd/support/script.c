@@ -33,7 +33,7 @@ struct blob *script_read(const char *path)
 
     if (!bytes)
         die("%s", err.text);
-    const char *text = text_after(bytes->data, "\xef\xbb\xbf") ?: bytes->data;
+    const char *text = text_skip_bom(bytes->data);
     size_t size = bytes->size - (text - bytes->data);
     const char *first_end = text + strcspn(text, "\r\n");
 

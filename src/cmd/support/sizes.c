@@ -26,42 +26,31 @@ const struct flag size_flags[] = {
     {0},
 };
 
-static int read_count(const char *text, int least, int *count,
-                      struct error *err)
-{
-    int64_t value;
-
-    if (text_to_int(text, least, JOBSPEC_MAX_COUNT, &value, err) < 0)
-        return -1;
-    *count = (int)value;
-    return 0;
-}
-
 int sizes_apply(struct sizes *sizes, int key, const char *value,
                 struct error *err)
 {
     switch (key) {
     case 'N':
-        return read_count(value, 1, &sizes->nodes, err);
+        return jobspec_decode_count(value, 1, &sizes->nodes, err);
     case 'x':
         sizes->exclusive = true;
         return 0;
     case 'n':
         if (streq(value, "p"))
             return fail(err, "-np is mpirun's: write -n, or use 'flux mpirun'");
-        return read_count(value, 1, &sizes->ntasks, err);
+        return jobspec_decode_count(value, 1, &sizes->ntasks, err);
     case 'c':
-        return read_count(value, 1, &sizes->cores_per_task, err);
+        return jobspec_decode_count(value, 1, &sizes->cores_per_task, err);
     case 'g':
-        return read_count(value, 0, &sizes->gpus_per_task, err);
+        return jobspec_decode_count(value, 0, &sizes->gpus_per_task, err);
     case FLAG_CORES:
-        return read_count(value, 1, &sizes->cores, err);
+        return jobspec_decode_count(value, 1, &sizes->cores, err);
     case FLAG_GPUS_PER_NODE:
-        return read_count(value, 0, &sizes->gpus_per_node, err);
+        return jobspec_decode_count(value, 0, &sizes->gpus_per_node, err);
     case FLAG_TASKS_PER_NODE:
-        return read_count(value, 1, &sizes->tasks_per_node, err);
+        return jobspec_decode_count(value, 1, &sizes->tasks_per_node, err);
     case FLAG_TASKS_PER_CORE:
-        return read_count(value, 1, &sizes->tasks_per_core, err);
+        return jobspec_decode_count(value, 1, &sizes->tasks_per_core, err);
     default:
         return 0;
     }

@@ -3,6 +3,7 @@
 #include "cmd/support/known_hosts.h"
 #include "cmd/support/this_host.h"
 #include "common/base/alloc.h"
+#include "common/base/env.h"
 #include "common/base/process.h"
 
 enum {
@@ -110,11 +111,10 @@ void ssh_request_finish(struct ssh_request *request, const struct strv *program,
                         const struct strv *arguments)
 {
     struct launch_plan *plan = &request->plan;
-    const char *preferred = getenv("FLUX_SSH");
     struct error err;
 
     if (!request->ssh)
-        request->ssh = preferred && *preferred ? preferred : "ssh";
+        request->ssh = getenv_or("FLUX_SSH", "ssh");
     if (request->timeout_s == 0)
         request->timeout_s = DEFAULT_TIMEOUT_S;
     if (process_split_command(&plan->ssh, request->ssh, &err) < 0)

@@ -222,8 +222,6 @@ static void start_leader(struct launcher *launcher)
 int ssh_instance_run(struct launch_plan *plan, const char *ssh,
                      char *const *command, double timeout_s)
 {
-    static const int relayed[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                  SIGUSR1, SIGUSR2, SIGALRM, 0};
     struct launcher launcher = {.plan = plan,
                                 .ssh = ssh,
                                 .command = command,
@@ -238,8 +236,8 @@ int ssh_instance_run(struct launch_plan *plan, const char *ssh,
             "terminal (give a command to run)");
     process_raise_fd_limit();
     signals_block((int[]){SIGTTOU, SIGPIPE, 0});
-    if (signals_start(&signals, launcher.loop, relayed, on_signal, &launcher,
-                      &err) < 0 ||
+    if (signals_start(&signals, launcher.loop, signals_passed_on, on_signal,
+                      &launcher, &err) < 0 ||
         !(launcher.children = children_create(launcher.loop, &err)))
         die("%s", err.text);
     launcher.roll = roll_call_create(plan);

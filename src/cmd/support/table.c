@@ -313,7 +313,7 @@ static void lay_out(struct buffer *line, const struct place *place,
         return;
     if (marked)
         measure(text, most - 1, &bytes);
-    buffer_append(line, place->before, strlen(place->before));
+    buffer_add_text(line, place->before);
     pad(line, field->fill, left);
     buffer_append(line, text, bytes);
     pad(line, '+', marked);
@@ -326,7 +326,7 @@ static void print_line(const struct table *table, struct buffer *line,
 {
     int bytes;
 
-    buffer_append(line, table->after, strlen(table->after));
+    buffer_add_text(line, table->after);
     if (table->width > 0 &&
         measure(buffer_string(line), -1, &bytes) > table->width) {
         measure(line->data, table->width - 1, &bytes);

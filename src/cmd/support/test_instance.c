@@ -188,18 +188,16 @@ int test_instance_run(const struct test_instance *plan)
 {
     static const struct pmi_server_ops ops = {NULL, on_pmi_abort,
                                               on_pmi_broken};
-    static const int relayed[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                  SIGUSR1, SIGUSR2, SIGALRM, 0};
     struct launcher launcher = {.plan = plan,
                                 .loop = ev_loop_new(EVFLAG_NOENV)};
     struct signals signals;
     struct error err;
 
     process_raise_fd_limit();
-    signals_block(
-        (int[]){SIGTTOU, SIGPIPE, 0}); /* a shell may have the terminal */
-    if (signals_start(&signals, launcher.loop, relayed, on_signal, &launcher,
-                      &err) < 0 ||
+    /* A shell may have the terminal. */
+    signals_block((int[]){SIGTTOU, SIGPIPE, 0});
+    if (signals_start(&signals, launcher.loop, signals_passed_on, on_signal,
+                      &launcher, &err) < 0 ||
         !(launcher.children = children_create(launcher.loop, &err)) ||
         (!user_chose(plan, "rundir=") &&
          !(launcher.rundir = files_make_temp_dir(&err))))

@@ -73,8 +73,7 @@ char *userfile_read_text(const char *path, struct error *err)
     if (strlen(bytes->data) != bytes->size)
         return fail_null(err, "%s is not text (save it as UTF-8)",
                          userfile_name(path));
-    const char *after_mark = text_after(bytes->data, "\xef\xbb\xbf");
-    return xstrdup(after_mark ? after_mark : bytes->data);
+    return xstrdup(text_skip_bom(bytes->data));
 }
 
 int userfile_read_lines(const char *path, struct strv *lines, struct error *err)

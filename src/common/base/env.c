@@ -141,3 +141,9 @@ void env_undo(struct env *env)
             strv_take(&env->vars, STEAL(entry));
     }
 }
+
+const char *getenv_or(const char *name, const char *fallback)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : fallback;
+}

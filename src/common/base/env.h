@@ -43,3 +43,6 @@ void env_write_undo(struct env *env);
 
 /* Acts on the note, if there is one, and removes it. */
 void env_undo(struct env *env);
+
+/* This process's variable, or the fallback if that is empty or not set. */
+const char *getenv_or(const char *name, const char *fallback);

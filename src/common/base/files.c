@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
+#include "common/base/env.h"
 #include "common/base/text.h"
 
 /* By descriptors, since the tree may be deeper than any path can be long. */
@@ -63,9 +64,7 @@ void files_remove_matches(const char *pattern)
 
 char *files_make_temp_dir(struct error *err)
 {
-    const char *parent = getenv("TMPDIR");
-    if (!parent || !*parent)
-        parent = "/tmp";
+    const char *parent = getenv_or("TMPDIR", "/tmp");
 
     AUTO(free) char *path = xasprintf("%s/flux-XXXXXX", parent);
     if (!mkdtemp(path))

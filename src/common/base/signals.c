@@ -4,6 +4,9 @@
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 
+const int signals_passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                 SIGUSR1, SIGUSR2, SIGALRM, 0};
+
 static sigset_t block(const int *signums)
 {
     sigset_t set;

@@ -20,7 +20,10 @@ struct signals {
     pid_t sender; /* during the callback; 0 for the kernel */
 };
 
-/* Each list of signals ends with 0. */
+/* Each list of signals ends with 0.  This one has those that a process passes
+ * on to the program that it runs. */
+extern const int signals_passed_on[];
+
 void signals_block(const int *signums);
 
 /* Blocks the signals, and returns a descriptor that is readable while one is

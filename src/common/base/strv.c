@@ -50,6 +50,17 @@ void strv_split(struct strv *list, const char *text, const char *separators)
     }
 }
 
+static int compare(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strv_sort(struct strv *list)
+{
+    if (list->count > 1)
+        qsort(list->items, list->count, sizeof(*list->items), compare);
+}
+
 char *strv_join(const struct strv *list, const char *separator)
 {
     struct buffer text = {0};
@@ -57,4 +68,13 @@ char *strv_join(const struct strv *list, const char *separator)
     for (size_t i = 0; i < list->count; i++)
         buffer_printf(&text, "%s%s", i ? separator : "", list->items[i]);
     return buffer_finish(&text);
+}
+
+char *strv_join_words(char *const *words)
+{
+    struct strv list = {(char **)words};
+
+    while (words[list.count])
+        list.count++;
+    return strv_join(&list, " ");
 }

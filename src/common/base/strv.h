@@ -21,5 +21,11 @@ void strv_extend(struct strv *list, char *const *items);
 /* Adds the pieces of text between any of the separators, except empty ones. */
 void strv_split(struct strv *list, const char *text, const char *separators);
 
+/* In the order of strcmp. */
+void strv_sort(struct strv *list);
+
 /* Returns the items with the separator between them; the caller frees it. */
 char *strv_join(const struct strv *list, const char *separator);
+
+/* The same for an array that ends with NULL, with blanks. */
+char *strv_join_words(char *const *words);

@@ -71,10 +71,10 @@ char *text_replace(const char *text, const char *from, const char *to)
 
     for (const char *found; (found = strstr(text, from));) {
         buffer_append(&result, text, found - text);
-        buffer_append(&result, to, strlen(to));
+        buffer_add_text(&result, to);
         text = found + strlen(from);
     }
-    buffer_append(&result, text, strlen(text));
+    buffer_add_text(&result, text);
     return buffer_finish(&result);
 }
 
@@ -162,7 +162,7 @@ static char *repair(const char *text, bool keep_controls)
     for (const char *end = text + strlen(text); text < end;) {
         size_t length = character_size(text, end - text);
         if (length == 0)
-            buffer_append(&result, replacement, strlen(replacement));
+            buffer_add_text(&result, replacement);
         else if (!keep_controls && is_control(text))
             buffer_append(&result, "?", 1);
         else
@@ -180,6 +180,15 @@ char *text_to_utf8(const char *text)
 char *text_printable(const char *text)
 {
     return repair(text, false);
+}
+
+char *text_to_key(const char *text)
+{
+    char *key = text_to_utf8(text);
+
+    for (char *c = key; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return key;
 }
 
 char *text_to_base64(const void *data, size_t size)

@@ -20,6 +20,12 @@ static inline const char *text_after(const char *text, const char *prefix)
     return strncmp(text, prefix, size) == 0 ? text + size : NULL;
 }
 
+/* Text after the byte order mark of UTF-8, if it starts with one. */
+static inline char *text_skip_bom(const char *text)
+{
+    return (char *)(text_after(text, "\xef\xbb\xbf") ?: text);
+}
+
 static inline const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";
@@ -36,6 +42,9 @@ int text_to_size(const char *text, int64_t *bytes, struct error *err);
 int text_to_signal(const char *text, int *signum, struct error *err);
 
 char *text_replace(const char *text, const char *from, const char *to);
+
+/* As UTF-8 in lower case: a JSON key for a name that may be in any. */
+char *text_to_key(const char *text);
 
 /* The one of names, which end with NULL, that word is most likely a typo of.
  * Borrowed; NULL if none is close. */

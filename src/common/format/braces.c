@@ -40,7 +40,7 @@ static void append_padded(struct buffer *result, const char *value,
 
     for (long i = 0; i < before; i++)
         buffer_append(result, fill, 1);
-    buffer_append(result, value, strlen(value));
+    buffer_add_text(result, value);
     for (long i = before; i < spare; i++)
         buffer_append(result, fill, 1);
 }
@@ -83,7 +83,7 @@ static char *expand(const char *text, lookup_fn *lookup, void *arg)
         buffer_append(&result, text, brace - text);
         text = brace + append_field(&result, brace, lookup, arg);
     }
-    buffer_append(&result, text, strlen(text));
+    buffer_add_text(&result, text);
     return buffer_finish(&result);
 }
 

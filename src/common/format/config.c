@@ -154,3 +154,15 @@ int config_read(struct config *config, const struct config_sources *sources,
         return fail(err, "cannot wait for the configuration's reader: %m");
     return config_read_end(config, answer, wait_status, err);
 }
+
+void config_list_folders(struct strv *folders)
+{
+    const char *own = getenv_or("XDG_CONFIG_HOME", NULL);
+    const char *home = getenv_or("HOME", NULL);
+
+    if (own)
+        strv_add(folders, own);
+    else if (home)
+        strv_take(folders, xasprintf("%s/.config", home));
+    strv_split(folders, getenv_or("XDG_CONFIG_DIRS", "/etc/xdg"), ":");
+}

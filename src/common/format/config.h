@@ -47,3 +47,6 @@ pid_t config_read_begin(const struct config_sources *sources, int *answer,
                         struct error *err);
 int config_read_end(struct config *config, int answer, int wait_status,
                     struct error *err);
+
+/* Adds the XDG folders for configuration, the user's own first. */
+void config_list_folders(struct strv *folders);

@@ -257,8 +257,7 @@ int hostfile_read(struct hostfile *hosts, const char *path, struct error *err)
         if (memchr(text, '\0', size))
             return fail(err, "%s:%d: this is not text (save it as UTF-8)", path,
                         number + 1);
-        size_t mark = text_after(text, "\uFEFF") ? strlen("\uFEFF") : 0;
-        if (add_lines(hosts, text + mark, &number, err) < 0)
+        if (add_lines(hosts, text_skip_bom(text), &number, err) < 0)
             return fail(err, "%s:%d: %s", path, number, err->text);
     }
     if (ferror(file))
@@ -288,9 +287,7 @@ void hostfile_merge(struct hostfile *hosts)
     size_t kept = 0;
 
     for (size_t i = 0; i < hosts->count; i++) {
-        char *key = xstrdup(hosts->entries[i].name);
-        for (char *c = key; *c; c++)
-            *c = (char)tolower((unsigned char)*c);
+        char *key = text_to_key(hosts->entries[i].name);
         strv_take(&keys, key);
         HASH_FIND_STR(table, key, found);
         if (found) {

@@ -263,6 +263,17 @@ json_t *jobspec_encode(const struct demand *demand, int ntasks,
     return json;
 }
 
+int jobspec_decode_count(const char *text, int least, int *count,
+                         struct error *err)
+{
+    int64_t value;
+
+    if (text_to_int(text, least, JOBSPEC_MAX_COUNT, &value, err) < 0)
+        return -1;
+    *count = (int)value;
+    return 0;
+}
+
 int jobspec_decode_copies(struct idset *copies, const char *text,
                           struct error *err)
 {

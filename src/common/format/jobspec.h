@@ -50,6 +50,10 @@ int jobspec_decode(struct jobspec *jobspec, json_t *json, struct error *err);
 json_t *jobspec_encode(const struct demand *demand, int ntasks,
                        const struct invocation *invocation);
 
+/* Reads a count from `least` to JOBSPEC_MAX_COUNT. */
+int jobspec_decode_count(const char *text, int least, int *count,
+                         struct error *err);
+
 /* Reads the idset of an ensemble's numbers. */
 int jobspec_decode_copies(struct idset *copies, const char *text,
                           struct error *err);

@@ -6,6 +6,17 @@
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
+static const char *const levels[] = {"emerg",   "alert",  "crit", "err",
+                                     "warning", "notice", "info", "debug"};
+
+int logline_find_level(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(levels); i++)
+        if (strcasecmp(name, levels[i]) == 0)
+            return (int)i;
+    return -1;
+}
+
 void logline_stamp(struct logline *entry, double timestamp, uint32_t rank,
                    const char *source)
 {
@@ -46,8 +57,6 @@ int logline_decode(struct logline *entry, const char *line, struct error *err)
 
 char *logline_describe(const struct logline *entry)
 {
-    static const char *const levels[] = {"emerg",   "alert",  "crit", "err",
-                                         "warning", "notice", "info", "debug"};
     AUTO(free) char *text =
         xasprintf("%s %s.%s[%s]: %s", entry->time, entry->source,
                   levels[entry->level], entry->rank, entry->text);

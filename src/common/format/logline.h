@@ -11,6 +11,9 @@ struct logline {
     const char *text; /* borrowed */
 };
 
+/* By its syslog name, in any case; -1 if there is none. */
+int logline_find_level(const char *name);
+
 /* Fills in all but the level and the text. */
 void logline_stamp(struct logline *entry, double timestamp, uint32_t rank,
                    const char *source);

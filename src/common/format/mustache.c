@@ -193,8 +193,8 @@ char *mustache_render(const char *text, const struct mustache_facts *facts)
     for (struct tag tag = {.end = text}; next_tag(&tag); text = tag.end) {
         AUTO(free) char *value = expand(&tag, facts);
         buffer_append(&result, text, tag.start - text);
-        buffer_append(&result, value, strlen(value));
+        buffer_add_text(&result, value);
     }
-    buffer_append(&result, text, strlen(text));
+    buffer_add_text(&result, text);
     return buffer_finish(&result);
 }

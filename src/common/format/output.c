@@ -87,7 +87,7 @@ void output_label(struct buffer *text, const char *label, bool continues,
         const char *next = newline ? newline + 1 : end;
         if (line > data || !continues) {
             buffer_append(text, label, label_size);
-            buffer_append(text, ": ", strlen(": "));
+            buffer_add_text(text, ": ");
         }
         buffer_append(text, line, next - line);
         line = next;

@@ -13,17 +13,6 @@ struct counts {
     int of[SBATCH_KEY_COUNT];
 };
 
-static int read_count(const char *text, int least, int *count,
-                      struct error *err)
-{
-    int64_t value;
-
-    if (text_to_int(text, least, JOBSPEC_MAX_COUNT, &value, err) < 0)
-        return -1;
-    *count = (int)value;
-    return 0;
-}
-
 /* A product that is too large is left for the jobspec's own check. */
 static int times(int a, int b)
 {
@@ -54,7 +43,7 @@ static int add_gpus(struct sbatch *sbatch, enum sbatch_key key,
     const char *last = parts.items[parts.count - 1];
     bool counted =
         !named || parts.count > 2 || !last[strspn(last, "0123456789")];
-    if (counted && read_count(last, 0, &count, err) < 0)
+    if (counted && jobspec_decode_count(last, 0, &count, err) < 0)
         return -1;
     if (parts.count > named + counted)
         sbatch_warn(sbatch, key, "gets GPUs of any type, not only %s",
@@ -71,10 +60,10 @@ static int read_setting(struct sbatch *sbatch, enum sbatch_key key, int *count,
 
     if (key == SBATCH_NODES && *value != '-') { /* MIN[-MAX] */
         AUTO(free) char *least = xstrndup(value, strcspn(value, "-"));
-        return read_count(least, 1, count, err);
+        return jobspec_decode_count(least, 1, count, err);
     }
     if (key < SBATCH_GPUS)
-        return read_count(value, 1, count, err);
+        return jobspec_decode_count(value, 1, count, err);
     strv_split(&items, value, ",");
     for (size_t i = 0; i < items.count; i++)
         if (add_gpus(sbatch, key, items.items[i], count, err) < 0)

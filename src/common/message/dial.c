@@ -9,6 +9,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
+#include "common/base/env.h"
 #include "common/base/install.h"
 #include "common/base/process.h"
 #include "common/base/text.h"
@@ -44,11 +45,11 @@ static void add_quoted(struct buffer *line, const char *word)
 
 static char *remote_command(const char *path, bool many)
 {
-    const char *chosen = getenv("FLUX_SSH_RCMD");
+    const char *chosen = getenv_or("FLUX_SSH_RCMD", NULL);
     AUTO(free) char *ours = install_path(INSTALL_FLUX);
     AUTO(buffer) struct buffer line = {0};
 
-    if (chosen && *chosen) {
+    if (chosen) {
         add_quoted(&line, chosen);
     } else {
         buffer_printf(&line, "sh -c 'PATH=\"$0:$PATH\" exec flux \"$@\"'");
@@ -57,16 +58,6 @@ static char *remote_command(const char *path, bool many)
     buffer_printf(&line, " relay%s", many ? " --many" : "");
     add_quoted(&line, path);
     return buffer_finish(&line);
-}
-
-static int add_ssh(struct strv *argv, struct error *err)
-{
-    const char *command = getenv("FLUX_SSH");
-
-    if (process_split_command(argv, command && *command ? command : "ssh",
-                              err) < 0)
-        return fail(err, "FLUX_SSH: %s", err->text);
-    return 0;
 }
 
 /* ssh stays in our process group, so that it can ask for a password.  But keys
@@ -84,8 +75,8 @@ static int dial_ssh(const struct uri *uri, bool many, struct carrier *carrier,
     AUTO(strv) struct strv argv = {0};
     int ends[2];
 
-    if (add_ssh(&argv, err) < 0)
-        return -1;
+    if (process_split_command(&argv, getenv_or("FLUX_SSH", "ssh"), err) < 0)
+        return fail(err, "FLUX_SSH: %s", err->text);
     if (uri->port)
         strv_extend(&argv, (char *[]){"-p", uri->port, NULL});
     strv_take(&argv, uri->user ? xasprintf("%s@%s", uri->user, uri->host)

@@ -43,7 +43,7 @@ void pmi_peer_send(struct pmi_peer *peer, const char *format, ...)
     AUTO(free) char *text = xvasprintf(format, args);
     va_end(args);
 
-    buffer_append(&peer->out, text, strlen(text));
+    buffer_add_text(&peer->out, text);
     flush(peer);
 }
 

@@ -48,7 +48,7 @@ char *pmi_slices_get(struct pmi_client *client, int rank, const char *name,
             break;
         if (!value)
             return NULL;
-        buffer_append(&so_far, value, strlen(value));
+        buffer_add_text(&so_far, value);
         base64 = find_whole(buffer_string(&so_far));
     }
     AUTO(blob) struct blob *text =

@@ -1,6 +1,7 @@
 /* discover.c - turns what hwloc finds into a graph. */
 #include <hwloc.h>
 
+#include "common/base/env.h"
 #include "common/base/text.h"
 #include "common/topology/graph.h"
 
@@ -34,16 +35,15 @@ static int init(hwloc_topology_t *topology, bool with_plugins)
 /* Left to itself, hwloc would pass over a bad one and describe this machine. */
 static int choose_source(hwloc_topology_t topology, struct error *err)
 {
-    const char *synthetic = getenv("HWLOC_SYNTHETIC"),
-               *xml = getenv("HWLOC_XMLFILE");
+    const char *synthetic = getenv_or("HWLOC_SYNTHETIC", NULL);
+    const char *xml = getenv_or("HWLOC_XMLFILE", NULL);
 
-    if (synthetic && *synthetic) {
+    if (synthetic) {
         if (hwloc_topology_set_synthetic(topology, synthetic) < 0)
             return fail(err, "HWLOC_SYNTHETIC: hwloc cannot read '%s'",
                         synthetic);
-    } else if (xml && *xml &&
-               (access(xml, R_OK) < 0 ||
-                hwloc_topology_set_xml(topology, xml) < 0)) {
+    } else if (xml && (access(xml, R_OK) < 0 ||
+                       hwloc_topology_set_xml(topology, xml) < 0)) {
         return fail(err, "HWLOC_XMLFILE: hwloc cannot read %s: %m", xml);
     }
     return 0;

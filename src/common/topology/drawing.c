@@ -71,16 +71,16 @@ static void draw_cores(struct buffer *text, const struct placement *placement,
     const struct idset threads = placement_threads(placement, rank);
     const struct idset *offered = placement->hosts[host].cores;
 
-    buffer_append(text, "[", 1);
+    buffer_add_text(text, "[");
     for (int core = 0; core < levels[LEVEL_CORE].count; core++) {
         struct idset_range own = levels[LEVEL_CORE].threads[core];
         int bound = 0;
         for (int thread = own.first; thread <= own.last; thread++)
             bound += idset_has(&threads, thread);
         if (core > 0 && starts_anew(&levels[LEVEL_PACKAGE], own.first))
-            buffer_append(text, "][", 2);
+            buffer_add_text(text, "][");
         else if (core > 0 && starts_anew(&levels[LEVEL_NUMA], own.first))
-            buffer_append(text, "|", 1);
+            buffer_add_text(text, "|");
         buffer_append(text,
                       bound > own.last - own.first           ? "#"
                       : bound > 0                            ? "+"
@@ -88,7 +88,7 @@ static void draw_cores(struct buffer *text, const struct placement *placement,
                                                              : "-",
                       1);
     }
-    buffer_append(text, "]\n", 2);
+    buffer_add_text(text, "]\n");
 }
 
 char *drawing_text(const struct placement *placement)

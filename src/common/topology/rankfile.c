@@ -125,11 +125,9 @@ json_t *rankfile_read(const char *path, struct error *err)
     size_t size = 0;
 
     regcomp(&pattern, LINE_PATTERN, REG_EXTENDED | REG_ICASE);
-    for (int n = 1; getline(&line, &size, file) >= 0; n++) {
-        int mark = text_after(line, "\xef\xbb\xbf") ? 3 : 0;
-        if (read_line(by_rank, &pattern, line + mark, err) < 0)
+    for (int n = 1; getline(&line, &size, file) >= 0; n++)
+        if (read_line(by_rank, &pattern, text_skip_bom(line), err) < 0)
             return fail_null(err, "%s:%d: %s", path, n, err->text);
-    }
     if (ferror(file))
         return fail_null(err, "cannot read %s: %m", path);
     return put_in_order(by_rank, path, err);

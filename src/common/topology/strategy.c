@@ -1,6 +1,5 @@
 /* strategy.c - the ways to map.  Slot and node are the two ways to go through
  * objects, filling and spanning, where a host's one object is all of it. */
-#include <ctype.h>
 #include <sys/param.h>
 
 #include "common/base/alloc.h"
@@ -181,28 +180,18 @@ static void map_by_rule(struct placer *placer)
         visit_hosts(placer, true, placer->ignores_slots);
 }
 
-/* Names are compared in any case. */
-static char *make_key(const char *name)
-{
-    char *key = text_to_utf8(name);
-
-    for (char *c = key; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return key;
-}
-
 /* Of several that share a name, the first. */
 static int find_host(struct placer *placer, const char *name, struct error *err)
 {
     const struct placement *placement = placer->placement;
-    AUTO(free) char *key = make_key(name);
+    AUTO(free) char *key = text_to_key(name);
     const char *relative = text_after(key, "+n");
     int64_t host = -1;
 
     if (!placer->by_name) {
         placer->by_name = json_object();
         for (int i = placement->nhosts; i-- > 0;) {
-            AUTO(free) char *own = make_key(placement->hosts[i].name);
+            AUTO(free) char *own = text_to_key(placement->hosts[i].name);
             json_object_set_new(placer->by_name, own, json_integer(i));
         }
     }
