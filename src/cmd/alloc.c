@@ -3,6 +3,7 @@
 #include "cmd/support/attachment.h"
 #include "cmd/support/events.h"
 #include "cmd/support/foreground.h"
+#include "cmd/support/one_job.h"
 #include "cmd/support/relay.h"
 #include "cmd/support/subinstance.h"
 #include "common/format/ioplan.h"
@@ -39,12 +40,8 @@ static void on_signal(void *arg, struct client *client, int signum)
 
     if (atomic_exchange(&start_up->signum, signum))
         _exit(128 + signum);
-    client_send(
-        client,
-        msg_request(RANK_ANY, "job-manager.raise",
-                    xpack("{s:I s:s s:i s:s}", "id", start_up->id, "type",
-                          "cancel", "severity", 0, "note", "interrupted")),
-        NULL, NULL);
+    client_send(client, job_cancellation(start_up->id, "interrupted"), NULL,
+                NULL);
 }
 
 static int run_in_background(struct cli *cli, const struct request *request,

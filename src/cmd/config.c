@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "cmd/command.h"
+#include "cmd/support/site.h"
 #include "common/base/alloc.h"
 #include "common/base/install.h"
 #include "common/format/duration.h"
@@ -90,16 +91,6 @@ static struct config read_files(const char *path)
     return config;
 }
 
-static json_t *fetch(struct cli *cli)
-{
-    AUTO(msg) struct msg *response =
-        cli_call(cli, RANK_ANY, "config.get", NULL);
-    struct error err;
-
-    check(msg_unpack(response, &err, "{}"), &err);
-    return json_incref(msg_json(response));
-}
-
 /* Takes json. */
 static int change(struct cli *cli, const char *topic, json_t *json)
 {
@@ -134,7 +125,7 @@ static int run_get(struct cli *cli)
         AUTO(free) char *system = install_path(INSTALL_SYSTEM_CONFIG);
         config = read_files(system);
     } else {
-        config = path ? read_files(path) : (struct config){fetch(cli)};
+        config = path ? read_files(path) : (struct config){site_config(cli)};
     }
 
     const char *name = cli->argv[0];
@@ -178,7 +169,7 @@ static int run_set(struct cli *cli)
     cli_expect(cli, 2, 2);
 
     const char *name = cli->argv[0];
-    AUTO(json) json_t *values = fetch(cli);
+    AUTO(json) json_t *values = site_config(cli);
     if (!type && !(type = type_of(json_path_get(values, name))))
         die("%s is not set yet, so its type is unknown (give --type)", name);
     check(json_path_set(values, name, read_value(cli->argv[1], type), &err),
@@ -193,7 +184,7 @@ static int run_unset(struct cli *cli)
 
     const char *name = cli->argv[0], *dot = strrchr(name, '.');
     AUTO(free) char *table = xstrndup(name, dot ? dot - name : 0);
-    json_t *values = fetch(cli);
+    json_t *values = site_config(cli);
     json_object_del(dot ? json_path_get(values, table) : values,
                     dot ? dot + 1 : name);
     return change(cli, "config.load", values);

@@ -5,6 +5,7 @@
 
 #include "cmd/command.h"
 #include "cmd/support/feeder.h"
+#include "cmd/support/one_job.h"
 #include "cmd/support/printer.h"
 #include "cmd/support/relay.h"
 #include "common/base/alloc.h"
@@ -165,21 +166,16 @@ static void relay_signal(void *arg, struct client *client, int signum)
 static void get_job_ranks(struct cli *cli, const char *jobid,
                           struct idset *ranks)
 {
-    AUTO(msg) struct msg *response =
-        cli_call(cli, RANK_ANY, "job-list.list-id",
-                 xpack("{s:I s:[s s]}", "id", cli_jobid(jobid), "attrs",
-                       "state", "ranks"));
-    const char *text = "";
+    json_int_t id = cli_jobid(jobid);
+    AUTO(json) json_t *job =
+        job_require(cli_client(cli), id, xpack("[ss]", "state", "ranks"));
+    int state = (int)json_integer_at(job, "state");
     struct error err;
-    int state;
 
-    check(msg_unpack(response, &err, "{s:{s:i s?s}}", "job", "state", &state,
-                     "ranks", &text),
-          &err);
     if (state != JOB_RUN)
         die("job %s is not running (its state is %s)", jobid,
             job_state_label(state)->name);
-    check(idset_decode(ranks, text, &err), &err);
+    check(idset_decode(ranks, json_string_at(job, "ranks"), &err), &err);
 }
 
 /* What is wanted and excluded counts among the job's nodes, if there is one. */

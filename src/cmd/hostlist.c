@@ -3,10 +3,11 @@
 #include "common/format/hostlist.h"
 
 #include "cmd/command.h"
+#include "cmd/support/nodes.h"
+#include "cmd/support/one_job.h"
 #include "common/base/alloc.h"
 #include "common/base/env.h"
 #include "common/format/jobid.h"
-#include "common/format/rset.h"
 
 struct options {
     int operation; /* 'i', 'm', 'X', or 0 to join the lists */
@@ -38,41 +39,25 @@ static void add_stdin(struct strv *hosts)
 
 static void add_available(struct cli *cli, struct strv *hosts)
 {
-    AUTO(msg) struct msg *response =
-        cli_call(cli, 0, "resource.sched-status", NULL);
-    AUTO(rset) struct rset all = {0}, down = {0};
-    json_t *all_json, *down_json;
-    struct error err;
+    AUTO(nodes) struct nodes nodes = {0};
 
-    check(msg_unpack(response, &err, "{s:o s:o}", "all", &all_json, "down",
-                     &down_json),
-          &err);
-    check(rset_decode(&all, all_json, &err), &err);
-    check(rset_decode(&down, down_json, &err), &err);
-    for (size_t i = 0; i < all.count; i++)
-        if (!rset_find(&down, all.nodes[i].rank))
-            strv_add(hosts, all.nodes[i].host);
+    nodes_load(&nodes, cli);
+    for (size_t i = 0; i < nodes.all.count; i++)
+        if (!rset_find(&nodes.down, nodes.all.nodes[i].rank))
+            strv_add(hosts, nodes.all.nodes[i].host);
 }
 
 /* Returns false if there is no such job.  One that has not run has no hosts. */
 static bool add_job(struct cli *cli, struct strv *hosts, json_int_t id)
 {
-    const char *list = "";
     struct error err;
-    AUTO(msg) struct msg *response = client_call(
-        cli_client(cli),
-        msg_request(RANK_ANY, "job-list.list-id",
-                    xpack("{s:I s:[s]}", "id", id, "attrs", "nodelist")),
-        &err);
+    AUTO(json) json_t *job =
+        job_fetch(cli_client(cli), id, xpack("[s]", "nodelist"), &err);
 
-    if (!response && err.code == ENOENT)
-        return false;
-    if (!response)
+    if (!job && err.code != ENOENT)
         die("%s", err.text);
-    check(msg_unpack(response, &err, "{s:{s?s}}", "job", "nodelist", &list),
-          &err);
-    add_hosts(hosts, list);
-    return true;
+    add_hosts(hosts, json_string_at(job, "nodelist"));
+    return job;
 }
 
 static void add_source(struct cli *cli, struct strv *hosts, const char *source,

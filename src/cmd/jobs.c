@@ -1,15 +1,15 @@
-#include <sys/ioctl.h>
 
 #include "cmd/command.h"
+#include "cmd/support/console.h"
 #include "cmd/support/each_job.h"
 #include "cmd/support/instance.h"
 #include "cmd/support/jobformat.h"
 #include "cmd/support/jobquery.h"
 #include "cmd/support/jobrow.h"
+#include "cmd/support/one_job.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/format/hostlist.h"
-#include "common/format/past.h"
 
 enum {
     FLAG_NAME = FLAG_LONG_ONLY,
@@ -59,23 +59,16 @@ static void include(struct job_query *query, const char *text)
 static int read_width(const struct cli *cli)
 {
     int width = cli->value ? cli_int(cli, -INT32_MAX, INT32_MAX) : 0;
-    struct winsize size = {0};
-
-    if (width == 0)
-        ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    return width ? width : size.ws_col;
+    return width ?: console_columns(STDOUT_FILENO);
 }
 
 static void read_flag(struct listing *listing, const struct cli *cli)
 {
     struct job_query *query = &listing->query;
-    struct error err;
 
     switch (cli->flag->key) {
     case FLAG_SINCE:
-        if (past_decode(cli->value, clock_wall(), &query->since, &err) < 0)
-            die("--since: %s", err.text);
-        query->inactive_too = true;
+        job_query_read_since(query, cli->value);
         break;
     case 'a':
         query->inactive_too = true;
@@ -329,15 +322,13 @@ static int fetch_named(struct cli *cli, struct listing *listing)
     int missing = 0;
 
     for (int i = 0; i < cli->argc; i++) {
-        json_t *json = xpack("{s:O s:o}", "id", json_array_get(ids, i), "attrs",
-                             wanted_attrs(listing));
+        json_int_t id = json_integer_value(json_array_get(ids, i));
         struct error err;
-        AUTO(msg) struct msg *response =
-            client_call(cli_client(cli),
-                        msg_request(RANK_ANY, "job-list.list-id", json), &err);
-        if (response) {
-            json_array_append(listing->kept,
-                              json_object_get(msg_json(response), "job"));
+        json_t *job =
+            job_fetch(cli_client(cli), id, wanted_attrs(listing), &err);
+
+        if (job) {
+            json_array_append_new(listing->kept, job);
         } else {
             complain("%s", err.text);
             missing++;

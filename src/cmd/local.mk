@@ -96,6 +96,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/await.c src/cmd/support/await.h \
 	src/cmd/support/console.c src/cmd/support/console.h \
 	src/cmd/support/copies.c src/cmd/support/copies.h \
+	src/cmd/support/deadline.c src/cmd/support/deadline.h \
 	src/cmd/support/draft.c src/cmd/support/draft.h \
 	src/cmd/support/each_job.c src/cmd/support/each_job.h \
 	src/cmd/support/env_rules.c src/cmd/support/env_rules.h \
@@ -114,6 +115,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/logs.c src/cmd/support/logs.h \
 	src/cmd/support/mpir.c src/cmd/support/mpir.h \
 	src/cmd/support/nodes.c src/cmd/support/nodes.h \
+	src/cmd/support/one_job.c src/cmd/support/one_job.h \
 	src/cmd/support/patience.c src/cmd/support/patience.h \
 	src/cmd/support/placing.c src/cmd/support/placing.h \
 	src/cmd/support/printer.c src/cmd/support/printer.h \

@@ -7,6 +7,7 @@
 #include "cmd/support/jobformat.h"
 #include "cmd/support/jobquery.h"
 #include "cmd/support/jobrow.h"
+#include "cmd/support/one_job.h"
 #include "common/base/alloc.h"
 #include "common/format/jobid.h"
 #include "common/format/jobstate.h"
@@ -184,12 +185,9 @@ static int run_pkill(struct cli *cli)
     if (count == 0)
         return NONE_MATCHED;
     json_array_foreach (search.found, index, job)
-        client_send(
-            cli_client(cli),
-            msg_request(RANK_ANY, "job-manager.raise",
-                        xpack("{s:O s:s s:i}", "id", json_object_get(job, "id"),
-                              "type", "cancel", "severity", 0)),
-            on_answer, &failures);
+        client_send(cli_client(cli),
+                    job_cancellation(json_integer_at(job, "id"), NULL),
+                    on_answer, &failures);
     cli_run(cli);
     count -= failures;
     complain("Canceled %zu job%s", count, plural((int64_t)count));

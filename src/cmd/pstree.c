@@ -1,9 +1,10 @@
-#include <sys/ioctl.h>
 
 #include "cmd/command.h"
+#include "cmd/support/console.h"
 #include "cmd/support/each_job.h"
 #include "cmd/support/instance.h"
 #include "cmd/support/jobrow.h"
+#include "cmd/support/one_job.h"
 #include "common/base/alloc.h"
 #include "common/format/jobid.h"
 #include "common/format/jobstate.h"
@@ -177,12 +178,10 @@ static json_t *named_jobs(struct pstree *tree, struct cli *cli)
     json_t *jobs = json_array(), *id;
     size_t index;
 
-    json_array_foreach (ids, index, id) {
-        AUTO(msg) struct msg *response =
-            cli_call(cli, RANK_ANY, "job-list.list-id",
-                     xpack("{s:O s:O}", "id", id, "attrs", tree->attrs));
-        json_array_append(jobs, json_object_get(msg_json(response), "job"));
-    }
+    json_array_foreach (ids, index, id)
+        json_array_append_new(jobs, job_require(cli_client(cli),
+                                                json_integer_value(id),
+                                                json_incref(tree->attrs)));
     return jobs;
 }
 
@@ -206,13 +205,11 @@ static json_t *grow(struct pstree *tree, struct cli *cli)
 static int line_width(void)
 {
     const char *columns = getenv("COLUMNS");
-    struct winsize size = {0};
     int64_t width;
 
     if (columns && text_to_int(columns, 1, INT32_MAX, &width, NULL) == 0)
         return (int)width;
-    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    return size.ws_col;
+    return console_columns(STDOUT_FILENO);
 }
 
 static void prepare(struct pstree *tree)

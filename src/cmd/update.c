@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "cmd/command.h"
-#include "cmd/job/job.h"
+#include "cmd/support/one_job.h"
 #include "common/base/alloc.h"
 #include "common/format/duration.h"
 

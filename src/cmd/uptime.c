@@ -1,6 +1,7 @@
 #include <pwd.h>
 
 #include "cmd/command.h"
+#include "cmd/support/site.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 
@@ -77,33 +78,18 @@ static void print_nodes(struct cli *cli)
         printf(",  %d offline", idset_count(&offline));
 }
 
-/* name is NULL for the one queue of an instance that names none. */
-static void note_queue(struct cli *cli, json_t *name, bool *enabled,
-                       bool *started)
-{
-    AUTO(msg) struct msg *response = cli_call(
-        cli, 0, "job-manager.queue-status", xpack("{s:O*}", "name", name));
-    int enable, start;
-    struct error err;
-
-    check(msg_unpack(response, &err, "{s:b s:b}", "enable", &enable, "start",
-                     &start),
-          &err);
-    *enabled = *enabled || enable;
-    *started = *started || start;
-}
-
 static void print_queues(struct cli *cli)
 {
-    AUTO(msg) struct msg *response =
-        cli_call(cli, 0, "job-manager.queue-list", NULL);
+    AUTO(strv) struct strv names = {0};
     bool enabled = false, started = false;
-    struct error err;
-    json_t *names;
 
-    check(msg_unpack(response, &err, "{s:o}", "queues", &names), &err);
-    for (size_t i = 0; i == 0 || i < json_array_size(names); i++)
-        note_queue(cli, json_array_get(names, i), &enabled, &started);
+    site_queue_names(cli, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO(json) json_t *status = site_queue_status(cli, names.items[i]);
+
+        enabled |= json_is_true(json_object_get(status, "enable"));
+        started |= json_is_true(json_object_get(status, "start"));
+    }
     if (!enabled)
         printf("  submit disabled%s", started ? "\n" : ",");
     if (!started)

@@ -1,11 +1,11 @@
 #include "cmd/support/await.h"
+#include "cmd/support/each_job.h"
 #include "cmd/support/jobquery.h"
 #include "cmd/support/progress.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/format/jobid.h"
 #include "common/format/jobstate.h"
-#include "common/format/past.h"
 
 enum {
     FLAG_SINCE = FLAG_LONG_ONLY,
@@ -26,7 +26,6 @@ struct watch {
 static void read_flags(struct cli *cli, struct watch *watch)
 {
     struct job_query *query = &watch->query;
-    struct error err;
 
     for (int key; (key = cli_next(cli));) {
         if (key == 'f')
@@ -37,10 +36,8 @@ static void read_flags(struct cli *cli, struct watch *watch)
             query->states |= JOB_ACTIVE | JOB_INACTIVE;
         else if (key == 'c')
             watch->count = cli_int(cli, 0, INT32_MAX - 1);
-        else if (key == FLAG_SINCE &&
-                 past_decode(cli->value, clock_wall(), &query->since, &err) < 0)
-            die("--since: %s", err.text);
-        query->inactive_too |= key == FLAG_SINCE;
+        else if (key == FLAG_SINCE)
+            job_query_read_since(query, cli->value);
         watch->printer.label_rank |= key == 'l';
         watch->verbose |= key == 'v';
         watch->with_progress |= key == FLAG_PROGRESS;
@@ -92,7 +89,6 @@ static int run(struct cli *cli)
 {
     struct watch watch = {.count = DEFAULT_COUNT,
                           .printer = {.label_job = true}};
-    AUTO(json) json_t *ids = json_array();
 
     read_flags(cli, &watch);
     if (watch.selects == (cli->argc > 0)) {
@@ -100,8 +96,7 @@ static int run(struct cli *cli)
                  "--since");
         return watch.selects ? 2 : EXIT_FAILURE;
     }
-    for (int i = 0; i < cli->argc; i++)
-        json_array_append_new(ids, json_integer(cli_jobid(cli->argv[i])));
+    AUTO(json) json_t *ids = read_job_ids(cli);
     if (watch.selects)
         add_selected(cli, &watch, ids);
     if (watch.verbose)

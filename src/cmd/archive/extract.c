@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "cmd/archive/archive.h"
+#include "cmd/support/deadline.h"
 
 enum { WAITCREATE = ARCHIVE_OTHER_FLAGS, PATTERN, BARRIER, NODES };
 
@@ -86,28 +87,17 @@ const struct command archive_list_command = {"list",
                                              {archive_name_flags, list_flags},
                                              .run = run_list};
 
-static void on_timeout(struct ev_loop *loop, ev_timer *timer, int events)
-{
-    const struct archive *archive = timer->data;
-
-    die("the archive '%s' was not created in time", archive->name);
-}
-
 /* The time counts only once the archive is known to be missing. */
 static void await_archive(struct archive *archive, double timeout_s)
 {
     AUTO(json) json_t *parts = archive_parts(archive, 0);
-    struct ev_loop *loop = client_loop(cli_client(archive->store.cli));
-    ev_timer timer;
+    AUTO(deadline) struct deadline deadline = {0};
 
     if (parts)
         return;
-    ev_timer_init(&timer, on_timeout, timeout_s, 0);
-    timer.data = archive;
-    if (isfinite(timeout_s))
-        ev_timer_start(loop, &timer);
+    deadline_start(&deadline, archive->store.cli, timeout_s,
+                   "the archive '%s' was not created in time", archive->name);
     json_decref(archive_parts(archive, KVS_WAITCREATE));
-    ev_timer_stop(loop, &timer);
 }
 
 static int run_extract(struct cli *cli)

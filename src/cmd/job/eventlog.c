@@ -1,5 +1,6 @@
 #include "cmd/job/job.h"
 #include "cmd/support/events.h"
+#include "cmd/support/one_job.h"
 
 static void on_event(void *style, struct msg *response)
 {

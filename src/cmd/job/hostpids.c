@@ -2,6 +2,7 @@
 
 #include "cmd/job/job.h"
 #include "cmd/support/await.h"
+#include "cmd/support/deadline.h"
 #include "cmd/support/proctable.h"
 #include "common/format/jobid.h"
 
@@ -28,12 +29,6 @@ static void on_started(void *arg, struct msg *response)
                 query);
 }
 
-static void on_timeout(struct ev_loop *loop, ev_timer *timer, int events)
-{
-    die("timeout waiting for the tasks of %s",
-        JOBID(((struct query *)timer->data)->id));
-}
-
 static void print(const struct proctable *table, const struct idset *ranks,
                   const char *delimiter)
 {
@@ -55,7 +50,7 @@ static int run(struct cli *cli)
     const char *delimiter = ",", *chosen = "all";
     double timeout = INFINITY;
     struct error err;
-    ev_timer timer;
+    AUTO(deadline) struct deadline deadline = {0};
 
     for (int key; (key = cli_next(cli));) {
         if (key == 'd')
@@ -73,14 +68,11 @@ static int run(struct cli *cli)
     struct query query = {.id = cli_jobid(cli->argv[0])};
     query.client = cli_client(cli);
 
-    ev_timer_init(&timer, on_timeout, timeout, 0);
-    timer.data = &query;
-    if (isfinite(timeout))
-        ev_timer_start(client_loop(query.client), &timer);
+    deadline_start(&deadline, cli, timeout,
+                   "timeout waiting for the tasks of %s", JOBID(query.id));
     client_send(query.client, await_request(query.id, "start"), on_started,
                 &query);
     cli_run(cli);
-    ev_timer_stop(client_loop(query.client), &timer);
     print(&query.table, &ranks, delimiter);
     proctable_clear(&query.table);
     return 0;

@@ -1,19 +1,5 @@
 #include "cmd/job/job.h"
 
-#include "common/base/alloc.h"
-
-char *job_look_up(struct cli *cli, json_int_t id, const char *key)
-{
-    AUTO(msg) struct msg *response = cli_call(
-        cli, RANK_ANY, "job-info.lookup",
-        xpack("{s:I s:[o] s:i}", "id", id, "keys", json_text(key), "flags", 0));
-    struct error err;
-    const char *text;
-
-    check(msg_unpack(response, &err, "{s:s}", key, &text), &err);
-    return xstrdup(text);
-}
-
 const struct command job_command = {
     "job",
     "COMMAND [ARGS...]",

@@ -10,6 +10,3 @@ extern const struct command job_attach_command, job_eventlog_command,
     job_raiseall_command, job_urgency_command, job_wait_command,
     job_submit_command, job_last_command, job_purge_command,
     job_taskmap_command, job_timeleft_command, job_timeline_command;
-
-/* The text of one of the job's documents, which the caller frees; or dies. */
-char *job_look_up(struct cli *cli, json_int_t id, const char *key);

@@ -1,25 +1,20 @@
 #include "cmd/job/job.h"
 #include "cmd/support/await.h"
 #include "cmd/support/each_job.h"
+#include "cmd/support/one_job.h"
 
 /* One that is unknown has been complained of. */
-static void print_result(struct cli *cli, json_t *id)
+static void print_result(struct cli *cli, json_int_t id)
 {
-    struct error err;
-    AUTO(msg) struct msg *response = client_call(
-        cli_client(cli),
-        msg_request(RANK_ANY, "job-list.list-id",
-                    xpack("{s:O s:[sssssssss]}", "id", id, "attrs", "t_submit",
-                          "t_run", "t_cleanup", "waitstatus", "result",
-                          "exception_occurred", "exception_type",
-                          "exception_note", "exception_severity")),
-        &err);
+    json_t *attrs =
+        xpack("[sssssssss]", "t_submit", "t_run", "t_cleanup", "waitstatus",
+              "result", "exception_occurred", "exception_type",
+              "exception_note", "exception_severity");
+    AUTO(json) json_t *job = job_fetch(cli_client(cli), id, attrs, NULL);
+    AUTO(free) char *text = job ? json_print_ascii(job) : NULL;
 
-    if (!response)
-        return;
-    AUTO(free) char *text =
-        json_print_ascii(json_object_get(msg_json(response), "job"));
-    puts(text);
+    if (text)
+        puts(text);
 }
 
 static int run(struct cli *cli)
@@ -39,7 +34,7 @@ static int run(struct cli *cli)
     AUTO(json) json_t *ids = read_job_ids(cli);
     int code = await_jobs(cli, ids, &options);
     for (size_t i = 0; as_json && i < json_array_size(ids); i++)
-        print_result(cli, json_array_get(ids, i));
+        print_result(cli, json_integer_value(json_array_get(ids, i)));
     return code;
 }
 

@@ -1,5 +1,6 @@
 #include "cmd/job/job.h"
 #include "cmd/support/await.h"
+#include "cmd/support/one_job.h"
 #include "common/format/jobid.h"
 #include "common/topology/arrangement.h"
 

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "cmd/job/job.h"
+#include "cmd/support/one_job.h"
 #include "common/base/clock.h"
 #include "common/format/duration.h"
 #include "common/format/jobid.h"
@@ -8,17 +9,11 @@
 
 static double time_left(struct client *client, json_int_t id)
 {
-    json_t *json =
-        xpack("{s:I s:[s s]}", "id", id, "attrs", "state", "expiration");
-    double expiration = 0;
-    struct error err;
-    int state;
-    AUTO(msg) struct msg *response = client_call(
-        client, msg_request(RANK_ANY, "job-list.list-id", json), &err);
+    AUTO(json) json_t *job =
+        job_require(client, id, xpack("[ss]", "state", "expiration"));
+    json_int_t state = json_integer_at(job, "state");
+    double expiration = json_number_at(job, "expiration");
 
-    if (!response || msg_unpack(response, &err, "{s:{s:i s?F}}", "job", "state",
-                                &state, "expiration", &expiration) < 0)
-        die("%s", err.text);
     if (state & JOB_PENDING)
         die("job %s has not started", JOBID(id));
     if (state != JOB_RUN)

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "cmd/job/job.h"
+#include "cmd/support/deadline.h"
 #include "cmd/support/events.h"
 
 struct search {
@@ -43,17 +44,11 @@ static void on_event(void *arg, struct msg *response)
         client_stop(search->client);
 }
 
-static void on_timeout(struct ev_loop *loop, ev_timer *timer, int events)
-{
-    die("wait-event timeout on event '%s'",
-        ((struct search *)timer->data)->name);
-}
-
 static int run(struct cli *cli)
 {
     struct search search = {.count = 1};
     double timeout = INFINITY;
-    ev_timer timer;
+    AUTO(deadline) struct deadline deadline = {0};
 
     for (int key; (key = cli_next(cli));) {
         if (key == 't')
@@ -76,14 +71,11 @@ static int run(struct cli *cli)
     search.name = cli->argv[1];
     search.client = cli_client(cli);
 
-    ev_timer_init(&timer, on_timeout, timeout, 0);
-    timer.data = &search;
-    if (isfinite(timeout))
-        ev_timer_start(client_loop(search.client), &timer);
+    deadline_start(&deadline, cli, timeout, "wait-event timeout on event '%s'",
+                   search.name);
     events_watch(search.client, id, event_style_path(&search.style), on_event,
                  &search);
     cli_run(cli);
-    ev_timer_stop(client_loop(search.client), &timer);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdarg.h>
 
+#include "cmd/support/one_job.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/process.h"
@@ -23,16 +24,11 @@ void say(const char *format, ...)
 json_t *why_look_up(struct cli *cli, json_int_t id)
 {
     struct error err;
-    AUTO(msg) struct msg *response =
-        client_call(cli_client(cli),
-                    msg_request(RANK_ANY, "job-list.list-id",
-                                xpack("{s:I s:[s]}", "id", id, "attrs", "all")),
-                    &err);
+    json_t *job = job_fetch(cli_client(cli), id, xpack("[s]", "all"), &err);
 
-    if (!response && err.code != ENOENT)
+    if (!job && err.code != ENOENT)
         die("%s", err.text);
-    return response ? json_incref(json_object_get(msg_json(response), "job"))
-                    : NULL;
+    return job;
 }
 
 const char *why_state_phrase(const json_t *job)

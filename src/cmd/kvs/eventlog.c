@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "cmd/kvs/kvs.h"
+#include "cmd/support/deadline.h"
 #include "cmd/support/events.h"
 #include "common/base/clock.h"
 #include "common/base/strv.h"
@@ -108,27 +109,19 @@ static int run_get(struct cli *cli)
     return 0;
 }
 
-static void on_timeout(struct ev_loop *loop, ev_timer *timer, int events)
-{
-    die("wait-event timeout on event '%s'", (const char *)timer->data);
-}
-
 static int run_wait_event(struct cli *cli)
 {
     struct reader reader = {{keystore_default(cli)}, .left = -1};
     double timeout_s = INFINITY;
-    ev_timer timer;
+    AUTO(deadline) struct deadline deadline = {0};
 
     while (next_option(&reader))
         timeout_s = cli_duration(cli);
     cli_expect(cli, 2, 2);
-    struct ev_loop *loop = client_loop(cli_client(cli));
-    ev_timer_init(&timer, on_timeout, timeout_s, 0);
-    reader.awaited = timer.data = cli->argv[1];
-    if (isfinite(timeout_s))
-        ev_timer_start(loop, &timer);
+    reader.awaited = cli->argv[1];
+    deadline_start(&deadline, cli, timeout_s,
+                   "wait-event timeout on event '%s'", reader.awaited);
     read_log(&reader, true);
-    ev_timer_stop(loop, &timer);
     return 0;
 }
 

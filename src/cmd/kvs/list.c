@@ -1,8 +1,8 @@
 /* list.c - flux kvs dir and ls. */
-#include <sys/ioctl.h>
 #include <sys/param.h>
 
 #include "cmd/kvs/kvs.h"
+#include "cmd/support/console.h"
 #include "common/base/alloc.h"
 #include "common/base/strv.h"
 
@@ -16,11 +16,8 @@ struct lister {
 
 static void read_options(struct lister *lister, struct cli *cli)
 {
-    struct winsize window = {0};
-
-    ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
     *lister = (struct lister){{keystore_default(cli)},
-                              window.ws_col ? window.ws_col : DEFAULT_WIDTH};
+                              console_columns(STDOUT_FILENO) ?: DEFAULT_WIDTH};
     while (kvs_next(&lister->options))
         lister->width = cli_int(cli, 0, INT32_MAX);
 }

@@ -95,19 +95,6 @@ static void set_size(json_t *row, const char *prefix, const char *size,
     json_object_set_new(row, column, value);
 }
 
-static void add_counts(json_t *row, const struct nodes *nodes,
-                       const struct idset *ranks, const char *state)
-{
-    AUTO(free) char *prefix = xasprintf("resources.%s", state);
-    AUTO(rset) struct rset part = {0};
-
-    nodes_select(&part, nodes, nodes_state(state), ranks);
-    const int counts[] = {(int)part.count, rset_count_cores(&part),
-                          rset_count_gpus(&part)};
-    for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
-        set_size(row, prefix, sizes[i], json_integer(counts[i]));
-}
-
 /* The row must have its counts. */
 static void add_limits(json_t *row, const json_t *config, const char *name,
                        const char *size)
@@ -132,8 +119,6 @@ static void add_limits(json_t *row, const json_t *config, const char *name,
 static json_t *describe(struct cli *cli, const char *name, const json_t *config,
                         const struct nodes *nodes)
 {
-    static const char *const states[] = {"all", "free", "allocated", "up",
-                                         "down"};
     AUTO(json) json_t *status = site_queue_status(cli, name);
     bool enabled = json_is_true(json_object_get(status, "enable"));
     bool started = json_is_true(json_object_get(status, "start"));
@@ -151,8 +136,7 @@ static json_t *describe(struct cli *cli, const char *name, const json_t *config,
         "limits.timelimit", policy_time(config, name, "limits.duration"));
 
     site_queue_ranks(config, name, &nodes->all, &ranks);
-    for (size_t i = 0; i < ARRAY_SIZE(states); i++)
-        add_counts(row, nodes, &ranks, states[i]);
+    nodes_count(nodes, &ranks, row);
     for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
         add_limits(row, config, name, sizes[i]);
     return row;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cmd/support/deadline.h"
 #include "cmd/support/site.h"
 #include "common/base/alloc.h"
 
@@ -151,18 +152,13 @@ static int run_stop(struct cli *cli)
     return pull(cli, &starting, false);
 }
 
-static void on_timeout(struct ev_loop *loop, ev_timer *timer, int events)
-{
-    die("%s: timeout", (const char *)timer->data);
-}
-
 /* For drain and idle, whose names are their topics'. */
 static int run_wait(struct cli *cli)
 {
     AUTO(free) char *topic = xasprintf("job-manager.%s", cli->command->name);
     double timeout = INFINITY;
     bool quiet = false;
-    ev_timer timer;
+    AUTO(deadline) struct deadline deadline = {0};
 
     for (int key; (key = cli_next(cli));) {
         if (key == 't')
@@ -170,13 +166,8 @@ static int run_wait(struct cli *cli)
         quiet |= key == FLAG_QUIET;
     }
     cli_expect(cli, 0, 0);
-    struct ev_loop *loop = client_loop(cli_client(cli));
-    ev_timer_init(&timer, on_timeout, timeout, 0);
-    timer.data = (void *)cli->command->name;
-    if (isfinite(timeout))
-        ev_timer_start(loop, &timer);
+    deadline_start(&deadline, cli, timeout, "%s: timeout", cli->command->name);
     AUTO(msg) struct msg *response = cli_call(cli, 0, topic, NULL);
-    ev_timer_stop(loop, &timer);
 
     json_t *pending = json_object_get(msg_json(response), "pending");
     if (pending && (!quiet || json_integer_value(pending) > 0))

@@ -8,6 +8,7 @@
 #include "cmd/support/events.h"
 #include "cmd/support/feeder.h"
 #include "cmd/support/mpir.h"
+#include "cmd/support/one_job.h"
 #include "cmd/support/patience.h"
 #include "cmd/support/printer.h"
 #include "cmd/support/relay.h"
@@ -37,14 +38,6 @@ struct attachment {
     int interrupts;      /* the relay's */
     atomic_int own_code; /* if we cancelled the job, our exit code */
 };
-
-static struct msg *cancellation(const struct attachment *attachment,
-                                const char *note)
-{
-    return msg_request(RANK_ANY, "job-manager.raise",
-                       xpack("{s:I s:s s:i s:s}", "id", attachment->options->id,
-                             "type", "cancel", "severity", 0, "note", note));
-}
 
 static _Noreturn void exit_at_once(int code)
 {
@@ -88,8 +81,8 @@ static void relay_signal(void *arg, struct client *client, int signum)
     if (interrupts > 2)
         exit_at_once(128 + signum);
     if (interrupts == 2) {
-        msg_unref(
-            client_call(client, cancellation(attachment, "interrupted"), &err));
+        msg_unref(client_call(
+            client, job_cancellation(options->id, "interrupted"), &err));
         return;
     }
     AUTO(msg) struct msg *sent =
@@ -101,8 +94,8 @@ static void relay_signal(void *arg, struct client *client, int signum)
     bool pending = !sent && err.code == EINVAL;
     if (pending && options->owns_job) {
         attachment->own_code = 128 + signum;
-        msg_unref(
-            client_call(client, cancellation(attachment, "interrupted"), &err));
+        msg_unref(client_call(
+            client, job_cancellation(options->id, "interrupted"), &err));
     } else if (!sent && (!pending || signum != SIGINT)) {
         exit_at_once(128 +
                      signum); /* there is no task to take it, so it is ours */
@@ -121,7 +114,8 @@ static void on_broken_output(void *arg, int reason)
     attachment->cut_off = true;
     attachment->own_code = reason == EPIPE ? 128 + SIGPIPE : EXIT_FAILURE;
     client_send(attachment->client,
-                cancellation(attachment, "its output could not be written"),
+                job_cancellation(attachment->options->id,
+                                 "its output could not be written"),
                 NULL, NULL);
 }
 
@@ -145,7 +139,8 @@ static void on_input_taken(void *arg, struct msg *response)
     attachment->feeder.failed = true;
     if (attachment->options->owns_job)
         client_send(attachment->client,
-                    cancellation(attachment, "its input could not be sent"),
+                    job_cancellation(attachment->options->id,
+                                     "its input could not be sent"),
                     NULL, NULL);
 }
 

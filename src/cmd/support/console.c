@@ -73,3 +73,9 @@ bool console_size(int *rows, int *columns)
     *columns = size.ws_col;
     return true;
 }
+
+int console_columns(int fd)
+{
+    struct winsize size;
+    return ioctl(fd, TIOCGWINSZ, &size) < 0 ? 0 : size.ws_col;
+}

@@ -18,3 +18,6 @@ void console_cook(bool cooked);
 
 /* False if there is no terminal, or it does not know. */
 bool console_size(int *rows, int *columns);
+
+/* The width of the terminal on any descriptor; 0 if that is not known. */
+int console_columns(int fd);

@@ -292,23 +292,10 @@ static void describe_jobs(json_t *fields, const json_t *stats)
 
 static void describe_nodes(json_t *fields, const struct nodes *nodes)
 {
-    static const char *const states[] = {"all", "up", "down", "allocated",
-                                         "free"};
-    static const char *const units[] = {"nnodes", "ncores", "ngpus"};
     AUTO(idset) struct idset ranks = {0};
 
     rset_get_ranks(&nodes->all, &ranks);
-    for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
-        AUTO(rset) struct rset part = {0};
-        nodes_select(&part, nodes, nodes_state(states[i]), &ranks);
-        int counts[] = {(int)part.count, rset_count_cores(&part),
-                        rset_count_gpus(&part)};
-        for (size_t j = 0; j < ARRAY_SIZE(units); j++) {
-            AUTO(free) char *name =
-                xasprintf("resources.%s.%s", states[i], units[j]);
-            json_object_set_new(fields, name, json_integer(counts[j]));
-        }
-    }
+    nodes_count(nodes, &ranks, fields);
     set_ratio(fields, "utilization", "resources.allocated.ncores",
               "resources.all.ncores");
     set_ratio(fields, "gpu_utilization", "resources.allocated.ngpus",

@@ -1,11 +1,12 @@
 #include "cmd/support/jobquery.h"
 
-#include <pwd.h>
-
+#include "cmd/support/each_job.h"
+#include "common/base/clock.h"
 #include "common/base/strv.h"
 #include "common/format/delta.h"
 #include "common/format/hostlist.h"
 #include "common/format/jobstate.h"
+#include "common/format/past.h"
 
 const struct flag job_query_flags[] = {
     {'f', "filter", "STATE,...", "Only these states or results"},
@@ -40,27 +41,14 @@ static void add_filter(struct job_query *query, const char *name)
     query->results |= results;
 }
 
-static json_int_t find_user(const char *name)
-{
-    const struct passwd *user;
-    int64_t userid;
-
-    if (streq(name, "all"))
-        return USERID_UNKNOWN;
-    if (text_to_int(name, 0, UINT32_MAX, &userid, NULL) == 0)
-        return userid;
-    if (!(user = getpwnam(name)))
-        die("there is no user '%s'", name);
-    return user->pw_uid;
-}
-
 bool job_query_add(struct job_query *query, const struct cli *cli)
 {
     AUTO(strv) struct strv names = {0};
     int key = cli->flag->key;
 
     if (key == 'u')
-        job_query_allow(query, "userid", json_integer(find_user(cli->value)));
+        job_query_allow(query, "userid",
+                        json_integer(read_job_user(cli->value)));
     if (key == 'f' || key == 'q')
         strv_split(&names, cli->value, ",");
     for (size_t i = 0; i < names.count; i++) {
@@ -70,6 +58,15 @@ bool job_query_add(struct job_query *query, const struct cli *cli)
             job_query_allow(query, "queue", json_text(names.items[i]));
     }
     return key == 'u' || key == 'f' || key == 'q' || key == 'A';
+}
+
+void job_query_read_since(struct job_query *query, const char *text)
+{
+    struct error err;
+
+    if (past_decode(text, clock_wall(), &query->since, &err) < 0)
+        die("--since: %s", err.text);
+    query->inactive_too = true;
 }
 
 static int wanted_states(const struct job_query *query)

@@ -20,6 +20,9 @@ void job_query_clear(struct job_query *query);
  * job_query_flags. */
 bool job_query_add(struct job_query *query, const struct cli *cli);
 
+/* Reads the value of --since, or dies. */
+void job_query_read_since(struct job_query *query, const char *text);
+
 /* Takes value.  A job must match one value of each test. */
 void job_query_allow(struct job_query *query, const char *test, json_t *value);
 

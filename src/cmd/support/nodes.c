@@ -86,6 +86,25 @@ void nodes_select(struct rset *chosen, const struct nodes *nodes, int states,
     rset_inherit_properties(chosen, &nodes->all);
 }
 
+void nodes_count(const struct nodes *nodes, const struct idset *ranks,
+                 json_t *counts)
+{
+    static const char *const units[] = {"nnodes", "ncores", "ngpus"};
+
+    for (size_t i = 0; i < ARRAY_SIZE(state_names); i++) {
+        AUTO(rset) struct rset part = {0};
+
+        nodes_select(&part, nodes, state_names[i].mask, ranks);
+        int values[] = {(int)part.count, rset_count_cores(&part),
+                        rset_count_gpus(&part)};
+        for (size_t j = 0; j < ARRAY_SIZE(units); j++) {
+            AUTO(free) char *key =
+                xasprintf("resources.%s.%s", state_names[i].name, units[j]);
+            json_object_set_new(counts, key, json_integer(values[j]));
+        }
+    }
+}
+
 void roster_load(struct roster *roster, struct cli *cli)
 {
     struct msg *response = cli_call(cli, 0, "resource.status", NULL);

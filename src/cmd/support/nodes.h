@@ -25,6 +25,11 @@ int nodes_state(const char *name);
 void nodes_select(struct rset *chosen, const struct nodes *nodes, int states,
                   const struct idset *ranks);
 
+/* Sets the keys "resources.STATE.UNIT" of an object, for each of those states
+ * and for nnodes, ncores and ngpus, to the counts among these ranks. */
+void nodes_count(const struct nodes *nodes, const struct idset *ranks,
+                 json_t *counts);
+
 /* The administrator's view. */
 struct roster {
     struct rset all;

@@ -1,9 +1,9 @@
 #include "cmd/support/progress.h"
 
-#include <sys/ioctl.h>
 #include <sys/param.h>
 
 #include "cmd/command.h"
+#include "cmd/support/console.h"
 #include "common/base/buffer.h"
 #include "common/base/clock.h"
 #include "common/format/duration.h"
@@ -32,7 +32,6 @@ static void describe_pace(const struct progress *progress, double elapsed,
 static void draw(struct progress *progress)
 {
     AUTO(buffer) struct buffer text = {0}, line = {0};
-    struct winsize window = {0};
     double now = clock_steady();
     double share = (double)progress->done / (double)MAX(progress->total, 1);
 
@@ -41,9 +40,8 @@ static void draw(struct progress *progress)
     if (progress->failed)
         buffer_printf(&text, ", %zu failed", progress->failed);
     describe_pace(progress, now - progress->start, &text);
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     /* A line that wraps cannot be erased. */
-    int room = (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1;
+    int room = (console_columns(STDERR_FILENO) ?: USUAL_COLUMNS) - 1;
     int width = room - (int)(text.size + strlen("[] "));
     if (width >= BAR_MIN) {
         buffer_printf(&line, "[");

@@ -1,6 +1,7 @@
 #include "cmd/support/resolve.h"
 
 #include "cmd/support/events.h"
+#include "cmd/support/one_job.h"
 #include "common/base/alloc.h"
 #include "common/base/strv.h"
 #include "common/format/jobid.h"
@@ -87,15 +88,8 @@ static char *find_child(const char *uri, const char *name, bool wait)
         check(client_run(watcher, &err), &err);
     }
     AUTO(client) struct client *client = open_client(uri);
-    AUTO(msg) struct msg *response =
-        client_call(client,
-                    msg_request(RANK_ANY, "job-list.list-id",
-                                xpack("{s:I s:[s s]}", "id", id, "attrs",
-                                      "state", "annotations")),
-                    &err);
-    if (!response)
-        die("%s", err.text);
-    json_t *job = json_object_get(msg_json(response), "job");
+    AUTO(json) json_t *job =
+        job_require(client, id, xpack("[ss]", "state", "annotations"));
     json_int_t state = json_integer_at(job, "state");
     if (state & JOB_PENDING)
         die("%s: job is not running yet ('flux uri --wait' waits for it)",

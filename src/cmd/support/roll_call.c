@@ -1,9 +1,9 @@
 #include "cmd/support/roll_call.h"
 
-#include <sys/ioctl.h>
 #include <sys/param.h>
 
 #include "cmd/command.h"
+#include "cmd/support/console.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/format/duration.h"
@@ -103,16 +103,13 @@ static char *list_hosts(const struct roll_call *roll,
 
 void roll_call_draw(struct roll_call *roll)
 {
-    struct winsize window = {0};
-
     if (!roll->may_draw)
         return;
     AUTO(free) char *slow = list_hosts(roll, is_being_called);
     AUTO(free) char *text =
         xasprintf("%d of %d hosts are up, waiting for %s",
                   roll->counts[CHECKED_IN], roll->size, slow);
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    fprintf(stderr, "\r%.*s\033[K", (window.ws_col ? window.ws_col : 80) - 1,
+    fprintf(stderr, "\r%.*s\033[K", (console_columns(STDERR_FILENO) ?: 80) - 1,
             text);
     roll->drawn = true;
 }

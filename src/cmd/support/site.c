@@ -6,6 +6,9 @@ json_t *site_config(struct cli *cli)
 {
     AUTO(msg) struct msg *response =
         cli_call(cli, RANK_ANY, "config.get", NULL);
+    struct error err;
+
+    check(msg_unpack(response, &err, "{}"), &err);
     return json_incref(msg_json(response));
 }
 

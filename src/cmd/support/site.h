@@ -1,5 +1,5 @@
-/* site.h - the instance's queues, as the commands read them.  Each function
- * dies if it fails. */
+/* site.h - the instance's configuration and queues, as the commands read them.
+ * Each function dies if it fails. */
 #pragma once
 
 #include "cmd/command.h"

@@ -1,18 +1,18 @@
 #include <fcntl.h>
 #include <locale.h>
 #include <strings.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
 #include "cmd/job/job.h"
 #include "cmd/job/timeline/draw.h"
+#include "cmd/support/console.h"
 #include "cmd/support/each_job.h"
 #include "cmd/support/jobquery.h"
 #include "cmd/support/nodes.h"
+#include "cmd/support/one_job.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
-#include "common/format/past.h"
 
 enum { FLAG_NAME = FLAG_LONG_ONLY, FLAG_SINCE, FLAG_COLOR };
 
@@ -25,23 +25,17 @@ struct options {
 
 static int terminal_width(void)
 {
-    struct winsize size = {0};
-
-    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    return size.ws_col == 0
-               ? 80
-               : MAX(TERMINAL_MIN_WIDTH, MIN(size.ws_col, TERMINAL_MAX_WIDTH));
+    int width = console_columns(STDOUT_FILENO) ?: 80;
+    return MAX(TERMINAL_MIN_WIDTH, MIN(width, TERMINAL_MAX_WIDTH));
 }
 
 static void read_flag(struct options *options, const struct cli *cli)
 {
     struct job_query *query = &options->query;
-    struct error err;
 
     switch (cli->flag->key) {
     case FLAG_SINCE:
-        if (past_decode(cli->value, clock_wall(), &query->since, &err) < 0)
-            die("--since: %s", err.text);
+        job_query_read_since(query, cli->value);
         break;
     case FLAG_NAME:
         job_query_allow(query, "name", json_text(cli->value));
@@ -82,10 +76,9 @@ static void take_named(struct timeline *timeline, struct cli *cli)
         if (json_object_get(seen, key))
             continue;
         json_object_set(seen, key, id);
-        AUTO(msg) struct msg *response =
-            cli_call(cli, RANK_ANY, "job-list.list-id",
-                     xpack("{s:O s:o}", "id", id, "attrs", timeline_attrs()));
-        take(timeline, json_object_get(msg_json(response), "job"));
+        AUTO(json) json_t *job = job_require(
+            cli_client(cli), json_integer_value(id), timeline_attrs());
+        take(timeline, job);
     }
 }
 
