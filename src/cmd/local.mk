@@ -116,6 +116,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/mpir.c src/cmd/support/mpir.h \
 	src/cmd/support/nodes.c src/cmd/support/nodes.h \
 	src/cmd/support/one_job.c src/cmd/support/one_job.h \
+	src/cmd/support/order.c src/cmd/support/order.h \
 	src/cmd/support/patience.c src/cmd/support/patience.h \
 	src/cmd/support/placing.c src/cmd/support/placing.h \
 	src/cmd/support/printer.c src/cmd/support/printer.h \

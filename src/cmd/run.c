@@ -26,9 +26,9 @@ static int run(struct cli *cli)
     request_read(&request, cli);
     cli_expect(cli, 1, -1);
     strv_extend(&request.argv, cli->argv);
-    if (placing_preview(&request, cli))
+    if (order_preview(&request, cli))
         return 0;
-    check(request_order(&request, JOBSPEC_NO_CC, &order, &err), &err);
+    check(order_make(&order, &request, JOBSPEC_NO_CC, &err), &err);
     request_check_cwd(&request, JOBSPEC_NO_CC, cli);
     if (MPIR_being_debugged)
         check(json_path_set(order.jobspec,

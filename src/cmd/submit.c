@@ -8,7 +8,7 @@ static int run(struct cli *cli)
     request_read(&request, cli);
     cli_expect(cli, 1, -1);
     strv_extend(&request.argv, cli->argv);
-    if (placing_preview(&request, cli))
+    if (order_preview(&request, cli))
         return 0;
 
     struct submitter *submitter = submitter_create(cli, &request);

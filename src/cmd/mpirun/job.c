@@ -2,6 +2,7 @@
 
 #include "cmd/support/attachment.h"
 #include "cmd/support/mpir.h"
+#include "cmd/support/order.h"
 #include "cmd/support/relay.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"

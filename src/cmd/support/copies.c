@@ -1,6 +1,5 @@
 #include "cmd/support/copies.h"
 
-#include "cmd/support/submitter.h"
 #include "common/base/alloc.h"
 #include "common/format/ensemble.h"
 
@@ -54,7 +53,7 @@ void copies_make_order(struct order *order, const struct request *request,
 {
     struct error err;
 
-    if (request_order(request, cc, order, &err) < 0)
+    if (order_make(order, request, cc, &err) < 0)
         refuse(name, &err);
     if (request_value(request, FLAG_BCC))
         ensemble_make_blind(order->jobspec);
@@ -80,7 +79,7 @@ bool copies_share_order(struct order *order, const struct request *request,
     }
     if (!varies)
         return true;
-    if (request_order(request, JOBSPEC_NO_CC, &model, &err) < 0)
+    if (order_make(&model, request, JOBSPEC_NO_CC, &err) < 0)
         return false;
     if (request_value(request, FLAG_BCC))
         ensemble_make_blind(model.jobspec);

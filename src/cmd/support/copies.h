@@ -2,7 +2,10 @@
  * Each function dies at a mistake, after the name unless that is NULL. */
 #pragma once
 
-#include "cmd/support/request.h"
+#include "cmd/support/order.h"
+
+/* Those of submitter_flags that bear on copies. */
+enum { FLAG_CC = FLAG_SUBMITTER, FLAG_BCC, FLAG_LOG, FLAG_LOG_STDERR };
 
 /* Leaves copies empty for a lone job. */
 void copies_read(struct idset *copies, const struct request *request,

@@ -2,7 +2,7 @@
  * it. */
 #pragma once
 
-#include "cmd/support/request.h"
+#include "cmd/support/order.h"
 
 /* Submits it, and returns its exit code.  stdin_ranks is the idset of the tasks
  * that get our input, or NULL for all. */

@@ -93,27 +93,3 @@ void placing_print(const struct request *request,
 
     fputs(text, stdout);
 }
-
-bool placing_preview(const struct request *request, struct cli *cli)
-{
-    AUTO(arrangement) struct arrangement arrangement = {0};
-    AUTO(taskmap) struct taskmap map = {0};
-    AUTO(order) struct order order = {0};
-    AUTO(rset) struct rset rset = {0};
-    struct jobspec jobspec;
-    struct error err;
-    json_t *R;
-
-    if (!request_value(request, FLAG_DO_NOT_LAUNCH))
-        return false;
-    check(request_order(request, JOBSPEC_NO_CC, &order, &err), &err);
-    check(jobspec_decode(&jobspec, order.jobspec, &err), &err);
-    AUTO(msg) struct msg *response = cli_call(
-        cli, 0, "job-ingest.preview", xpack("{s:O}", "jobspec", order.jobspec));
-    if (msg_unpack(response, &err, "{s:o}", "R", &R) < 0 ||
-        rset_decode(&rset, R, &err) < 0 ||
-        arrangement_make(&arrangement, &map, &jobspec, &rset, R, &err) < 0)
-        die("%s", err.text);
-    placing_print(request, &arrangement.placement);
-    return true;
-}

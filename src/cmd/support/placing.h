@@ -17,7 +17,7 @@ enum {
 extern const struct flag placing_flags[];
 
 /* Returns the attribute, checked and with what its file holds.  It is empty if
- * none of the options was given.  cc is as for request_order. */
+ * none of the options was given.  cc is as for request_draft. */
 json_t *placing_read(const struct request *request, int cc, struct error *err);
 
 /* With -N and :oversubscribe, a job takes whole nodes instead of a slot for
@@ -33,7 +33,3 @@ int placing_attach(const struct request *request, int cc,
 /* Prints on standard output, as a drawing or with --json. */
 void placing_print(const struct request *request,
                    const struct placement *placement);
-
-/* With --do-not-launch, prints where the job's tasks would go, or dies; and
- * returns true. */
-bool placing_preview(const struct request *request, struct cli *cli);

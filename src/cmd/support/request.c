@@ -1,6 +1,5 @@
 #include "cmd/support/request.h"
 
-#include "cmd/support/placing.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/format/taskmap.h"
@@ -101,40 +100,17 @@ int request_sizes(const struct request *request, int cc, struct sizes *sizes,
     return 0;
 }
 
-void order_clear(struct order *order)
-{
-    json_decref(STEAL(order->jobspec));
-}
-
-int request_order(const struct request *request, int cc, struct order *order,
+int request_draft(const struct request *request, int cc, struct draft *draft,
                   struct error *err)
 {
-    AUTO(draft) struct draft draft = {0};
-    struct sizes sizes = {0};
-    struct demand demand = {0};
-
-    draft_init(&draft, request->time);
+    draft_init(draft, request->time);
     for (size_t i = 0; i < request->count; i++) {
         const struct given *given = &request->given[i];
         AUTO(free) char *value = jobspec_expand_cc(given->value, cc);
-        if (draft_apply(&draft, given->flag->key, value, err) < 0)
+        if (draft_apply(draft, given->flag->key, value, err) < 0)
             return blame(given, err);
     }
-    if (request_sizes(request, cc, &sizes, err) < 0)
-        return -1;
-    int ntasks = sizes_resolve(&sizes, &demand, err);
-    if (ntasks < 0)
-        return -1;
-    placing_adjust_demand(request, cc, &sizes, &demand);
-    json_t *per_resource = sizes_per_resource(&sizes);
-    if (per_resource)
-        draft_set_option(&draft, "per-resource", per_resource, err);
-    *order = (struct order){
-        draft_finish(&draft, demand, ntasks, &request->argv, err),
-        draft.urgency, draft.flags};
-    return order->jobspec
-               ? placing_attach(request, cc, &sizes, order->jobspec, err)
-               : -1;
+    return 0;
 }
 
 /* One that is missing here may be on the job's nodes, if there are other hosts,
@@ -169,33 +145,4 @@ void request_refuse_input_ranks(const struct request *request, int cc)
     if (draft_input_is_ranks(input))
         die("--input: only 'flux run' takes task ranks (write ./%s for a file)",
             input);
-}
-
-struct msg *order_message(const struct order *order, const char *copies,
-                          bool watch)
-{
-    return msg_request(RANK_ANY, "job-ingest.ensemble",
-                       xpack("{s:O s:s* s:b s:i s:i}", "jobspec",
-                             order->jobspec, "cc", copies, "watch", watch,
-                             "urgency", order->urgency, "flags", order->flags));
-}
-
-json_int_t order_submit(const struct order *order, struct cli *cli, bool watch)
-{
-    struct error err;
-    json_int_t id;
-    AUTO(msg) struct msg *response =
-        client_call(cli_client(cli), order_message(order, NULL, watch), &err);
-
-    if (!response || msg_unpack(response, &err, "{s:[I]}", "ids", &id) < 0)
-        die("%s", err.text);
-    return id;
-}
-
-void order_print(const struct order *order, int cc)
-{
-    AUTO(json) json_t *own = jobspec_for_cc(order->jobspec, cc);
-    AUTO(free) char *text = json_print_ascii(own);
-
-    puts(text);
 }

@@ -40,21 +40,11 @@ const char *request_value(const struct request *request, int key);
 /* How often the option was given. */
 int request_count(const struct request *request, int key);
 
-/* Fills in zeroed sizes. */
-int request_sizes(const struct request *request, int cc, struct sizes *sizes,
+/* Each fills in a zeroed one.  cc, unless it is JOBSPEC_NO_CC, stands for
+ * "{cc}" in the options. */
+int request_draft(const struct request *request, int cc, struct draft *draft,
                   struct error *err);
-
-/* What is sent to the broker, for one job or for copies of it. */
-struct order {
-    json_t *jobspec;
-    int urgency, flags;
-};
-
-void order_clear(struct order *order);
-#define auto_order order_clear
-
-/* With cc, unless it is JOBSPEC_NO_CC, for "{cc}" in the options. */
-int request_order(const struct request *request, int cc, struct order *order,
+int request_sizes(const struct request *request, int cc, struct sizes *sizes,
                   struct error *err);
 
 /* Dies if the job's directory is sure to be missing, so that the user need not
@@ -63,14 +53,3 @@ void request_check_cwd(const struct request *request, int cc, struct cli *cli);
 
 /* Dies if --input names tasks, as it may only for `flux run`. */
 void request_refuse_input_ranks(const struct request *request, int cc);
-
-/* Is answered with "ids".  copies may be NULL; with watch, we promise to read
- * all of the output. */
-struct msg *order_message(const struct order *order, const char *copies,
-                          bool watch);
-
-/* Sends that for one job, and returns its id; or dies. */
-json_int_t order_submit(const struct order *order, struct cli *cli, bool watch);
-
-/* For --dry-run. */
-void order_print(const struct order *order, int cc);

@@ -81,7 +81,7 @@ void subinstance_order(struct request *request, char *const *program,
     if (program[0] && *program[0] == '-')
         strv_add(argv, "--");
     strv_extend(argv, program);
-    check(request_order(request, JOBSPEC_NO_CC, order, &err), &err);
+    check(order_make(order, request, JOBSPEC_NO_CC, &err), &err);
     if (config)
         subinstance_add_file(order, "conf.json",
                              xpack("{s:i s:O}", "mode",

@@ -2,7 +2,7 @@
  * one on each node. */
 #pragma once
 
-#include "cmd/support/request.h"
+#include "cmd/support/order.h"
 
 enum {
     FLAG_CONF = FLAG_OWN,

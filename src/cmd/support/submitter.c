@@ -1,7 +1,6 @@
 #include "cmd/support/submitter.h"
 
 #include "cmd/support/await.h"
-#include "cmd/support/copies.h"
 #include "cmd/support/logs.h"
 #include "cmd/support/progress.h"
 #include "common/base/alloc.h"

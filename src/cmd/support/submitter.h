@@ -2,18 +2,9 @@
  * waits for them if asked to. */
 #pragma once
 
-#include "cmd/support/request.h"
+#include "cmd/support/copies.h"
 
-enum {
-    FLAG_CC = FLAG_SUBMITTER,
-    FLAG_BCC,
-    FLAG_WAIT,
-    FLAG_WATCH,
-    FLAG_LOG,
-    FLAG_LOG_STDERR,
-    FLAG_PROGRESS,
-    FLAG_JPS,
-};
+enum { FLAG_WAIT = FLAG_LOG_STDERR + 1, FLAG_WATCH, FLAG_PROGRESS, FLAG_JPS };
 
 extern const struct flag submitter_flags[];
 
