@@ -26,13 +26,13 @@ static void reads_the_vectors_of_rfc23(void **state)
     }
 }
 
-static void only_a_bare_number_takes_the_given_unit(void **state)
+static void only_a_bare_number_is_a_limit_in_minutes(void **state)
 {
     double seconds;
 
-    assert_ok(duration_decode_in("2", 60, &seconds, &err));
+    assert_ok(duration_decode_limit("2", &seconds, &err));
     assert_near(seconds, 120);
-    assert_ok(duration_decode_in("2s", 60, &seconds, &err));
+    assert_ok(duration_decode_limit("2s", &seconds, &err));
     assert_near(seconds, 2);
 }
 
@@ -92,7 +92,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_the_vectors_of_rfc23),
-        cmocka_unit_test(only_a_bare_number_takes_the_given_unit),
+        cmocka_unit_test(only_a_bare_number_is_a_limit_in_minutes),
         cmocka_unit_test(refuses_what_is_not_a_duration),
         cmocka_unit_test(a_time_limit_may_be_written_as_for_slurm),
         cmocka_unit_test(writes_the_largest_unit_that_fits),

@@ -22,10 +22,13 @@ static struct graph *discover(const char *variable, const char *value)
 
 static void finds_cores_and_domains_with_the_smallest_first(void **state)
 {
-    static const struct example domains[] = {
-        {"L3Cache", "0-1"},  {"L3Cache", "2-3"}, {"L3Cache", "4-5"},
-        {"L3Cache", "6-7"},  {"Package", "0-3"}, {"Package", "4-7"},
-        {"NUMANode", "0-7"},
+    static const struct {
+        enum level level;
+        const char *cores;
+    } domains[] = {
+        {LEVEL_L3CACHE, "0-1"}, {LEVEL_L3CACHE, "2-3"}, {LEVEL_L3CACHE, "4-5"},
+        {LEVEL_L3CACHE, "6-7"}, {LEVEL_PACKAGE, "0-3"}, {LEVEL_PACKAGE, "4-7"},
+        {LEVEL_NUMA, "0-7"},
     };
     AUTO(graph) struct graph *graph = discover(SYNTHETIC);
 
@@ -35,8 +38,8 @@ static void finds_cores_and_domains_with_the_smallest_first(void **state)
     assert_int_equal(graph->ngpus, 0);
     assert_int_equal(graph->ndomains, ARRAY_SIZE(domains));
     for (size_t i = 0; i < ARRAY_SIZE(domains); i++) {
-        assert_string_equal(graph->domains[i].type, domains[i].input);
-        assert_ids(&graph->domains[i].cores, domains[i].result);
+        assert_int_equal(graph->domains[i].level, domains[i].level);
+        assert_ids(&graph->domains[i].cores, domains[i].cores);
     }
 }
 

@@ -1,4 +1,5 @@
 /* The server, as a PMI-1 client sees it. */
+#include "common/pmi/peer.h"
 #include "pmi_job.h"
 
 static void answers_each_request_of_rfc13(void **state)
@@ -108,7 +109,7 @@ static void what_follows_an_abort_is_ignored(void **state)
     assert_string_equal(ask(0, "cmd=abort message=two\nlines\ncmd=barrier_in"),
                         "(nothing)");
     assert_reported("0 aborted with 1: two");
-    assert_false(pmi_server_in_barrier(servers[0]));
+    assert_int_equal(servers[0]->in_barrier, 0);
 }
 
 static void a_nul_or_an_endless_line_breaks_the_protocol(void **state)

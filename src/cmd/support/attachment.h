@@ -9,7 +9,6 @@ struct attach_options {
     bool label_stream;       /* see printer.h */
     bool show_status;        /* say at once if the job is waiting */
     bool quiet;              /* print no notes of our own, but for exceptions */
-    bool unbuffered;         /* no effect: input is never held back */
     bool tail;               /* of its earlier output, show only... */
     int tail_lines;          /* ...this many lines */
     const char *stdin_ranks; /* an idset; NULL for all */

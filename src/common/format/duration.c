@@ -10,8 +10,9 @@ static const struct {
     double seconds;
 } units[] = {{"d", 86400}, {"h", 3600}, {"m", 60}, {"s", 1}, {"ms", 1e-3}};
 
-int duration_decode_in(const char *text, double unit, double *seconds,
-                       struct error *err)
+/* A number with no unit counts this many seconds. */
+static int decode_in(const char *text, double unit, double *seconds,
+                     struct error *err)
 {
     char *suffix;
     double number = strtod(text, &suffix);
@@ -30,7 +31,7 @@ int duration_decode_in(const char *text, double unit, double *seconds,
 
 int duration_decode(const char *text, double *seconds, struct error *err)
 {
-    return duration_decode_in(text, 1, seconds, err);
+    return decode_in(text, 1, seconds, err);
 }
 
 /* Slurm's forms are told apart by their separators. */
@@ -71,8 +72,7 @@ static bool decode_clock(const char *text, double *seconds)
 
 int duration_decode_limit(const char *text, double *seconds, struct error *err)
 {
-    if (!decode_clock(text, seconds) &&
-        duration_decode_in(text, 60, seconds, NULL) < 0)
+    if (!decode_clock(text, seconds) && decode_in(text, 60, seconds, NULL) < 0)
         return fail(err,
                     "'%s' is not a duration (write minutes, or like 30s, "
                     "1.5h, 1:30:00 or 2-12:00:00)",

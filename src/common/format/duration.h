@@ -6,10 +6,6 @@
 /* A number with no unit is in seconds.  "inf" gives INFINITY. */
 int duration_decode(const char *text, double *seconds, struct error *err);
 
-/* The same, where a number with no unit counts this many seconds. */
-int duration_decode_in(const char *text, double unit, double *seconds,
-                       struct error *err);
-
 /* A job's time limit, where a number with no unit is in minutes, and 0 is no
  * limit.  It also takes Slurm's M:S, H:M:S, D-H, D-H:M and D-H:M:S. */
 int duration_decode_limit(const char *text, double *seconds, struct error *err);

@@ -128,11 +128,6 @@ void pmi_server_set(struct pmi_server *server, const char *key,
     pmi_store_set(&server->keys, key, value);
 }
 
-bool pmi_server_in_barrier(const struct pmi_server *server)
-{
-    return server->in_barrier > 0;
-}
-
 bool pmi_server_in_use(const struct pmi_server *server, int local_index)
 {
     return server->peers[local_index].state == PEER_READY;

@@ -73,8 +73,6 @@ void pmi_server_release(struct pmi_server *server, const struct blob *puts);
  * connection has closed too, so that nothing can speak for it any more. */
 bool pmi_server_drain(struct pmi_server *server, int local_index);
 
-bool pmi_server_in_barrier(const struct pmi_server *server);
-
 /* Whether the process began to use PMI and did not finalize. */
 bool pmi_server_in_use(const struct pmi_server *server, int local_index);
 bool pmi_server_has_finalized(const struct pmi_server *server, int local_index);

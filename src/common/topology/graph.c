@@ -24,10 +24,8 @@ void graph_destroy(struct graph *graph)
         return;
     for (size_t i = 0; i < graph->ncores; i++)
         idset_clear(&graph->cpus[i]);
-    for (size_t i = 0; i < graph->ndomains; i++) {
-        free(graph->domains[i].type);
+    for (size_t i = 0; i < graph->ndomains; i++)
         idset_clear(&graph->domains[i].cores);
-    }
     for (size_t i = 0; i < LEVEL_COUNT; i++)
         idset_clear(&graph->own_cache[i]);
     for (size_t i = 0; i < graph->ngpus; i++) {
@@ -83,7 +81,6 @@ static int decode_domain(struct graph_domain *domain, json_t *json,
     if (level < 0)
         return -1;
     domain->level = level;
-    domain->type = xstrdup(type);
     return idset_decode(&domain->cores, cores, err);
 }
 

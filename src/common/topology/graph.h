@@ -32,7 +32,6 @@ enum level {
 
 /* A package, a NUMA domain, or a cache that holds several cores. */
 struct graph_domain {
-    char *type; /* as hwloc names it */
     enum level level;
     struct idset cores;
     json_int_t bytes; /* of memory or cache */
