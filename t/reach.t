@@ -17,6 +17,21 @@ test_expect_success 'set up an instance in an instance' '
 	b=$(flux proxy $a flux alloc --bg -n2)
 '
 
+test_expect_success 'a proxy with no descriptor left says so once, and goes on' '
+	cat >no-ssh <<-\END && chmod +x no-ssh &&
+	#!/bin/sh
+	exec sh -c "$2"
+	END
+	background env FLUX_SSH=./no-ssh flux proxy "ssh://afar${FLUX_URI#local://}" \
+		"echo \$FLUX_URI >proxied; exec sleep 300" 2>err &&
+	proxy=$! && eventually has_lines 1 proxied &&
+	prlimit --pid $proxy --nofile=6: &&
+	background env FLUX_URI="$(cat proxied)" flux getattr size >size &&
+	eventually grep -q "cannot take a client" err &&
+	prlimit --pid $proxy --nofile=100: && wait $! && prints 3 cat size &&
+	kill $proxy && test_expect_code 143 wait $proxy && has_lines 1 err
+'
+
 test_expect_success 'a job id gives an address that works, in either form' '
 	remote=$(flux uri $a) && local=$(flux uri --local $a) &&
 	same "$remote" "ssh://$(uname -n)${local#local://}" &&

@@ -15,6 +15,7 @@
 #include "common/message/tunnel.h"
 
 enum { FLAG_RECONNECT = FLAG_LONG_ONLY, RECONNECT_S = 2 };
+#define PAUSE_S 0.25
 
 struct proxy {
     struct ev_loop *loop;
@@ -25,6 +26,8 @@ struct proxy {
     char *dir;             /* of our socket */
     ev_io watcher;         /* that socket, or else a connection to the broker */
     ev_timer retry;
+    ev_timer pause; /* of that socket, after running out of descriptors */
+    bool turning_away;
     pid_t pid;
     int exit_code;
 };
@@ -76,12 +79,28 @@ static void on_retry(struct ev_loop *loop, ev_timer *timer, int events)
     }
 }
 
+/* One that cannot be taken stays queued, and would wake the loop at once. */
 static void on_client(struct ev_loop *loop, ev_io *watcher, int events)
 {
+    struct proxy *proxy = watcher->data;
     int fd = accept4(watcher->fd, NULL, NULL, SOCK_CLOEXEC);
 
-    if (fd >= 0)
-        tunnel_add(((struct proxy *)watcher->data)->tunnel, fd);
+    if (fd >= 0) {
+        proxy->turning_away = false;
+        tunnel_add(proxy->tunnel, fd);
+    } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+        if (!proxy->turning_away)
+            complain("cannot take a client for now: %m");
+        proxy->turning_away = true;
+        ev_io_stop(loop, watcher);
+        ev_timer_again(loop, &proxy->pause);
+    }
+}
+
+static void on_pause_over(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    ev_timer_stop(loop, timer);
+    ev_io_start(loop, &((struct proxy *)timer->data)->watcher);
 }
 
 /* The folder is private, which keeps other users out.  Returns the URI. */
@@ -173,7 +192,9 @@ static int run(struct cli *cli)
     AUTO(free) char *target = resolve_target(cli->argv[0], false);
     check(uri_decode(&proxy.uri, target, &err), &err);
     ev_timer_init(&proxy.retry, on_retry, 0, RECONNECT_S);
-    proxy.watcher.data = proxy.retry.data = &proxy;
+    ev_timer_init(&proxy.pause, on_pause_over, 0, PAUSE_S);
+    proxy.watcher.data = proxy.retry.data = proxy.pause.data = &proxy;
+    process_raise_fd_limit();
     if (!uri_is_here(&proxy.uri))
         proxy.tunnel = tunnel_create(proxy.loop, NULL, on_lost, &proxy);
     if (connect_up(&proxy, &err) < 0)

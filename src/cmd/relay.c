@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "cmd/command.h"
+#include "common/base/process.h"
 #include "common/message/dial.h"
 #include "common/message/tunnel.h"
 
@@ -86,6 +87,7 @@ static int start_tunnel(struct far_end *end)
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
         die("cannot relay to %s: %m", end->path);
     end->stream = pair[1];
+    process_raise_fd_limit(); /* for as many clients as the proxy takes */
     start_thread(serve, end);
     return pair[0];
 }
