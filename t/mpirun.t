@@ -138,7 +138,8 @@ done
 
 test_expect_success '--timeout ends the job' '
 	test_expect_code 142 flux mpirun -np 1 --timeout 0.1 sleep 300 2>err &&
-	grep timeout err
+	grep timeout err &&
+	flux mpirun -np 1 --timeout inf true
 '
 
 # start_alone: sets $run, and lists all of its processes in "all".

@@ -1,5 +1,7 @@
 #include "cmd/mpirun/job.h"
 
+#include <math.h>
+
 #include "cmd/support/attachment.h"
 #include "cmd/support/mpir.h"
 #include "cmd/support/order.h"
@@ -90,7 +92,7 @@ static json_t *write_jobspec(struct draft *draft, const struct line *line,
     json_object_set(draft->system, "placement", claim->placement);
     if (claim->constraint)
         json_object_set(draft->system, "constraints", claim->constraint);
-    draft->duration = line->timeout_s;
+    draft->duration = isinf(line->timeout_s) ? 0 : line->timeout_s;
     strv_add(&draft->options, "exit-on-error");
     if (MPIR_being_debugged)
         strv_add(&draft->options, "stop-tasks-in-exec");
