@@ -47,6 +47,7 @@ test_expect_success 'rules of --env apply in order' '
 	prints "1,," variables --env-remove="*" --env=A &&
 	prints ",2," variables --env="-/A\$/" &&
 	prints "1,2," variables --env="-/.*/" --env="/[AB]/" &&
+	prints ",2," variables --env="-/[\\dA]/" &&
 	prints "5,2," variables --env=A=5 --env="A*" &&
 	prints "1:x,,1:x2\$" variables --env="A=\$A:x" --env=-B --env="C=\${A}\$B\$\$" &&
 	prints "{\"B\":\"2\"}" env B=2 AB=4 sh -c "

@@ -46,24 +46,6 @@ static bool read_range(const char *text, uint64_t *first, uint64_t *last)
            jobid_decode(dots + strlen(".."), last, NULL) == 0;
 }
 
-/* Of what people write for Python's patterns, glibc lacks only \d. */
-static char *spell_out_digits(const char *text)
-{
-    AUTO(buffer) struct buffer out = {0};
-    bool in_set = false;
-
-    for (const char *c = text; *c; c++) {
-        bool escapes = *c == '\\' && c[1];
-        if (escapes && c[1] == 'd')
-            buffer_printf(&out, in_set ? "0-9" : "[0-9]");
-        else
-            buffer_append(&out, c, 1 + escapes);
-        in_set = *c == '[' || (in_set && *c != ']');
-        c += escapes;
-    }
-    return buffer_finish(&out);
-}
-
 static void add_term(struct search *search, const char *text)
 {
     const char *name = text_after(text, "name:");
@@ -80,7 +62,7 @@ static void add_term(struct search *search, const char *text)
     }
     if (search->has_pattern)
         die("give only one pattern");
-    AUTO(free) char *pattern = spell_out_digits(name ? name : text);
+    AUTO(free) char *pattern = text_to_posix_regex(name ? name : text);
     int code = regcomp(&search->pattern, pattern, REG_EXTENDED | REG_NOSUB);
     if (code != 0) {
         regerror(code, &search->pattern, why, sizeof(why));

@@ -37,7 +37,7 @@ static int compile(regex_t *regex, const char *pattern, struct error *err)
     size_t size = strlen(pattern + 1);
     AUTO(free) char *inside =
         xstrndup(pattern + 1, size - (size && pattern[size] == '/'));
-    AUTO(free) char *posix = text_replace(inside, "\\d", "[0-9]");
+    AUTO(free) char *posix = text_to_posix_regex(inside);
     int code = regcomp(regex, posix, REG_EXTENDED);
     char reason[128];
 

@@ -78,6 +78,23 @@ char *text_replace(const char *text, const char *from, const char *to)
     return buffer_finish(&result);
 }
 
+char *text_to_posix_regex(const char *text)
+{
+    struct buffer out = {0};
+    bool in_set = false;
+
+    for (const char *c = text; *c; c++) {
+        bool escapes = *c == '\\' && c[1];
+        if (escapes && c[1] == 'd')
+            buffer_add_text(&out, in_set ? "0-9" : "[0-9]");
+        else
+            buffer_append(&out, c, 1 + escapes);
+        in_set = *c == '[' || (in_set && *c != ']');
+        c += escapes;
+    }
+    return buffer_finish(&out);
+}
+
 enum { LONGEST_TYPO = 63 };
 
 /* How many letters must be added, dropped, changed or swapped with the next,

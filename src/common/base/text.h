@@ -43,6 +43,10 @@ int text_to_signal(const char *text, int *signum, struct error *err);
 
 char *text_replace(const char *text, const char *from, const char *to);
 
+/* Spells out \d, which is all that glibc lacks of the patterns that people
+ * write for Python. */
+char *text_to_posix_regex(const char *text);
+
 /* As UTF-8 in lower case: a JSON key for a name that may be in any. */
 char *text_to_key(const char *text);
 
