@@ -32,6 +32,7 @@ static void reads_the_vectors_of_rfc29(void **state)
         {"[00-2]", "00,01,02"},
         {"foo[1,1,2,1]", "foo1,foo1,foo2,foo1"},
         {"[005,4,11-13]", "005,004,011,012,013"},
+        {"n[9,08-09,7]", "n9,n08,n09,n7"},
     };
     FOREACH (each, examples)
         assert_text(expand(each->input), each->result);

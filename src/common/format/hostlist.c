@@ -43,13 +43,23 @@ static const char *read_number(const char **text, long long *number)
     return NULL;
 }
 
+/* The width that the number's leading zeros ask for; 0 if it has none. */
+static int padding(const char *text)
+{
+    return *text == '0' ? (int)strspn(text, "0123456789") : 0;
+}
+
+/* The first id's padding holds for all, but a later one may have more. */
 static const char *read_ids(struct strv *hosts, const char *text,
                             struct pattern name)
 {
-    name.width = *text == '0' ? (int)strspn(text, "0123456789") : 0;
+    int least_width = padding(text);
+
     do {
         long long first, last;
         const char *problem;
+
+        name.width = MAX(least_width, padding(text));
 
         if ((problem = read_number(&text, &first)))
             return problem;
