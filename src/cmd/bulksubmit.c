@@ -85,8 +85,7 @@ static void read_items(struct strv *items, const char *path, const char *sep)
         strv_split(items, lines.items[i], words ? " \t\r\f\v" : "");
 }
 
-/* The command, and then lists that each start with ::: or ::::, and perhaps +.
- */
+/* The command, then lists that each start with ::: or ::::, and perhaps +. */
 static void read_operands(struct bulk *bulk, char *const *words)
 {
     const char *sep = request_value(&bulk->model, FLAG_SEP);

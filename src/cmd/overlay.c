@@ -39,8 +39,7 @@ static void show(struct survey *survey, const json_t *node,
     size_t count = json_array_size(children);
     AUTO(msg) struct msg *report = NULL;
 
-    /* One that its first parent knows nothing of may have attached elsewhere.
-     */
+    /* One that its first parent has lost may have attached elsewhere. */
     if (count > 0 || !is_alive(health))
         report = client_call(survey->cli->client,
                              msg_request(rank, "overlay.health", NULL),

@@ -91,8 +91,7 @@ static void read_flag(struct cli *cli, int key, struct test_instance *plan)
     }
 }
 
-/* Returns the name of an option that only a test instance has, if one
- * is given. */
+/* Returns the name of any option given that only a test instance has. */
 static const char *read_flags(struct cli *cli, struct test_instance *plan,
                               struct ssh_request *ssh)
 {

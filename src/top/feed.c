@@ -146,8 +146,7 @@ static void on_stats(void *arg, struct msg *response)
     publish(feed);
 }
 
-/* The counts are asked for second, so that the version is no later than they.
- */
+/* The counts are asked for second, so they are no older than the version. */
 static void on_overview(void *arg, struct msg *response)
 {
     struct feed *feed = arg;

@@ -29,16 +29,14 @@ json_t *snapshot_job(const struct snapshot *snapshot, enum list list,
 
 struct feed;
 
-/* Blocks until the broker has admitted us.  on_news is called at each new
- * snapshot. */
+/* Blocks until the broker admits us.  Each new snapshot calls on_news. */
 struct feed *feed_open(struct ev_loop *loop, const char *uri,
                        void (*on_news)(void *arg), void *arg,
                        struct error *err);
 void feed_close(struct feed *feed); /* accepts NULL */
 
-/* Asks for a new snapshot if this one is outdated, or does not cover these.  To
- * be called at each turn of the loop while somebody looks.  queue may be NULL.
- */
+/* Asks for a new snapshot if this one is outdated, or does not cover these.
+ * Call it at each turn of the loop while somebody looks; queue may be NULL. */
 void feed_want(struct feed *feed, const char *queue,
                const struct stretch stretches[LIST_COUNT]);
 

@@ -1,6 +1,5 @@
-/* flux-top URI TARGET QUEUE colour|plain - the display of `flux top`, which has
- * read the options, and does not link ncurses.  TARGET and QUEUE may be empty.
- */
+/* flux-top URI TARGET QUEUE colour|plain - the display of `flux top`, which
+ * reads the options and links no ncurses.  TARGET and QUEUE may be empty. */
 #include <curses.h>
 #include <signal.h>
 

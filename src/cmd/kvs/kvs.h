@@ -30,8 +30,7 @@ int kvs_next(struct kvs_options *options);
 /* A tree object that the user wrote, or dies. */
 json_t *kvs_parse_treeobj(const char *text, size_t size);
 
-/* keystore_question and keystore_find, with --at.  The second dies instead of
- * failing. */
+/* keystore_question and keystore_find, with --at; a failure dies. */
 struct msg *kvs_question(const struct kvs_options *options, const char *key,
                          int flags);
 json_t *kvs_find(const struct kvs_options *options, const char *key, int flags);

@@ -158,8 +158,7 @@ static json_t *name_place(const struct planner *planner,
                : json_text(name);
 }
 
-/* One place for each mention of a host, or as in hydra for each of its slots.
- */
+/* One place for each mention of a host, or as in hydra for each slot. */
 static json_t *list_places(const struct planner *planner,
                            const struct group *group, const struct roll *roll,
                            bool by_slot)

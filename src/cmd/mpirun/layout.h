@@ -1,5 +1,4 @@
-/* layout.h - where the tasks of a line go, if they have the cluster's nodes to
- * themselves. */
+/* layout.h - where the tasks of a line go, given whole nodes of the cluster. */
 #pragma once
 
 #include "cmd/mpirun/cluster.h"

@@ -62,8 +62,7 @@ json_t *line_policy(struct line *line);
  * Returns how many words that was, or dies. */
 int options_read(struct line *line, struct cli *cli, char **words);
 
-/* options.c: how many words after this one are its values; 0 if it is no
- * option. */
+/* options.c: how many of the words after this one are its values, if any. */
 int options_count_values(const char *word);
 
 /* mca.c: a parameter, which the tasks get as PROJECT_MCA_NAME; and those in

@@ -14,6 +14,5 @@ static inline bool slurm_encloses_us(void)
  * our own CPUs are all that we have, it needs no srun. */
 _Noreturn void slurm_become_instance(char *const *arguments);
 
-/* Adds the allocation's hosts and slots, if the line is to use them; or dies.
- */
+/* Adds the allocation's hosts and slots, if the line uses them; or dies. */
 void slurm_read_hosts(struct hostfile *hosts, const struct line *line);

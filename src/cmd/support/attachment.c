@@ -97,8 +97,8 @@ static void relay_signal(void *arg, struct client *client, int signum)
         msg_unref(client_call(
             client, job_cancellation(options->id, "interrupted"), &err));
     } else if (!sent && (!pending || signum != SIGINT)) {
-        exit_at_once(128 +
-                     signum); /* there is no task to take it, so it is ours */
+        /* There is no task to take it, so it is ours. */
+        exit_at_once(128 + signum);
     } else if (signum == SIGINT && isatty(STDERR_FILENO)) {
         offer_to_detach();
         complain("press Ctrl-C again to cancel %s, or Ctrl-Z to detach",

@@ -1,5 +1,4 @@
-/* feeder.h - reads our standard input, one piece for each time that it is
- * asked.
+/* feeder.h - reads our standard input, one piece each time it is asked.
  *
  * A terminal is read only while we are in its foreground, so that a command run
  * with "&" is neither stopped nor steals the shell's input. */

@@ -2,7 +2,8 @@
  * value.  flux-jobs(1) says what each part of a field means:
  *
  *     NAME[!CONVERSION][:[[FILL]ALIGN][+][#][0][WIDTH][,][.PRECISION][TYPE][+]]
- */
+ *
+ * Every part but the name may be left out. */
 #pragma once
 
 #include <stdbool.h>
@@ -30,8 +31,7 @@ struct field {
     bool signs, shows_base, groups, marks_cut;
 };
 
-/* text is what stands between the braces.  On failure the field must still be
- * cleared. */
+/* text stands between the braces.  On failure field must still be cleared. */
 int field_decode(struct field *field, const char *text,
                  const struct column *columns, struct error *err);
 void field_clear(struct field *field);

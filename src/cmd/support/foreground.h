@@ -1,5 +1,4 @@
-/* foreground.h - a job that the command stays attached to, and that ends with
- * it. */
+/* foreground.h - a job that stays attached to the command, and ends with it. */
 #pragma once
 
 #include "cmd/support/order.h"

@@ -1,5 +1,4 @@
-/* limit_rules.h - the shell option rlimit, as the rules of --rlimit shape it.
- */
+/* limit_rules.h - the shell option rlimit, as --rlimit shapes it. */
 #pragma once
 
 #include "common/base/json.h"

@@ -2,8 +2,7 @@
 
 #include "common/base/alloc.h"
 
-/* A core or GPU is in one of these.  Those of a node that is down are shifted.
- */
+/* A core or GPU is in one of these, shifted if its node is down. */
 enum { UNUSED = 1, USED = 2, DOWN_SHIFT = 2 };
 
 static const struct {

@@ -17,8 +17,7 @@ struct patience {
 void patience_init(struct patience *patience, struct client *client,
                    bool tells_all);
 
-/* Asks about the job now and then, until patience_stop.  With `eager` it
- * starts at once and tells all; without, FLUX_ATTACH_NONINTERACTIVE stops it.
- */
+/* Asks about the job now and then, until patience_stop.  If eager, it starts at
+ * once and tells all; if not, FLUX_ATTACH_NONINTERACTIVE stops it. */
 void patience_start(struct patience *patience, json_int_t id, bool eager);
 void patience_stop(struct patience *patience);

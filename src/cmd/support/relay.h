@@ -17,8 +17,7 @@ struct relay {
     void *arg;
 };
 
-/* From now on the signals wait for the relay, so none is lost before
- * it starts. */
+/* From now on the signals wait for the relay to start, so none is lost. */
 void relay_hold_signals(void);
 
 void relay_start(struct relay *relay, relay_fn *callback, void *arg);

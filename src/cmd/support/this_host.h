@@ -1,5 +1,4 @@
-/* this_host.h - whether a host that the user names is the one that we run on.
- */
+/* this_host.h - whether a name from the user means the host that we run on. */
 #pragma once
 
 #include <stdbool.h>

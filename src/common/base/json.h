@@ -18,9 +18,8 @@ json_t *json_text(const char *text);
 int json_take_apart(json_t *value, const char *what, struct error *err,
                     const char *format, ...);
 
-/* Fails if text, which is yet to be parsed, has more values than this.  Each
- * costs up to 300 bytes and a microsecond, though it may take 2 bytes to write.
- */
+/* Fails if text, yet to be parsed, has more values than this.  Each costs up to
+ * 300 bytes and a microsecond, though it may take 2 bytes to write. */
 enum { JSON_MAX_VALUES = 1 << 20 };
 int json_check_size(const struct blob *text, struct error *err);
 
@@ -37,8 +36,7 @@ char *json_to_plain(const json_t *value);
 /* Looks up "a.b.c"; NULL if it is not there. */
 json_t *json_path_get(const json_t *object, const char *path);
 
-/* The value there, or 0 or "" if it has none of that type.  The string is
- * borrowed. */
+/* The value there, borrowed; 0 or "" if it has none of that type. */
 json_int_t json_integer_at(const json_t *object, const char *path);
 double json_number_at(const json_t *object, const char *path);
 const char *json_string_at(const json_t *object, const char *path);

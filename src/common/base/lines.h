@@ -17,8 +17,7 @@ enum { LINES_MAX_WHOLE = 64 << 10 };
 /* For output that nothing else can tear. */
 #define LINES_IDLE_ALONE 0.02
 
-/* size is 0 at end of file, which is the last call; only that one may free the
- * reader. */
+/* size is 0 at end of file: the last call, which alone may free the reader. */
 typedef void lines_fn(void *arg, const char *data, size_t size);
 
 /* A zeroed one is closed. */
@@ -36,8 +35,7 @@ struct lines {
 int lines_open(struct lines *lines, struct ev_loop *loop, double idle_seconds,
                lines_fn *callback, void *arg);
 
-/* The same for a non-blocking descriptor that is already open, which it takes.
- */
+/* The same for an open, non-blocking descriptor, which it takes. */
 void lines_start(struct lines *lines, struct ev_loop *loop, int fd,
                  double idle_seconds, lines_fn *callback, void *arg);
 

@@ -60,9 +60,8 @@ char *process_find(const char *name, const struct env *env, int cwd);
 void process_add_command(struct strv *argv, char *const *command,
                          const struct env *env);
 
-/* Adds the words of a setting like "ssh -i ~/key", read as a shell would,
- * though nothing is run.  The path of a program is one word, whatever is in it.
- */
+/* Adds the words of a setting like "ssh -i ~/key", read as by a shell, though
+ * nothing is run.  The path of a program is one word, whatever is in it. */
 int process_split_command(struct strv *argv, const char *text,
                           struct error *err);
 

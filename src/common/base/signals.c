@@ -71,8 +71,7 @@ void signals_reset(void)
     sigset_t none;
 
     /* glibc's posix_spawn leaves its own two signals ignored, and its sigaction
-     * refuses to touch them.  All zeros is the default on
-     * every architecture. */
+     * refuses to touch them.  All zeros is the default on any processor. */
     for (int signum = 1; signum < NSIG; signum++)
         syscall(SYS_rt_sigaction, signum, &(struct sigaction){0}, NULL,
                 NSIG / 8);

@@ -33,6 +33,6 @@ int apps_find(const struct apps *apps, int task);
 
 json_t *apps_encode(const struct apps *apps);
 
-/* Fills an empty list; json may be NULL.  On failure it must still be cleared.
- */
+/* Fills an empty list, which on failure must still be cleared.  json is NULL
+ * for a job of one program. */
 int apps_decode(struct apps *apps, json_t *json, int ntasks, struct error *err);

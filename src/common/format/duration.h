@@ -14,6 +14,5 @@ int duration_decode_limit(const char *text, double *seconds, struct error *err);
  * frees it. */
 char *duration_encode(double seconds);
 
-/* As H:MM:SS, to the nearest second; less than none is none.  The caller frees
- * it. */
+/* As H:MM:SS, rounded, and never negative.  The caller frees it. */
 char *duration_encode_clock(double seconds);

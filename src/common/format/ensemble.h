@@ -24,6 +24,6 @@ void ensemble_expand(json_t *attributes, int cc);
 
 bool ensemble_is_blind(const struct jobspec *jobspec);
 
-/* A copy's string at "a.b" in attributes.system, which the caller frees; or
- * NULL. */
+/* A copy's string at "a.b" in attributes.system, or NULL if it has none.  The
+ * caller frees it. */
 char *ensemble_string(const struct jobspec *jobspec, const char *path, int cc);

@@ -29,8 +29,7 @@ enum job_result {
 
 enum { URGENCY_HOLD = 0, URGENCY_DEFAULT = 16, URGENCY_MAX = 31 };
 
-/* From a number, "hold", "default" or "expedite" in any case.  -1 if it is
- * none. */
+/* From a number, or "hold", "default" or "expedite" in any case; or -1. */
 int urgency_decode(const char *text, struct error *err);
 
 struct job_label {

@@ -36,8 +36,7 @@ struct sbatch_size {
     bool exclusive;
 };
 
-/* Completes a size, whose given parts win, from the settings and Slurm's
- * defaults. */
+/* Fills in what size does not give, from the settings and Slurm's defaults. */
 int sbatch_complete_size(struct sbatch *sbatch, struct sbatch_size *size,
                          struct error *err);
 

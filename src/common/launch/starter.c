@@ -143,8 +143,7 @@ static void on_reaped(void *arg, int wait_status)
     launch_line_drain(&session->line);
     launch_line_close(&session->line);
     lines_finish(&session->errors);
-    /* A broker here has said why it exits, and one that was dismissed has not
-     * failed. */
+    /* A broker here has said why it exits, and a dismissed one did not fail. */
     bool failed = session->remote ? wait_status != 0 || !session->starter->dealt
                                   : WIFSIGNALED(wait_status);
     if (failed && !session->hung_up) {

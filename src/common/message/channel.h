@@ -17,7 +17,7 @@ struct channel_ops {
     void (*closed)(void *arg, const struct error *why);
 
     /* With this many bytes unsent, take no more messages; with this many,
-     * close. Zero where the protocol's own credit bounds the queue.  A channel
+     * close.  Zero where the protocol's own credit bounds the queue.  A channel
      * that can pause also lets the loop turn when its messages take long. */
     size_t pause_bytes, limit_bytes;
 

@@ -10,8 +10,8 @@ struct client;
 /* uri is of either kind in uri.h. */
 struct client *client_connect(const char *uri, struct error *err);
 
-/* For a program that runs its own loop, and so never calls client_run or
- * client_call. */
+/* For a program that runs its own loop, in place of client_run and client_call,
+ * which it must not use. */
 struct client *client_connect_on(struct ev_loop *loop, const char *uri,
                                  struct error *err);
 

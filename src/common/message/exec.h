@@ -68,8 +68,7 @@
  * Shells send again what they have kept, and merged news has the round and,
  * where it can, its "time".  They also send:
  *
- *     job-exec.resume  rank; output, the offset that it goes on from;
- *                      input, eof
+ *     job-exec.resume  rank, input, eof; output, the offset that it resumes at
  *     job-exec.pruned  rank, sequence: if asked to confirm, once that is done
  *
  * A step that rank 0 has stopped, pruned or kept from beginning answers a
@@ -156,7 +155,6 @@ int exec_name_decode(const char *name, struct exec_key *key, int *first_rank,
 struct msg *exec_exception(struct exec_key key, const char *type, int code,
                            const char *note);
 
-/* A job-exec.consumed notice.  A shell with no reader left is
- * INT64_MAX slow. */
+/* A job-exec.consumed notice.  With no reader left, slowest is INT64_MAX. */
 struct msg *exec_consumed(struct exec_key key, int rank, json_int_t fastest,
                           json_int_t slowest);

@@ -1,6 +1,9 @@
-/* uri.h - the address of a broker: local://PATH or
- * ssh://[USER@]HOST[:PORT]PATH. The path is all the rest, as it stands: nothing
- * in it is escaped. */
+/* uri.h - the address of a broker, in one of two forms:
+ *
+ *     local://PATH
+ *     ssh://[USER@]HOST[:PORT]PATH
+ *
+ * The path is all the rest, as it stands: nothing in it is escaped. */
 #pragma once
 
 #include <stdbool.h>

@@ -8,8 +8,7 @@
 #include "common/base/buffer.h"
 #include "common/message/msg.h"
 
-/* Room for the largest command line that Linux takes, with every
- * byte escaped. */
+/* Room for the largest command line that Linux takes, all of it escaped. */
 enum { WIRE_MAX_BYTES = 64 << 20 };
 
 /* Appends one frame. */

@@ -60,9 +60,9 @@ void pmi_server_set(struct pmi_server *server, const char *key,
 int pmi_server_connect(struct pmi_server *server, int rank, int appnum,
                        struct env *env, struct error *err);
 
-/* Answers the one service that a client awaits, even if it has gone since.
- * value is a lookup's port, a spawn's new kvsname, or NULL.  err is NULL for
- * success. */
+/* Answers the one service that a client awaits, even if it has gone since.  err
+ * is NULL for success, and value is then a lookup's port, a spawn's new
+ * kvsname, or else NULL. */
 void pmi_server_answer(struct pmi_server *server, int local_index,
                        const char *value, const struct error *err);
 

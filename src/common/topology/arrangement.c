@@ -185,8 +185,8 @@ static int choose_hosts(struct arrangement *arrangement,
 }
 
 /* A policy that names the tasks of each node is held only to its cores.  One
- * that fills node after node would, past its share, leave the last ones idle.
- */
+ * that fills node after node is held to its share, or it would leave the last
+ * ones idle. */
 static void give_slots(struct arrangement *arrangement,
                        const struct wishes *wishes, const struct taskmap *map)
 {

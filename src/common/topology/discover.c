@@ -212,8 +212,7 @@ static bool is_gpu(hwloc_topology_t topology, hwloc_obj_t pci,
             text_after(device->name, "rsmi"))
             return true;
     }
-    /* A distribution's hwloc has no CUDA or ROCm plugin; know them by their
-     * class. */
+    /* A distribution's hwloc has no CUDA or ROCm plugin, so go by the class. */
     return maker->device && (class == DISPLAY || class == ACCELERATOR) &&
            (!hwloc_topology_is_thissystem(topology) ||
             access(maker->device, F_OK) == 0);

@@ -41,8 +41,7 @@ int mapping_decode(struct mapping *mapping, const char *scheme,
                 scheme);
 }
 
-/* The shell option per-resource: so many tasks to each node, or to each core.
- */
+/* The shell option per-resource: so many tasks to each node or core. */
 struct density {
     int count; /* 0 without the option */
     bool per_core;

@@ -23,9 +23,8 @@ void mapping_clear(struct mapping *mapping);
 int mapping_decode(struct mapping *mapping, const char *scheme,
                    const char *value, struct error *err);
 
-/* How many tasks the job has, which the shell option per-resource can make
- * depend on what it is given.  Until then, rset is NULL and this is the least.
- */
+/* How many tasks the job has, which with the shell option per-resource depends
+ * on what it is given.  Until then rset is NULL, and this is the least. */
 int64_t mapper_count_tasks(const struct jobspec *jobspec,
                            const struct rset *rset);
 

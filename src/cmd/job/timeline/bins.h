@@ -45,8 +45,7 @@ enum measure {
     MEASURE_CORES,    /* the mean part that was allocated, from 0 to 1 */
     MEASURE_GPUS,     /* the same */
     MEASURE_WAITING,  /* the mean number of jobs */
-    MEASURE_FAILURES, /* how many runs and waits ended badly, if not by a cancel
-                       */
+    MEASURE_FAILURES, /* runs and waits that ended badly, uncancelled */
 };
 
 /* Returns the value in each of this many columns; the caller frees it. */

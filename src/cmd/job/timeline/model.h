@@ -88,8 +88,8 @@ void timeline_clear(struct timeline *timeline);
 json_t *timeline_attrs(void);
 int timeline_add(struct timeline *timeline, json_t *attrs, struct error *err);
 
-/* For one with jobs.  What goes on is drawn until now, and nothing before
- * since. */
+/* For one with jobs.  It starts no earlier than since, and what has not ended
+ * is drawn until now. */
 void timeline_finish(struct timeline *timeline, double since, double now);
 
 /* Where the time is on an axis of this length. */

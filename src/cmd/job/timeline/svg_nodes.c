@@ -11,8 +11,7 @@
 
 enum {
     MOST_BARS = 4000,
-    MOST_ENLARGED = 300, /* so few bars under a pixel are drawn larger */
-
+    MOST_ENLARGED = 300, /* of the bars that are under a pixel */
 };
 
 struct panel {

@@ -22,8 +22,7 @@ double round_count(double value);
 double round_step(double seconds);
 struct word word_tick(double seconds, double step);
 
-/* A host in `most` bytes or fewer.  Its end is what tells it from the others.
- */
+/* A host in at most so many bytes: its end, which tells it from others. */
 struct word word_host(const char *host, size_t most);
 
 /* The local date and time at which the axis begins. */
