@@ -1,5 +1,4 @@
 #include "cmd/command.h"
-#include "common/base/alloc.h"
 #include "common/base/strv.h"
 
 /* Text goes with its NUL, as JSON does, and raw bytes without. */

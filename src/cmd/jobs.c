@@ -7,8 +7,6 @@
 #include "cmd/support/jobquery.h"
 #include "cmd/support/jobrow.h"
 #include "cmd/support/one_job.h"
-#include "common/base/alloc.h"
-#include "common/base/clock.h"
 #include "common/format/hostlist.h"
 
 enum {

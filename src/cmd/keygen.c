@@ -2,7 +2,6 @@
 #include <time.h>
 
 #include "cmd/command.h"
-#include "common/base/alloc.h"
 #include "common/format/cert.h"
 
 enum { FLAG_META = FLAG_LONG_ONLY };

@@ -1,7 +1,6 @@
 #include <syslog.h>
 
 #include "cmd/command.h"
-#include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/strv.h"
 #include "common/format/logline.h"

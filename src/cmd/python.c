@@ -1,5 +1,4 @@
 #include "cmd/command.h"
-#include "common/base/alloc.h"
 #include "common/base/install.h"
 #include "common/base/process.h"
 

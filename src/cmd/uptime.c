@@ -2,7 +2,6 @@
 
 #include "cmd/command.h"
 #include "cmd/support/site.h"
-#include "common/base/alloc.h"
 #include "common/base/clock.h"
 
 static double attr_number(struct cli *cli, const char *name)

@@ -1,9 +1,10 @@
 /* jansson keeps no positions, so once it has accepted a text, a second pass
  * over it finds the line of each key. */
-#include "common/base/json.h"
+
+#include <string.h>
 
 #include "common/base/alloc.h"
-#include "common/base/text.h"
+#include "common/base/json.h"
 #include "configreader/parse.h"
 
 struct scan {

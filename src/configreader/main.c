@@ -3,11 +3,11 @@
  * The other side of config_read.  PATH may be empty.  On standard output goes
  * the encoded configuration or, with the exit code 1, what is wrong with it. */
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
-#include "common/base/process.h"
 #include "common/base/text.h"
 #include "common/format/config.h"
 #include "configreader/parse.h"

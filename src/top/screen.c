@@ -4,6 +4,7 @@
 #include <curses.h>
 #include <locale.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <term.h>
@@ -11,7 +12,6 @@
 #include <wctype.h>
 
 #include "common/base/alloc.h"
-#include "common/base/text.h"
 
 enum { ESCAPE_DELAY_MS = 50 };
 

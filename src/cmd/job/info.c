@@ -1,6 +1,6 @@
 #include "cmd/job/job.h"
-#include "cmd/support/events.h"
 #include "cmd/support/one_job.h"
+#include "common/format/eventlog.h"
 #include "common/format/jobid.h"
 
 /* Only the current version is kept, which will do if it is the first. */

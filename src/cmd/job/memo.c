@@ -1,5 +1,4 @@
 #include "cmd/job/job.h"
-#include "common/base/alloc.h"
 
 static int run(struct cli *cli)
 {

@@ -1,7 +1,6 @@
 #include <sys/param.h>
 
 #include "cmd/job/why.h"
-#include "common/base/alloc.h"
 
 /* What one shell says to the question "barrier". */
 struct progress {

@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "common/base/alloc.h"
-
 void claim_clear(struct claim *claim)
 {
     json_decref(claim->constraint);

@@ -1,6 +1,5 @@
 /* list.c - list, info and R: the scheduler's view. */
 #include "cmd/resource/resource.h"
-#include "common/base/alloc.h"
 #include "common/base/buffer.h"
 
 static const struct column columns[] = {{"state", "STATE"},

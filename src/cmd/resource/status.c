@@ -1,6 +1,5 @@
 /* status.c - status, drain and undrain: the administrator's view. */
 #include "cmd/resource/resource.h"
-#include "common/base/alloc.h"
 
 static const struct column columns[] = {{"state", "STATE"},
                                         {"statex", "STATE"},

@@ -3,9 +3,9 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <netdb.h>
+#include <string.h>
 
 #include "common/base/alloc.h"
-#include "common/base/text.h"
 
 DEFINE_AUTO(addrinfo, struct addrinfo *, freeaddrinfo)
 

@@ -1,6 +1,5 @@
 #include "cmd/support/copies.h"
 
-#include "common/base/alloc.h"
 #include "common/format/ensemble.h"
 
 static _Noreturn void refuse(const char *name, const struct error *err)

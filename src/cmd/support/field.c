@@ -1,7 +1,6 @@
 #include "cmd/support/field.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <sys/param.h>
 #include <time.h>
 

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "cmd/support/resolve.h"
-#include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/process.h"
 #include "common/base/strv.h"

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 #include <sys/resource.h>
 
-#include "common/base/alloc.h"
 #include "common/base/strv.h"
 #include "common/base/text.h"
 

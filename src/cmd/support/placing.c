@@ -1,6 +1,5 @@
 #include "cmd/support/placing.h"
 
-#include "common/base/alloc.h"
 #include "common/topology/arrangement.h"
 #include "common/topology/drawing.h"
 

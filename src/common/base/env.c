@@ -1,8 +1,9 @@
 #include "common/base/env.h"
 
+#include <string.h>
+
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
-#include "common/base/text.h"
 
 #define UNDO_NAME "FLUX_ENV_UNDO"
 

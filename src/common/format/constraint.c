@@ -1,6 +1,5 @@
 #include "common/format/constraint.h"
 
-#include "common/base/alloc.h"
 #include "common/base/buffer.h"
 #include "common/base/text.h"
 #include "common/format/hostlist.h"

@@ -2,7 +2,6 @@
  * blanks (which mean and), or, and, not. */
 #include <ctype.h>
 
-#include "common/base/alloc.h"
 #include "common/base/buffer.h"
 #include "common/base/text.h"
 #include "common/format/constraint.h"

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <time.h>
 
-#include "common/base/alloc.h"
 #include "common/base/text.h"
 #include "common/format/duration.h"
 

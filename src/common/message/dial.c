@@ -12,7 +12,6 @@
 #include "common/base/env.h"
 #include "common/base/install.h"
 #include "common/base/process.h"
-#include "common/base/text.h"
 
 /* A live broker admits a client at once; a stopped one never does. */
 enum { ADMISSION_TIMEOUT_S = 30, FAREWELL_MS = 2000 };

@@ -3,13 +3,13 @@
  * The colours are Okabe and Ito's, which the colour-blind can tell apart, and
  * each bad outcome has its own hatching too. */
 #include <math.h>
+#include <string.h>
 
 #include "cmd/job/timeline/bins.h"
 #include "cmd/job/timeline/canvas.h"
 #include "cmd/job/timeline/draw.h"
 #include "cmd/job/timeline/words.h"
 #include "common/base/alloc.h"
-#include "common/base/text.h"
 
 enum {
     WIDTH = PLOT_RIGHT + 26,
