@@ -1,4 +1,4 @@
-#include "common/base/env.h"
+#include "cmd/env.h"
 
 #include "cmd/command.h"
 #include "common/base/install.h"
@@ -16,27 +16,38 @@ static void print_export(const struct env *env, const char *name)
     puts("\"");
 }
 
+static void load_with_our_paths(struct env *env)
+{
+    env_load(env);
+    install_put_on_path(env);
+    install_put_on_python_path(env);
+}
+
+int become_with_our_paths(char *const *argv)
+{
+    AUTO(env) struct env env = {0};
+
+    load_with_our_paths(&env);
+    setenv("PATH", env_get(&env, "PATH") ?: PROCESS_DEFAULT_PATH, true);
+    setenv("PYTHONPATH", env_get(&env, "PYTHONPATH") ?: "", true);
+    execvp(argv[0], argv);
+    struct error why = {errno};
+    complain("cannot run %s: %m", argv[0]);
+    return process_spawn_exit_code(&why);
+}
+
 static int run(struct cli *cli)
 {
     AUTO(env) struct env env = {0};
 
     cli_next(cli);
-    env_load(&env);
-    install_put_on_path(&env);
-    install_put_on_python_path(&env);
-    if (cli->argc == 0) {
-        print_export(&env, "PATH");
-        print_export(&env, "PYTHONPATH");
-        print_export(&env, "FLUX_URI");
-        return 0;
-    }
-    setenv("PATH", env_get(&env, "PATH") ?: PROCESS_DEFAULT_PATH, true);
-    setenv("PYTHONPATH", env_get(&env, "PYTHONPATH") ?: "", true);
-    execvp(cli->argv[0], cli->argv);
-
-    struct error why = {errno};
-    complain("cannot run %s: %m", cli->argv[0]);
-    return process_spawn_exit_code(&why);
+    if (cli->argc > 0)
+        return become_with_our_paths(cli->argv);
+    load_with_our_paths(&env);
+    print_export(&env, "PATH");
+    print_export(&env, "PYTHONPATH");
+    print_export(&env, "FLUX_URI");
+    return 0;
 }
 
 const struct command env_command = {

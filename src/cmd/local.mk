@@ -12,7 +12,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/completion.c src/cmd/completion.h \
 	src/cmd/config.c \
 	src/cmd/dmesg.c \
-	src/cmd/env.c \
+	src/cmd/env.c src/cmd/env.h \
 	src/cmd/event.c \
 	src/cmd/exec.c \
 	src/cmd/getattr.c \

@@ -1,12 +1,10 @@
 #include "cmd/command.h"
+#include "cmd/env.h"
 #include "common/base/install.h"
-#include "common/base/process.h"
 
 /* The arguments are Python's, so none but the first is looked at. */
 static int run(struct cli *cli)
 {
-    AUTO(env) struct env env = {0};
-
     if (cli->argv[1] && streq(cli->argv[1], "--help"))
         cli_next(cli);
     if (cli->argv[1] && streq(cli->argv[1], "--get-path")) {
@@ -14,17 +12,8 @@ static int run(struct cli *cli)
         puts(ours);
         return 0;
     }
-    env_load(&env);
-    install_put_on_path(&env);
-    install_put_on_python_path(&env);
-    setenv("PYTHONPATH", env_get(&env, "PYTHONPATH") ?: "", true);
-    setenv("PATH", env_get(&env, "PATH") ?: PROCESS_DEFAULT_PATH, true);
     cli->argv[0] = "python3";
-    execvp(cli->argv[0], cli->argv);
-
-    struct error why = {errno};
-    complain("cannot run python3: %m");
-    return process_spawn_exit_code(&why);
+    return become_with_our_paths(cli->argv);
 }
 
 static const struct flag flags[] = {
