@@ -5,6 +5,7 @@
 #include "cmd/manual.h"
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
+#include "common/base/env.h"
 #include "common/base/strv.h"
 #include "common/format/duration.h"
 #include "common/format/jobid.h"
@@ -12,55 +13,6 @@
 enum { MOST_FLAGS = 96, HELP_COLUMN = 30 };
 
 static const struct flag help_flag = {'h', "help", NULL, "Show this help"};
-
-/* "flux-job", for messages.  There is one command to a process. */
-static char speaker[32] = "flux";
-static const char *complaint_place;
-static const char *complaint_prelude = "";
-static int death_code = EXIT_FAILURE;
-
-static void say(const char *format, va_list args)
-{
-    AUTO(free) char *text = xvasprintf(format, args);
-    AUTO(free) char *placed =
-        complaint_place ? xasprintf("%s: %s", complaint_place, text) : NULL;
-    AUTO(free) char *line = text_printable(placed ? placed : text);
-
-    fflush(stdout);
-    fprintf(stderr, "%s%s: %s\n", complaint_prelude, speaker, line);
-}
-
-void complain(const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    say(format, args);
-    va_end(args);
-}
-
-void die(const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    say(format, args);
-    va_end(args);
-    _exit(death_code);
-}
-
-void complain_at(const char *place)
-{
-    complaint_place = place;
-}
-
-void complain_after(const char *prelude)
-{
-    complaint_prelude = prelude;
-}
-
-void die_with(int exit_code)
-{
-    death_code = exit_code;
-}
 
 /* A near miss, or else the first name that word is the start of. */
 static const char *guess(const char *word, const struct strv *names)
@@ -140,8 +92,7 @@ void cli_descend(struct cli *cli, const char *name)
 
     if (!subcommand)
         refuse_command(cli, name);
-    if (streq(speaker, "flux"))
-        snprintf(speaker, sizeof(speaker), "flux-%s", name);
+    complain_as(name);
     snprintf(cli->path + size, sizeof(cli->path) - size, " %s", name);
     cli->command = subcommand;
 }
@@ -348,10 +299,8 @@ double cli_duration(const struct cli *cli)
 
 bool cli_wants_colour(const char *when)
 {
-    const char *refusal = getenv("NO_COLOR");
-
     if (!when)
-        return !(refusal && *refusal) && isatty(STDOUT_FILENO);
+        return !getenv_or("NO_COLOR", NULL) && isatty(STDOUT_FILENO);
     if (streq(when, "auto"))
         return isatty(STDOUT_FILENO);
     if (!streq(when, "always") && !streq(when, "never"))
@@ -366,62 +315,4 @@ json_int_t cli_jobid(const char *text)
 
     check(jobid_decode(text, &id, &err), &err);
     return (json_int_t)id;
-}
-
-const char *cli_uri(void)
-{
-    const char *uri = getenv("FLUX_URI");
-
-    if (!uri || !*uri)
-        die("not inside a Flux instance, so there is nothing to connect to "
-            "(FLUX_URI is not set; 'flux start' starts one)");
-    return uri;
-}
-
-struct client *cli_client(struct cli *cli)
-{
-    struct error err;
-
-    if (!cli->client && !(cli->client = client_connect(cli_uri(), &err)))
-        die("%s", err.text);
-    return cli->client;
-}
-
-struct msg *cli_call(struct cli *cli, uint32_t rank, const char *topic,
-                     json_t *json)
-{
-    struct error err;
-    struct msg *response =
-        client_call(cli_client(cli), msg_request(rank, topic, json), &err);
-
-    if (!response)
-        die("%s", err.text);
-    return response;
-}
-
-char *cli_attr(struct cli *cli, const char *name)
-{
-    AUTO(msg) struct msg *response = cli_call(
-        cli, RANK_ANY, "attr.get", xpack("{s:o}", "name", json_text(name)));
-    const char *value;
-    struct error err;
-
-    check(msg_unpack(response, &err, "{s:s}", "value", &value), &err);
-    return xstrdup(value);
-}
-
-void cli_run(struct cli *cli)
-{
-    struct error err;
-    check(client_run(cli_client(cli), &err), &err);
-}
-
-bool stream_goes_on(struct msg *response)
-{
-    struct error err;
-
-    if (response->errnum == ENODATA)
-        return false;
-    check(msg_check(response, &err), &err);
-    return true;
 }

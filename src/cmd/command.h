@@ -1,11 +1,10 @@
-/* command.h - a command of `flux`: its options, its help and its errors.
- *
- * Unlike the libraries, a command prints and exits.  An error is one line. */
+/* command.h - a command of `flux`: its options, its help and its broker. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cmd/complain.h"
 #include "common/base/text.h"
 #include "common/message/client.h"
 
@@ -87,6 +86,8 @@ json_int_t cli_jobid(const char *text);
  * given.  Dies at a bad value. */
 bool cli_wants_colour(const char *when);
 
+/* connection.c */
+
 /* FLUX_URI, or dies. */
 const char *cli_uri(void);
 
@@ -102,28 +103,6 @@ char *cli_attr(struct cli *cli, const char *name);
 
 /* client_run, or dies. */
 void cli_run(struct cli *cli);
-
-/* One line on stderr, after the command's name, with no control character. */
-void complain(const char *format, ...) PRINTF(1);
-_Noreturn void die(const char *format, ...) PRINTF(1);
-
-/* Has those lines name a place in a file, which is borrowed, until it is
- * NULL again. */
-void complain_at(const char *place);
-
-/* Has them start with this, which is borrowed: a way to erase a progress bar.
- */
-void complain_after(const char *prelude);
-
-/* The exit code of die from now on; at first it is 1. */
-void die_with(int exit_code);
-
-/* Dies with the error if result is negative. */
-static inline void check(int result, const struct error *err)
-{
-    if (result < 0)
-        die("%s", err->text);
-}
 
 /* For a stream's callback: false at its end; dies at any other error. */
 bool stream_goes_on(struct msg *response);

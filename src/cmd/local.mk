@@ -9,8 +9,10 @@ src_cmd_flux_SOURCES = \
 	src/cmd/bulksubmit.c \
 	src/cmd/cancel.c \
 	src/cmd/command.c src/cmd/command.h \
+	src/cmd/complain.c src/cmd/complain.h \
 	src/cmd/completion.c src/cmd/completion.h \
 	src/cmd/config.c \
+	src/cmd/connection.c \
 	src/cmd/dmesg.c \
 	src/cmd/env.c src/cmd/env.h \
 	src/cmd/event.c \

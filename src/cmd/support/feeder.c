@@ -1,6 +1,6 @@
 #include "cmd/support/feeder.h"
 
-#include "cmd/command.h"
+#include "cmd/complain.h"
 #include "common/base/buffer.h"
 
 /* Nothing tells a process that `fg` has moved it, so it has to look. */

@@ -3,7 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "cmd/command.h"
+#include "cmd/complain.h"
+#include "common/base/text.h"
 #include "common/format/jobspec.h"
 
 void logs_clear(struct logs *logs)

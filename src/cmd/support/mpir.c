@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "cmd/command.h"
+#include "cmd/complain.h"
 
 /* A debugger that comes late sets the variable, and has no other way to
  * tell us. */

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "cmd/command.h"
+#include "cmd/complain.h"
 #include "cmd/support/console.h"
 #include "common/base/buffer.h"
 #include "common/base/clock.h"

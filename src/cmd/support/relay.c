@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "cmd/command.h"
+#include "cmd/complain.h"
 #include "common/base/signals.h"
 
 static sigset_t relayed(void)

@@ -2,10 +2,11 @@
 
 #include <sys/param.h>
 
-#include "cmd/command.h"
+#include "cmd/complain.h"
 #include "cmd/support/console.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/format/duration.h"
 #include "common/format/hostlist.h"
 

@@ -1,8 +1,9 @@
 #include "cmd/support/script.h"
 
-#include "cmd/command.h"
+#include "cmd/complain.h"
 #include "cmd/support/userfile.h"
 #include "common/base/buffer.h"
+#include "common/base/text.h"
 
 static struct blob *without_returns(const char *text, size_t size)
 {

@@ -7,13 +7,14 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
-#include "cmd/command.h"
+#include "cmd/complain.h"
 #include "cmd/support/roll_call.h"
 #include "cmd/support/this_host.h"
 #include "common/base/alloc.h"
 #include "common/base/install.h"
 #include "common/base/process.h"
 #include "common/base/signals.h"
+#include "common/base/text.h"
 #include "common/launch/starter.h"
 
 #define REDRAW_S 0.1

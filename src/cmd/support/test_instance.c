@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <sys/wait.h>
 
-#include "cmd/command.h"
+#include "cmd/complain.h"
 #include "common/base/alloc.h"
 #include "common/base/children.h"
 #include "common/base/files.h"
