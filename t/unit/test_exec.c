@@ -5,6 +5,8 @@
 #include "common/message/exec.h"
 #include "modules/exec/warm.h"
 
+extern const struct module_type exec_module;
+
 static const struct exec_key key = {.id = 7};
 
 static void *exec;

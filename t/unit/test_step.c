@@ -1,7 +1,9 @@
 /* What rank 0 makes of the news of a step that it has had to repeat. */
+#include "modules/jobs/jobs.h"
+
 #include "check.h"
 
-#include "modules/jobs/jobs.h"
+extern const struct handler report_handlers[];
 
 static struct jobs jobs;
 static struct job job;
