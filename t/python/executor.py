@@ -18,6 +18,23 @@ class Executor(Case):
             self.assertEqual({f: f.result() for f in as_completed(codes)}, codes)
         self.refuses(RuntimeError, "shutdown", pool.submit, sh(""))
 
+    def test_a_forked_process_needs_its_own(self):
+        def child():
+            self.refuses(RuntimeError, "forked", future.result)
+            self.refuses(RuntimeError, "forked", pool.submit, sh("true"))
+            pool.shutdown()
+            with FluxExecutor() as own:
+                self.assertEqual(own.submit(sh("exit 3")).result(), 3)
+
+        with FluxExecutor() as pool:
+            future = pool.submit(sh("true"), urgency=0)
+            held = future.jobid()
+            self.addCleanup(self.assertRaises, JobException, future.result)
+            try:
+                self.in_forks(2, child)
+            finally:
+                job.cancel(self.h, held)
+
     def test_callbacks(self):
         seen = []
         with FluxExecutor() as pool:

@@ -55,6 +55,25 @@ class Handle(Case):
         with ThreadPoolExecutor(8) as pool:
             self.assertEqual(list(pool.map(ping, range(500))), list(range(500)))
 
+    def test_forked_processes_use_their_parents_handle(self):
+        held = flux.job.submit(self.h, sh("true"), urgency=0)
+        result = flux.job.result_async(self.h, held)
+
+        def child():
+            self.refuses(ConnectionResetError, "before the fork", result.get)
+            for _ in range(100):
+                mine = {"pid": os.getpid()}
+                self.assertEqual(
+                    self.h.rpc("broker.ping", mine).get()["pid"], os.getpid()
+                )
+            self.h.close()
+
+        with mock.patch.dict(os.environ, FLUX_URI="local://elsewhere"):
+            self.in_forks(4, child)
+        self.in_forks(1, self.h.close)
+        flux.job.cancel(self.h, held)
+        self.assertEqual(result.get_info().result, "CANCELED")
+
     def test_callbacks_and_timeouts(self):
         held = flux.job.submit(self.h, sh("true"), urgency=0)
         self.assertRaises(

@@ -2,46 +2,87 @@
 
 There is no thread here.  Whoever waits reads for everyone, and other threads
 that wait meanwhile sleep until it has read something.
+
+A forked process must not read its parent's answers, so it drops the socket
+that it inherited, and opens its own with its first request.
 """
 
 from __future__ import annotations
 
 import errno
 import itertools
+import os
 import select
 import socket
 import threading
 import time
+import weakref
 from typing import Callable
 
 from flux.core import wire
 
 Receiver = Callable[[wire.Response], None]
 
+_connections: weakref.WeakSet[Connection] = weakref.WeakSet()
+
+
+def _leave_to_parent() -> None:
+    for connection in list(_connections):
+        connection._leave_to_parent()
+
+
+os.register_at_fork(after_in_child=_leave_to_parent)
+
 
 class Connection:
-    def __init__(self, sock: socket.socket) -> None:
-        sock.setblocking(False)
-        self._socket = sock
-        self._bell, self._clapper = socket.socketpair()
-        self._clapper.setblocking(False)
-        self._poller = select.poll()
-        self._poller.register(sock, select.POLLIN)
-        self._poller.register(self._bell, select.POLLIN)
-
+    def __init__(self, dial: Callable[[], socket.socket]) -> None:
+        self._dial = dial
+        self._sockets: list[socket.socket] = []  # that are open
         self._tags = itertools.count(1)
-        self._sending = threading.RLock()
-        self._unsent = bytearray()
-        self._changed = threading.Condition()  # guards all that follows
-        self._reading = False
-        self._unread = bytearray()
         self._receivers: dict[int, tuple[Receiver, bool]] = {}
-        self._watched: dict[int, Callable[[int], None]] = {}
+        self._watched: dict[int, tuple[int, Callable[[int], None]]] = {}
         self.lost: wire.Response | None = None
+        self._prepare()
+        self._connect()
+        _connections.add(self)
 
     def __del__(self) -> None:
-        for owned in (self._socket, self._bell, self._clapper):
+        self._close_sockets()
+
+    def _prepare(self) -> None:
+        """Make what belongs to one process."""
+        self._connected = False
+        self._bell, self._clapper = socket.socketpair()
+        self._clapper.setblocking(False)
+        self._sockets = [self._bell, self._clapper]
+        self._poller = select.poll()
+        self._poller.register(self._bell, select.POLLIN)
+        for fd, (events, _) in self._watched.items():
+            self._poller.register(fd, events)
+
+        self._sending = threading.RLock()
+        self._unsent = bytearray()
+        self._changed = threading.Condition()  # guards all but sending
+        self._reading = False
+        self._unread = bytearray()
+
+    def _connect(self) -> None:
+        self._socket = self._dial()
+        self._socket.setblocking(False)
+        self._sockets.append(self._socket)
+        self._poller.register(self._socket, select.POLLIN)
+        self._connected = True
+        self.wake()
+
+    def _close_sockets(self) -> None:
+        for owned in self._sockets:
             owned.close()
+
+    def _leave_to_parent(self) -> None:
+        self._close_sockets()
+        self._prepare()
+        why = b"the answer goes to the process that asked, before the fork"
+        self._fail_all(wire.Response(errno.ECONNRESET, why))
 
     def request(
         self,
@@ -58,6 +99,8 @@ class Connection:
         tag = 0 if flags & wire.NORESPONSE else next(self._tags)
         message = wire.encode_request(topic, payload, rank, flags, tag)
         with self._changed:
+            if not self._connected and not self.lost:
+                self._connect()
             if self.lost:
                 receiver(self.lost)
                 return tag
@@ -88,7 +131,7 @@ class Connection:
             if fd in self._watched:
                 raise OSError(errno.EEXIST, f"descriptor {fd} has a watcher already")
             self._poller.register(fd, events)
-            self._watched[fd] = notice
+            self._watched[fd] = events, notice
         self.wake()
 
     def unwatch(self, fd: int) -> None:
@@ -130,11 +173,12 @@ class Connection:
             self._changed.notify_all()
         if self._bell.fileno() in ready:
             self._bell.recv(4096)
-        if self._socket.fileno() in ready:
+        if self._connected and self._socket.fileno() in ready:
             self._receive()
         for fd in ready.keys() & self._watched.keys():
             self._poller.unregister(fd)
-            self._watched.pop(fd)(ready[fd])
+            _, notice = self._watched.pop(fd)
+            notice(ready[fd])
 
     def _receive(self) -> None:
         try:
@@ -158,7 +202,12 @@ class Connection:
             if self.lost:
                 return
             self.lost = wire.Response(errnum, why.encode())
-            self._socket.shutdown(socket.SHUT_RDWR)
-            receivers, self._receivers = self._receivers, {}
-            for receiver, _ in receivers.values():
-                receiver(self.lost)
+            if self._connected:
+                self._socket.shutdown(socket.SHUT_RDWR)
+            self._fail_all(self.lost)
+            self.wake()
+
+    def _fail_all(self, failure: wire.Response) -> None:
+        receivers, self._receivers = self._receivers, {}
+        for receiver, _ in receivers.values():
+            receiver(failure)

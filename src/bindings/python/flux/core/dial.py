@@ -54,8 +54,6 @@ def _open(uri: str | None) -> socket.socket:
 
 
 def dial(uri: str | None) -> socket.socket:
-    """Connect to uri, or else to FLUX_URI."""
-    uri = uri or os.environ.get("FLUX_URI")
     try:
         with _open(uri) as sock:
             verdict = sock.recv(1)

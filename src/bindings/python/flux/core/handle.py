@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from typing import Any
 
 from flux.constants import FLUX_NODEID_ANY, FLUX_POLLIN, FLUX_POLLOUT
@@ -24,7 +25,8 @@ class Flux:
     """A connection to the broker at url, or else at FLUX_URI."""
 
     def __init__(self, url: str | bytes | None = None, flags: int = 0) -> None:
-        self.connection = Connection(dial(None if url is None else _text(url, "a URI")))
+        given = None if url is None else _text(url, "a URI")
+        self.connection = Connection(partial(dial, given or os.environ.get("FLUX_URI")))
         self.reactor = Reactor(self.connection)
         self._config: dict[str, Any] | None = None
 

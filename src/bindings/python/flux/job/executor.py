@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import os
 import threading
 import weakref
 from collections.abc import Mapping, Sequence
@@ -45,6 +46,7 @@ class FluxExecutor:
         if threads < 0:
             raise ValueError(f"threads must not be negative, as {threads} is")
         handle = Flux(*handle_args, **(handle_kwargs or {}))
+        self._pid = os.getpid()
         self._lock = threading.Lock()
         self._shut_down = False
         self._thread = ExecutorThread(handle, thread_name_prefix or "FluxExecutor")
@@ -80,6 +82,8 @@ class FluxExecutor:
             self._thread.join()
 
     def _add(self, order: Order) -> FluxExecutorFuture:
+        if os.getpid() != self._pid:
+            raise RuntimeError("a forked process needs a FluxExecutor of its own")
         future = FluxExecutorFuture(self._thread.ident)
         with self._lock:
             if self._shut_down or not self._thread.is_alive():

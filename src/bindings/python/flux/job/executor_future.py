@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import concurrent.futures
 import logging
+import os
 import threading
 from typing import Any, Callable
 
@@ -28,6 +29,7 @@ class FluxExecutorFuture(concurrent.futures.Future[int]):
     def __init__(self, owning_thread_id: int | None) -> None:
         super().__init__()
         self._owner = owning_thread_id
+        self._pid = os.getpid()
         self._news = threading.Condition()  # guards all that follows
         self._jobid: JobID | None = None
         self._failure: BaseException | None = None  # why there will be no id
@@ -129,5 +131,7 @@ class FluxExecutorFuture(concurrent.futures.Future[int]):
             logging.getLogger(__name__).exception("a callback of %r raised", self)
 
     def _refuse_deadlock(self, settled: bool) -> None:
+        if not settled and os.getpid() != self._pid:
+            raise RuntimeError("a forked process cannot wait for its parent's executor")
         if not settled and threading.get_ident() == self._owner:
             raise RuntimeError("a callback cannot wait for its own executor")
