@@ -95,8 +95,18 @@ test_expect_success 'job ids: active ones alone, where others make no sense' '
 	ended=$(flux submit --wait-event=clean true) && held=$(flux submit --urgency=0 true) &&
 	becomes "flux cancel " "flux cancel $held " &&
 	becomes "flux hostlist x; flux job kill f1 f" "flux hostlist x; flux job kill f1 $held " &&
+	becomes "flux top " "flux top $held " &&
 	offers "flux job attach " "$ended $held" &&
 	stays "flux job attach $ended "
+'
+
+test_expect_success 'dependencies, and the states of a filter' '
+	start_instance && id=$(flux submit --urgency=0 true) &&
+	becomes "flux submit --dependency=aftero" "flux submit --dependency=afterok:" &&
+	becomes "flux run --dependency afterok:" "flux run --dependency afterok:$id " &&
+	becomes "flux batch --dependency=afterany:f1:f" "flux batch --dependency=afterany:f1:$id " &&
+	becomes "flux jobs -f pending,fa" "flux jobs -f pending,failed " &&
+	flux jobs -f "$(flux --complete jobs -f "" | sed 1d | paste -sd,)" | grep "$id"
 '
 
 test_expect_success 'an id keeps its first letter, in any locale' '

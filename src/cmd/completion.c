@@ -101,7 +101,7 @@ static void offer_jobs(struct place *place)
     struct job_query query = {
         .inactive_too = !is_among(place->command->name,
                                   "cancel hostpids kill proxy raise shutdown "
-                                  "timeleft update urgency uri")};
+                                  "timeleft top update urgency uri")};
 
     if (cli.client)
         job_query_run(&query, &cli, json_array(), 0, offer_job, place);
@@ -123,6 +123,15 @@ static void offer_queues(struct place *place)
 
 /* What the tables know */
 
+static void offer_words(struct place *place, const char *text)
+{
+    AUTO(strv) struct strv words = {0};
+
+    strv_split(&words, text, " ");
+    for (size_t i = 0; i < words.count; i++)
+        offer(place, words.items[i]);
+}
+
 /* usage is a value or an operand as the help shows it: "[JOBID...]",
  * "QUEUE,..." or "hold|default|N". */
 static void offer_value(struct place *place, const char *usage)
@@ -136,7 +145,7 @@ static void offer_value(struct place *place, const char *usage)
     const char *kind = kinds.count ? kinds.items[0] : "";
     if (streq(kind, "JOBID") ||
         (streq(kind, "TARGET") &&
-         is_among(place->command->name, "proxy shutdown")))
+         is_among(place->command->name, "proxy shutdown top")))
         offer_jobs(place);
     else if (streq(kind, "QUEUE"))
         offer_queues(place);
@@ -152,6 +161,34 @@ static void offer_value(struct place *place, const char *usage)
         for (size_t i = 0; i < kinds.count; i++)
             if (*kinds.items[i] >= 'a' && *kinds.items[i] <= 'z')
                 offer(place, kinds.items[i]);
+}
+
+static void offer_dependency(struct place *place)
+{
+    const char *colon = strrchr(place->partial, ':');
+
+    if (colon && text_after(place->partial, "after")) {
+        place->partial = colon + 1;
+        offer_jobs(place);
+    } else {
+        offer_words(place, "afterok: afternotok: afterany: afterstart: "
+                           "afterexcept: begin-time: singleton");
+    }
+}
+
+static void offer_option_value(struct place *place, const struct flag *flag)
+{
+    const char *comma = strrchr(place->partial, ',');
+
+    if (streq(flag->name, "dependency")) {
+        offer_dependency(place);
+    } else if (streq(flag->name, "filter") && streq(flag->value, "STATE,...")) {
+        place->partial = comma ? comma + 1 : place->partial;
+        offer_words(place, "pending running active inactive completed failed "
+                           "canceled timeout");
+    } else {
+        offer_value(place, flag->value);
+    }
 }
 
 static bool needs_value(const struct flag *flag)
@@ -299,7 +336,7 @@ static void finish_word(struct place *place)
         offer_options(place);
     } else if (flag && flag->value) {
         place->partial = value;
-        offer_value(place, flag->value);
+        offer_option_value(place, flag);
     }
 }
 
@@ -316,7 +353,7 @@ void completion_print(char **words)
         if (values_due > 0) {
             values_due--;
             if (is_last && needs_value(flag))
-                offer_value(&place, flag->value);
+                offer_option_value(&place, flag);
         } else if (!is_option(&place, words[i]) && program_is_next(&place)) {
             printf("command %d\n", i + 1);
             return;
