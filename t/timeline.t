@@ -67,7 +67,7 @@ test_expect_success 'a job of each outcome runs' '
 
 test_expect_success 'the legend counts them' '
 	shows "legend == [\"2 completed\", \"1 running\", \"1 failed\", \"1 timed out\",
-		\"2 cancelled\", \"1 retry\", \"1 pending\"]"
+		\"2 canceled\", \"1 retry\", \"1 pending\"]"
 '
 
 test_expect_success 'a bar is at the times of its eventlog' '
@@ -91,7 +91,7 @@ test_expect_success 'jobs that share a node have their own cores' '
 test_expect_success 'each attempt has a bar, and a wait ends where its run begins' '
 	shows "[b.outcome for b in runs(\"flaky\")] == [\"retried\", \"failed\"]" \
 		"near(wait(\"flaky\").end, runs(\"flaky\")[0].start)" \
-		"wait(\"dropped\").outcome == \"cancelled\""
+		"wait(\"dropped\").outcome == \"canceled\""
 '
 
 test_expect_success 'outcomes are told apart without colour, in any locale' '
@@ -178,6 +178,13 @@ test_expect_success 'an earlier attempt is drawn where it ran' '
 test_expect_success 'it needs no scheduler' '
 	flux module remove sched && test_when_finished "flux module load sched" &&
 	flux job timeline | grep "^1 job on 2 nodes"
+'
+
+test_expect_success 'brokers of one host are told apart by rank' '
+	flux start -s2 sh -c "flux run -N2 true && flux job timeline >out &&
+		flux job timeline -o out.svg" &&
+	grep ":0 │" out && grep ":1 │" out &&
+	shows "[text[-2:] for text in texts if text[-2:-1] == \":\"] == [\":0\", \":1\"]"
 '
 
 test_expect_success 'many jobs are summed, and a lone failure still shows' '

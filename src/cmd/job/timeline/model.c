@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cmd/job/timeline/words.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 #include "common/format/hostlist.h"
@@ -18,11 +19,31 @@ static struct timeline_node *node_at(struct timeline *timeline, int rank)
     return &timeline->nodes[rank];
 }
 
+static bool share_a_host(const struct rset *nodes)
+{
+    AUTO(strv) struct strv hosts = {0};
+
+    for (size_t i = 0; i < nodes->count; i++)
+        strv_add(&hosts, nodes->nodes[i].host);
+    strv_sort(&hosts);
+    for (size_t i = 1; i < hosts.count; i++)
+        if (streq(hosts.items[i - 1], hosts.items[i]))
+            return true;
+    return false;
+}
+
 void timeline_init(struct timeline *timeline, const struct rset *nodes)
 {
+    bool with_ranks = share_a_host(nodes);
+
     for (size_t i = 0; i < nodes->count; i++) {
-        struct timeline_node *node = node_at(timeline, nodes->nodes[i].rank);
-        node->host = text_printable(nodes->nodes[i].host);
+        int rank = nodes->nodes[i].rank;
+        struct timeline_node *node = node_at(timeline, rank);
+        AUTO(free) char *host = text_printable(nodes->nodes[i].host);
+        node->host =
+            with_ranks
+                ? xasprintf("%s:%d", word_host(host, SIZE_MAX).text, rank)
+                : STEAL(host);
         node->ngpus = idset_count(&nodes->nodes[i].gpus);
         idset_assign(&node->cores, &nodes->nodes[i].cores);
     }

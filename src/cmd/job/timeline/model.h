@@ -56,7 +56,7 @@ struct bar {
 };
 
 struct timeline_node {
-    char *host;
+    char *host; /* with its rank, if any brokers share a host */
     struct idset cores;
     int ngpus;
     int row; /* -1 unless a run has used it */

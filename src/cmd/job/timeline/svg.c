@@ -78,7 +78,7 @@ static void draw_style(struct canvas *canvas)
 static void draw_heading(struct canvas *canvas, const char *headline)
 {
     AUTO(strv) struct strv phrases = {0};
-    double x = PLOT_LEFT;
+    double x = MARGIN;
 
     words_summary(canvas->timeline, &phrases);
     AUTO(free) char *summary = strv_join(&phrases, " · ");
@@ -91,7 +91,8 @@ static void draw_heading(struct canvas *canvas, const char *headline)
             continue;
         canvas_rect(canvas, canvas_class(i), x, 69, 16, 13);
         canvas_text(canvas, "key", x + 21, 80, word.text, SIZE_MAX);
-        x += 34 + 6 * (double)strlen(word.text);
+        /* Where there is no Helvetica, Linux has the wider DejaVu Sans. */
+        x += 34 + 7 * (double)strlen(word.text);
     }
     buffer_printf(canvas->out, "</g>\n");
     canvas->y = 92 - GAP;

@@ -61,7 +61,7 @@ const char *outcome_name(enum outcome outcome)
     static const char *const names[OUTCOME_COUNT] = {
         [OUTCOME_COMPLETED] = "completed", [OUTCOME_RUNNING] = "running",
         [OUTCOME_FAILED] = "failed",       [OUTCOME_TIMEOUT] = "timed out",
-        [OUTCOME_CANCELED] = "cancelled",  [OUTCOME_RETRIED] = "retried",
+        [OUTCOME_CANCELED] = "canceled",   [OUTCOME_RETRIED] = "retried",
         [OUTCOME_PENDING] = "pending"};
     return names[outcome];
 }
