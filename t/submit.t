@@ -111,6 +111,11 @@ test_expect_success '--progress draws a bar on a terminal, and only there' '
 	grep "not a terminal" err
 '
 
+test_expect_success '--progress draws nothing if every job is refused' '
+	test_expect_code 1 script -qec "flux submit --cc=0-1 --progress -N99 true" /dev/null >screen &&
+	grep unsatisfiable screen && ! grep "0 of 0" screen
+'
+
 test_expect_success '--progress keeps the counts, the rate and the time left true' '
 	terminal.py "see: 75.0% 3 of 4 done, 1 failed, " "see: job/s, 0:00:" "see: left" ctrl:C -- \
 		flux submit --cc=0-3 --quiet --wait --progress \

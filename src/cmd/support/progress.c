@@ -59,7 +59,7 @@ void progress_advance(struct progress *progress, size_t count, bool failed)
 {
     progress->done += count;
     progress->failed += failed ? count : 0;
-    if (progress->verb && !progress->at_end_only &&
+    if (progress->verb && progress->total > 0 && !progress->at_end_only &&
         clock_steady() - progress->drawn >= REDRAW_S)
         draw(progress);
 }
@@ -93,6 +93,10 @@ void progress_finish(struct progress *progress)
         return;
     if (progress->loop)
         ev_timer_stop(STEAL(progress->loop), &progress->tick);
+    if (progress->total == 0) { /* every job was refused */
+        progress_erase(progress);
+        return;
+    }
     draw(progress);
     fputc('\n', stderr);
     complain_after("");
