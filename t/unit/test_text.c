@@ -83,6 +83,9 @@ static void each_byte_that_is_not_utf8_is_replaced(void **state)
 static void printable_text_has_no_control_characters(void **state)
 {
     assert_text(text_printable("é\033[0m\r\n\x7f\xc2\x9b"), "é?[0m????");
+    /* A line separator, an override and an isolate, each with its end. */
+    assert_text(text_printable("\u2028\u202e\u202c\u2067\u2069‧שלום"),
+                "?????‧שלום");
 }
 
 static void we_agree_with_jansson_on_what_is_utf8(void **state)

@@ -165,10 +165,19 @@ bool text_is_utf8(const char *data, size_t size)
     return true;
 }
 
+/* U+2028 to U+202E and U+2066 to U+2069 break a line, or turn the rest of it
+ * around. */
+static bool rearranges_line(const unsigned char *s)
+{
+    return s[0] == 0xe2 && ((s[1] == 0x80 && s[2] >= 0xa8 && s[2] <= 0xae) ||
+                            (s[1] == 0x81 && s[2] >= 0xa6 && s[2] <= 0xa9));
+}
+
 static bool is_control(const char *character)
 {
     const unsigned char *s = (const unsigned char *)character;
-    return s[0] < ' ' || s[0] == 0x7f || (s[0] == 0xc2 && s[1] < 0xa0);
+    return s[0] < ' ' || s[0] == 0x7f || (s[0] == 0xc2 && s[1] < 0xa0) ||
+           rearranges_line(s);
 }
 
 static char *repair(const char *text, bool keep_controls)
