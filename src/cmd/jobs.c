@@ -6,6 +6,7 @@
 #include "cmd/support/jobformat.h"
 #include "cmd/support/jobquery.h"
 #include "cmd/support/jobrow.h"
+#include "cmd/support/jobstats.h"
 #include "cmd/support/one_job.h"
 #include "common/format/hostlist.h"
 
@@ -117,71 +118,6 @@ static void read_flag(struct listing *listing, const struct cli *cli)
     }
 }
 
-/* Statistics */
-
-/* The sum of the counts with these keys, in the queues or else in all. */
-static json_int_t add_up(json_t *stats, json_t *queues, const char *keys)
-{
-    AUTO(strv) struct strv paths = {0};
-    json_int_t sum = 0;
-
-    strv_split(&paths, keys, " ");
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *name;
-        json_t *part;
-        if (!queues)
-            sum += json_integer_at(stats, paths.items[i]);
-        json_object_foreach (queues, name, part)
-            sum += json_integer_at(part, paths.items[i]);
-    }
-    return sum;
-}
-
-/* A new object of their statistics, by name; NULL if none is named. */
-static json_t *choose_queues(json_t *stats, json_t *names)
-{
-    json_t *chosen = names ? json_object() : NULL, *name, *queue;
-    size_t i, j;
-
-    json_array_foreach (names, i, name) {
-        json_array_foreach (json_object_get(stats, "queues"), j, queue)
-            if (json_equal(json_object_get(queue, "name"), name))
-                json_object_set(chosen, json_string_value(name), queue);
-        if (!json_object_get(chosen, json_string_value(name)))
-            die("there is no queue '%s'", json_string_value(name));
-    }
-    return chosen;
-}
-
-/* Ends no line.  Returns whether any job is active. */
-static bool print_counts(json_t *stats, json_t *queues)
-{
-    json_int_t running =
-        add_up(stats, queues, "job_states.run job_states.cleanup");
-    json_int_t pending =
-        add_up(stats, queues,
-               "job_states.depend job_states.priority job_states.sched");
-
-    printf("%lld running, %lld completed, %lld failed, %lld pending", running,
-           add_up(stats, queues, "successful"),
-           add_up(stats, queues, "failed canceled timeout"), pending);
-    return running + pending > 0;
-}
-
-static bool print_stats(struct cli *cli, const struct job_query *query)
-{
-    AUTO(msg) struct msg *response =
-        cli_call(cli, RANK_ANY, "job-list.job-stats", json_object());
-    json_t *stats = msg_json(response);
-    AUTO(json) json_t *queues =
-        choose_queues(stats, json_object_get(query->tests, "queue"));
-    bool active = print_counts(stats, queues);
-
-    printf(", %lld inactive purged\n",
-           add_up(stats, queues, "inactive_purged"));
-    return active;
-}
-
 /* Listing */
 
 static json_t *wanted_attrs(const struct listing *listing)
@@ -274,7 +210,7 @@ static void print_table(struct listing *listing, struct instance *instance,
             continue;
         printf("\n%s:\n", instance_path(child));
         if (stats) {
-            print_counts(stats, NULL);
+            job_stats_print_counts(stats, NULL);
             putchar('\n');
         }
         print_table(listing, child, inner, level + 1);
@@ -371,7 +307,7 @@ static int report(struct cli *cli, struct listing *listing)
     if (listing->as_json && listing->stats)
         die("--json cannot be combined with --stats or --stats-only");
     if (listing->stats_only && !listing->recursive)
-        return print_stats(cli, &listing->query) ? 0 : EXIT_FAILURE;
+        return job_stats_print(cli, &listing->query) ? 0 : EXIT_FAILURE;
     AUTO(table) struct table *table =
         job_table_create(LISTER_JOBS, listing->format);
     if (!table)
@@ -380,7 +316,7 @@ static int report(struct cli *cli, struct listing *listing)
         check(table_set_order(table, listing->order, &err), &err);
     table_set_width(table, listing->width);
     listing->table = table;
-    bool active = listing->stats && print_stats(cli, &listing->query);
+    bool active = listing->stats && job_stats_print(cli, &listing->query);
     int status = list(cli, listing);
     return listing->stats_only && !active ? EXIT_FAILURE : status;
 }

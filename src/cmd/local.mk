@@ -110,6 +110,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/support/jobformat.c src/cmd/support/jobformat.h \
 	src/cmd/support/jobquery.c src/cmd/support/jobquery.h \
 	src/cmd/support/jobrow.c src/cmd/support/jobrow.h \
+	src/cmd/support/jobstats.c src/cmd/support/jobstats.h \
 	src/cmd/support/keystore.c src/cmd/support/keystore.h \
 	src/cmd/support/known_hosts.c src/cmd/support/known_hosts.h \
 	src/cmd/support/limit_rules.c src/cmd/support/limit_rules.h \

@@ -43,6 +43,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/format/output.c src/common/format/output.h \
 	src/common/format/past.c src/common/format/past.h \
 	src/common/format/rset.c src/common/format/rset.h \
+	src/common/format/rset_json.c \
 	src/common/format/sbatch.c src/common/format/sbatch.h \
 	src/common/format/sbatch_options.c src/common/format/sbatch_options.h \
 	src/common/format/sbatch_size.c \

@@ -24,7 +24,6 @@ struct groups {
 };
 
 void groups_clear(struct groups *groups);
-#define auto_groups groups_clear
 
 /* Reads the line's hostfiles, or dies.  Where it names no host, a program gets
  * the fallback, or else the hosts in the policy's places. */

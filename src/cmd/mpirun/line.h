@@ -48,7 +48,6 @@ struct line {
 };
 
 void line_clear(struct line *line);
-#define auto_line line_clear
 
 /* Fills a zeroed line, or dies. */
 void line_read(struct line *line, struct cli *cli);

@@ -14,7 +14,6 @@ struct job_query {
 };
 
 void job_query_clear(struct job_query *query);
-#define auto_job_query job_query_clear
 
 /* Takes the option that cli_next has returned, if it is of job_query_flags. */
 bool job_query_add(struct job_query *query, const struct cli *cli);

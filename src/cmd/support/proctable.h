@@ -18,7 +18,6 @@ struct proctable {
 };
 
 void proctable_clear(struct proctable *table);
-#define auto_proctable proctable_clear
 
 /* For a job that has had its "start" event. */
 struct msg *proctable_request(json_int_t id);

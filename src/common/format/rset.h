@@ -40,9 +40,11 @@ struct rset {
 void rset_clear(struct rset *rset);
 #define auto_rset rset_clear
 
-/* Adds a node with nothing on it, whose rank must be the highest so far.  The
- * pointer holds until the next one is added. */
+/* Adds a node with nothing on it: in the order of ranks, or rset_sort must
+ * follow.  The pointer holds until the next one is added. */
 struct rset_node *rset_add(struct rset *rset, int rank, const char *host);
+
+void rset_sort(struct rset *rset);
 
 /* NULL if the rank is not there. */
 struct rset_node *rset_find(const struct rset *rset, int rank);

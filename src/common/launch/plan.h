@@ -37,7 +37,6 @@ struct launch_plan {
 };
 
 void launch_plan_clear(struct launch_plan *plan);
-#define auto_launch_plan launch_plan_clear
 
 json_t *launch_plan_encode(const struct launch_plan *plan);
 
