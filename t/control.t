@@ -4,10 +4,6 @@ test_description='Waiting for jobs, and changing them: wait, urgency, update, ra
 . "$(dirname "$0")/lib.sh"
 rerun_inside
 
-held() {
-	flux submit --urgency=hold "$@"
-}
-
 test_expect_success 'any job can be waited for by id' '
 	prints "" flux job wait "$(flux submit true)" &&
 	id=$(flux submit sh -c "exit 7") &&

@@ -9,10 +9,6 @@ result() {
 	flux job wait-event -q "$1" clean && field '{result}' "$1"
 }
 
-held() {
-	flux submit --urgency=hold "$@"
-}
-
 schemes='afterstart afterok afternotok afterexcept afterany'
 
 # met_by ID END...: the schemes that the job meets, once END has ended it.

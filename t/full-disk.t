@@ -28,10 +28,6 @@ logged() {
 	flux dmesg | grep -q "$1"
 }
 
-kill_instance() {
-	kill -KILL "$(flux getattr broker.pid)" && test_expect_code 137 await_instance
-}
-
 export full='cannot store the job: .*No space left on device'
 
 test_expect_success MOUNTS 'a refused job leaves no trace, and the next one fits' '
@@ -84,7 +80,7 @@ test_expect_success MOUNTS 'what ends is served, what is queued waits, and all i
 	rm disk/filler &&
 	flux job status $next &&
 	flux kvs put stored=yes &&
-	kill_instance &&
+	kill_instance "$(flux getattr broker.pid)" &&
 	start_instance -s2 -Sstatedir=disk &&
 	check &&
 	has_lines 1 ran &&

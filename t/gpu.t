@@ -3,10 +3,6 @@
 test_description='Which GPUs a job sees'
 . "$(dirname "$0")/lib.sh"
 
-with_gpus() {
-	env -u HWLOC_SYNTHETIC HWLOC_XMLFILE="$test_source/lib/gpus.xml" "$@"
-}
-
 test_expect_success 'GPUs are counted once each, and not shared' '
 	prints "1 Node, 4 Cores, 2 GPUs" with_gpus flux start flux resource info &&
 	prints_sorted "0 1" with_gpus flux start flux submit --cc=1-2 -g1 --quiet \

@@ -156,6 +156,11 @@ field() {
 	flux jobs -no "$1" "$2"
 }
 
+# pending_reason JOBID
+pending_reason() {
+	field "{sched.reason_pending}" "$1"
+}
+
 # events JOBID: the names in its eventlog.
 events() {
 	flux job eventlog --format=json "$1" | jq -r .name | paste -sd' '
@@ -166,6 +171,11 @@ occupy() {
 	flux submit --wait-event=start "$@" sleep 300
 }
 
+# held [OPTION...] COMMAND...: prints the id of a job that is held.
+held() {
+	flux submit --urgency=hold "$@"
+}
+
 no_jobs() {
 	prints "" flux jobs -no '{id}'
 }
@@ -173,6 +183,26 @@ no_jobs() {
 # cancel_all: leaves the instance idle.
 cancel_all() {
 	flux cancel --all --quiet && eventually no_jobs
+}
+
+# Nodes, processes and the store
+
+# down: the ranks that are down.
+down() {
+	flux resource list -s down -no '{ranks}'
+}
+
+# with_gpus COMMAND...: the brokers that it starts have lib/gpus.xml's hardware.
+with_gpus() {
+	env -u HWLOC_SYNTHETIC HWLOC_XMLFILE="$test_source/lib/gpus.xml" "$@"
+}
+
+# sql STATEDIR: runs the statements on its standard input.
+sql() {
+	python3 -c "import sqlite3, sys
+db = sqlite3.connect(sys.argv[1])
+db.executescript(sys.stdin.read())
+db.close()" "$1/store.sqlite"
 }
 
 # build_pmix_client: puts t/lib/pmix-client.c on PATH, as a program.
@@ -225,6 +255,11 @@ await_instance() {
 # stop_instance: has the initial program exit with 0.
 stop_instance() {
 	kill -USR1 "$instance" && await_instance
+}
+
+# kill_instance PID: kills rank 0's broker, whose pid that is.
+kill_instance() {
+	kill -KILL "$1" && test_expect_code 137 await_instance
 }
 
 abandon_instance() {

@@ -14,12 +14,8 @@ start_victim() {
 		eventually has_lines 3 pids
 }
 
-awaits_task_1() {
-	flux job why "$id" | grep "barrier is waiting for task 1\.$"
-}
-
 stop_in_init() {
-	start_victim 1 && eventually awaits_task_1
+	start_victim 1 && eventually awaits_task_1 "$id"
 }
 
 stop_after_init() {

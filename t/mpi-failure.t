@@ -23,10 +23,6 @@ feature 'An early exit ends the job' yes '
 	desert 0 1 -N2 && desert 3 3 -N2
 '
 
-awaits_task_1() {
-	flux job why "$1" | grep "barrier is waiting for task 1\.$"
-}
-
 # be_late RESULT OPTION...: task 1 is named while it is late, and then catches up.
 be_late() {
 	result=$1 && shift && rm -f go &&

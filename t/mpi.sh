@@ -91,6 +91,11 @@ test_flavour() {
 		"test_when_finished cancel_all && (enter_flavour && $3)"
 }
 
+# awaits_task_1 JOBID
+awaits_task_1() {
+	flux job why "$1" | grep "barrier is waiting for task 1\.$"
+}
+
 # The matrix
 
 # cell ROW: what doc/mpi.md says of $flavour there.

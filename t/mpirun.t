@@ -8,8 +8,8 @@ alone() {
 	env -u FLUX_URI flux mpirun "$@"
 }
 
-# held: the ranks and cores of the last job.
-held() {
+# last_share: the ranks and cores of the last job.
+last_share() {
 	flux job info "$(flux job last)" R |
 		jq -r '.execution.R_lite[] | "\(.rank):\(.children.core)"'
 }
@@ -57,9 +57,9 @@ test_expect_success 'it keeps to the nodes of the default queue' '
 '
 
 test_expect_success 'it takes the cores that it binds to, or else whole nodes' '
-	flux mpirun -np 2 true && prints 0:0-1 held &&
-	flux mpirun -np 2 --bind-to none true && prints 0:0-3 held &&
-	flux mpirun -np 2 --map-by package --bind-to core true && prints 0:0-3 held
+	flux mpirun -np 2 true && prints 0:0-1 last_share &&
+	flux mpirun -np 2 --bind-to none true && prints 0:0-3 last_share &&
+	flux mpirun -np 2 --map-by package --bind-to core true && prints 0:0-3 last_share
 '
 
 test_expect_success 'runs that a script starts together run together' '

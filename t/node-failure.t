@@ -36,10 +36,6 @@ spared() {
 	done
 }
 
-down() {
-	flux resource list -s down -no '{ranks}'
-}
-
 test_expect_success 'a killed leaf fails its own job, and goes down' '
 	start_tree &&
 	kill -KILL $(broker_pid 4) &&

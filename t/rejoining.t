@@ -14,10 +14,6 @@ lead() {
 	start_instance -c site.toml -Sstatedir=state "$@"
 }
 
-down() {
-	flux resource list -s down -no '{ranks}'
-}
-
 test_expect_success CLUSTER 'a broker that is restarted is scheduled again' '
 	flux keygen curve.cert &&
 	cat >site.toml <<-END &&
@@ -50,18 +46,14 @@ test_expect_success CLUSTER 'the others wait for a new rank 0, and their jobs go
 	has_lines 3 started && stop_instance && eventually nothing_left
 '
 
-reason() {
-	flux jobs -no "{sched.reason_pending}" "$1"
-}
-
 test_expect_success CLUSTER 'a quorum need not be all, and the rest may come later' '
 	follow node1 && lead -Sbroker.quorum=2 &&
 	prints_sorted "node0 node1" flux run -N2 hostname &&
 	wide=$(flux submit -N3 hostname) &&
-	prints "needs a node that is down" reason $wide &&
+	prints "needs a node that is down" pending_reason $wide &&
 	flux job why $wide | grep "rank 2) is down" &&
-	flux resource drain 1 && prints "needs a node that is down" reason $wide &&
-	follow node2 && eventually prints "needs a drained node" reason $wide &&
+	flux resource drain 1 && prints "needs a node that is down" pending_reason $wide &&
+	follow node2 && eventually prints "needs a drained node" pending_reason $wide &&
 	flux resource undrain 1 &&
 	prints_sorted "node0 node1 node2" flux job attach $wide &&
 	stop_instance && eventually nothing_left
@@ -96,7 +88,7 @@ test_expect_success CLUSTER 'over ssh, an orphan attaches above, and jobs outliv
 	id=$(flux submit --requires=rank:2 sh -c "echo a; echo >>started; await-file go; hostname") &&
 	eventually has_lines 1 started && kill -KILL $(broker_pid 1) &&
 	eventually flux ping -c1 2 &&
-	kill -KILL $(flux getattr broker.pid) && test_expect_code 137 await_instance &&
+	kill_instance "$(flux getattr broker.pid)" &&
 	over_ssh -Sstatedir=other && touch go &&
 	prints "a node2" flux job attach $id && stop_instance && eventually nothing_left
 '

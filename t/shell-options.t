@@ -9,10 +9,6 @@ quietly() {
 	"$@" 2>err && test_must_be_empty err
 }
 
-with_gpus() {
-	env -u HWLOC_SYNTHETIC HWLOC_XMLFILE="$test_source/lib/gpus.xml" "$@"
-}
-
 test_expect_success 'a mistyped option warns, once, and the job runs' '
 	prints "ran ran" flux run -N2 -o cpu-afinity=off -o oom.adjst=5 echo ran 2>err &&
 	grep "cpu-afinity .*did you mean cpu-affinity?" err &&

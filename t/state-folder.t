@@ -3,10 +3,6 @@
 test_description='What a statedir brings back, and which ones are refused'
 . "$(dirname "$0")/lib.sh"
 
-kill_instance() {
-	kill -KILL "$1" && test_expect_code 137 await_instance
-}
-
 test_expect_success 'it is made with its parents, private, and kept' '
 	flux start -Sstatedir=a/b/state flux submit --wait seq 9999 &&
 	ls a/b/state/output-* &&
@@ -73,14 +69,6 @@ scribble() {
 	yes | head -c 4096 | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
 }
 
-# sql STATEMENT...: on the store in this folder.
-sql() {
-	python3 -c "import sqlite3, sys
-db = sqlite3.connect('store.sqlite')
-db.executescript(sys.argv[1])
-db.close()" "$*"
-}
-
 test_expect_success 'a damaged store is refused, and left as it was' '
 	flux start -Sstatedir=killed flux kvs put closed=cleanly &&
 	damaged killed damaged "truncate -s 8192 store.sqlite" &&
@@ -106,14 +94,14 @@ test_expect_success 'without its mark, what is left of that one opens' '
 '
 
 test_expect_success 'a newer store, or a foreign one, is refused and left as it was' '
-	damaged killed "format 9999, from a newer" "sql PRAGMA user_version = 9999" &&
-	damaged killed "other program" "rm store.sqlite*; sql \"CREATE TABLE t (n)\""
+	damaged killed "format 9999, from a newer" "echo PRAGMA user_version = 9999 | sql ." &&
+	damaged killed "other program" "rm store.sqlite*; echo \"CREATE TABLE t (n)\" | sql ."
 '
 
 for format in 2 3 4; do
 	test_expect_success "a statedir of format $format opens whole" '
 		rm -rf old && cp -R "$test_source/lib/statedir-$format" old && chmod -R u+w old &&
-		(cd old && sql "$(sed "/resource.drains/s/n0/$(uname -n)/" store.sql)") &&
+		sed "/resource.drains/s/n0/$(uname -n)/" old/store.sql | sql old &&
 		start_instance -s2 -Sstatedir=old &&
 		flux jobs -ano "{id.dec}" | sort -n >ids &&
 		prints "echo:CD seq:CD false:F printenv:S" \

@@ -80,12 +80,6 @@ test_expect_success 'a statedir that cannot be used is refused' '
 	refuses plain/below flux start -s2 -Sstatedir=plain/below true
 '
 
-# sql STATEDIR: runs the statements on its standard input.
-sql() {
-	python3 -c "import sqlite3, sys
-sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())" "$1/store.sqlite"
-}
-
 test_expect_success 'a statedir of format 1 opens whole' '
 	cp -R "$test_source/lib/statedir-1" old && chmod -R u+w old &&
 	sql old <old/store.sql &&

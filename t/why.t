@@ -9,17 +9,13 @@ says() {
 	flux job why "$2" >said && cat said >&4 && grep -Eq -- "$1" said
 }
 
-short_form() {
-	field "{sched.reason_pending}" "$1"
-}
-
 test_expect_success 'the jobs that hold what it needs, and no others' '
 	test_when_finished cancel_all &&
 	holder=$(occupy -N1 --requires=rank:1) &&
 	occupy --requires=rank:0 &&
 	id=$(flux submit -c2 --requires=host:n1 true) &&
 	says "^$id needs 1 slot with 2 cores, meeting .host:n1.;.* held by $holder\.$" $id &&
-	prints "waiting for resources" short_form $id
+	prints "waiting for resources" pending_reason $id
 '
 
 test_expect_success 'the jobs ahead of it, and what the first of those waits for' '
@@ -34,11 +30,11 @@ test_expect_success 'a hold, and a stopped queue with its reason' '
 	test_when_finished "cancel_all && flux queue start" &&
 	held=$(flux submit --urgency=hold true) &&
 	says "is held .*flux job urgency $held default" $held &&
-	prints held short_form $held &&
+	prints held pending_reason $held &&
 	flux queue stop -m "new kernel" &&
 	id=$(flux submit true) &&
 	says "queue is stopped: new kernel" $id &&
-	prints "queue is stopped" short_form $id
+	prints "queue is stopped" pending_reason $id
 '
 
 test_expect_success 'a scheduler that has been removed' '
@@ -55,9 +51,9 @@ test_expect_success 'a drained node with its reason, as text' '
 	id=$(flux submit -N2 true) &&
 	flux resource drain n1 "$(printf "fan\033[2J failed")" &&
 	says "n1 \(rank 1\) is drained: fan\?\[2J failed" $id &&
-	prints "needs a drained node" short_form $id &&
+	prints "needs a drained node" pending_reason $id &&
 	flux resource undrain n1 &&
-	prints "waiting for resources" short_form $id
+	prints "waiting for resources" pending_reason $id
 '
 
 test_expect_success 'a dependency, with the state of that job' '
