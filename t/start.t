@@ -157,4 +157,12 @@ test_expect_success 'mpiexec.hydra can start the brokers' '
 		flux start sh -c "exit 7"
 '
 
+test_expect_success 'a task is scheduled as its instance was started' '
+	look="nice; chrt -p \$\$ | cut -d: -f2; grep -s se.slice /proc/self/sched; :" &&
+	for how in env "nice -n 3" "chrt --batch 0"; do
+		$how sh -c "$look" >expected && $how flux start flux run sh -c "$look" >actual &&
+		test_cmp expected actual || return 1
+	done
+'
+
 test_done

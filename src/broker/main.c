@@ -124,6 +124,7 @@ int main(int argc, char **argv)
 
     process_claim_stdio();
     process_raise_fd_limit();
+    process_ask_for_short_turns();
     alloc_tune_for_streaming();
     lifecycle_block_signals();
     attrs_init(&broker);

@@ -247,6 +247,7 @@ int main(int argc, char **argv)
     signals_block((int[]){SIGPIPE, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1,
                           SIGUSR2, SIGALRM, 0});
     process_raise_fd_limit();
+    process_ask_for_short_turns();
     alloc_tune_for_streaming();
     if (set_up(&warm, argc, argv, &err) < 0) {
         fprintf(stderr, "%s\n", err.text);

@@ -1,13 +1,16 @@
 #include "common/base/process.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <wordexp.h>
 
@@ -21,6 +24,25 @@ void process_raise_fd_limit(void)
         return;
     rlim_t most = original_fd_limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+}
+
+void process_ask_for_short_turns(void)
+{
+    enum { RESET_ON_FORK = 1, TURN_NS = 100000 };
+    /* glibc has sched_setattr, and this struct, only since 2.41. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attr = {sizeof(attr), SCHED_OTHER, RESET_ON_FORK,
+              getpriority(PRIO_PROCESS, 0), .runtime = TURN_NS};
+
+    /* Or our children would lose the standing that the user has given us. */
+    if (attr.nice >= 0 &&
+        (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER)
+        syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
 void process_claim_stdio(void)

@@ -83,6 +83,11 @@ int process_keep_only(int fd);
 /* Lifts this process's limit on descriptors.  Spawned ones get the old one. */
 void process_raise_fd_limit(void);
 
+/* For a thread that works in brief bursts on which others wait: asks to be run
+ * as soon as it wakes, ahead of a task that has the CPU, though for no larger
+ * a share.  It is not inherited, and before Linux 6.12 it has no effect. */
+void process_ask_for_short_turns(void);
+
 struct process_status {
     pid_t parent; /* 0 if there is no such process */
     bool stopped;

@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "common/base/alloc.h"
+#include "common/base/process.h"
 #include "modules/store/clerk.h"
 
 enum { MOST_PATIENT = 64 };
@@ -58,6 +59,7 @@ static void *run(void *arg)
 {
     struct worker *worker = arg;
 
+    process_ask_for_short_turns();
     for (struct work *batch; await_batch(worker, &batch);) {
         struct work *finished = clerk_do(worker->clerk, batch);
         const struct error *trouble = clerk_trouble(worker->clerk);
