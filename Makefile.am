@@ -18,6 +18,9 @@ AM_CFLAGS = -std=gnu11 -pthread -fno-strict-aliasing \
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 COMMON_LIBS = src/common/libcommon.a $(JANSSON_LIBS) $(EV_LIBS) $(SODIUM_LIBS) -lm
+# The same, for programs whose start is waited for: loading these two libraries
+# takes a third of the time of a short command.
+QUICK_LIBS = src/common/libcommon.a $(JANSSON_QUICK) $(EV_LIBS) $(SODIUM_QUICK) -lm
 
 noinst_LIBRARIES =
 helper_PROGRAMS =

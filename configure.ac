@@ -24,9 +24,22 @@ dnl EFFLUX_NEED(VARIABLE, PKG-CONFIG-MODULE, DEBIAN-PACKAGE)
 AC_DEFUN([EFFLUX_NEED],
   [PKG_CHECK_MODULES([$1], [$2], [], [EFFLUX_MISSING([$2], [$3])])])
 
+dnl EFFLUX_PREFER_ARCHIVE(VARIABLE, PKG-CONFIG-MODULE, ARCHIVE, FUNCTION)
+dnl Sets VARIABLE_QUICK to the archive, or to VARIABLE_LIBS if that is unusable.
+AC_DEFUN([EFFLUX_PREFER_ARCHIVE],
+  [AC_MSG_CHECKING([how the command links $2])
+   $1_QUICK="$($PKG_CONFIG --variable=libdir $2)/$3"
+   saved_LIBS=$LIBS LIBS=$$1_QUICK
+   AC_LINK_IFELSE([AC_LANG_CALL([], [$4])], [], [$1_QUICK=$$1_LIBS])
+   LIBS=$saved_LIBS
+   AC_SUBST([$1_QUICK])
+   AC_MSG_RESULT([$$1_QUICK])])
+
 AS_IF([test -z "$PKG_CONFIG"], [EFFLUX_MISSING([pkg-config], [pkg-config])])
 EFFLUX_NEED([JANSSON], [jansson >= 2.14], [libjansson-dev])
 EFFLUX_NEED([SODIUM], [libsodium], [libsodium-dev])
+EFFLUX_PREFER_ARCHIVE([JANSSON], [jansson], [libjansson.a], [json_object])
+EFFLUX_PREFER_ARCHIVE([SODIUM], [libsodium], [libsodium.a], [sodium_init])
 EFFLUX_NEED([ZMQ], [libzmq >= 4.2], [libzmq3-dev])
 EFFLUX_NEED([HWLOC], [hwloc >= 2.1], [libhwloc-dev])
 EFFLUX_NEED([SQLITE], [sqlite3 >= 3.38], [libsqlite3-dev])

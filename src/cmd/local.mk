@@ -150,4 +150,4 @@ src_cmd_flux_SOURCES = \
 	src/cmd/version.c \
 	src/cmd/watch.c
 src_cmd_flux_LDFLAGS = $(AM_LDFLAGS) '-Wl,--export-dynamic-symbol=MPIR_*'
-src_cmd_flux_LDADD = $(COMMON_LIBS)
+src_cmd_flux_LDADD = $(QUICK_LIBS)

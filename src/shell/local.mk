@@ -54,7 +54,7 @@ src_shell_flux_shell_SOURCES = \
 	src/shell/template.c src/shell/template.h \
 	src/shell/tether.c src/shell/tether.h \
 	src/shell/usage.c src/shell/usage.h
-src_shell_flux_shell_LDADD = $(COMMON_LIBS) $(LUA_LIBS)
+src_shell_flux_shell_LDADD = $(QUICK_LIBS) $(LUA_LIBS)
 
 EXTRA_DIST += src/shell/plugins/api.lua
 BUILT_SOURCES += src/shell/plugins/api.inc
