@@ -77,13 +77,21 @@ void warm_send(struct warm *warm, struct msg *msg)
     strv_add(&to_shell, msg->topic);
 }
 
+static const struct handler *find(const struct handler *table,
+                                  const char *topic)
+{
+    while (table->topic && !streq(table->topic, topic))
+        table++;
+    return table->topic ? table : NULL;
+}
+
 static void hear(const char *topic, const char *json)
 {
     AUTO(msg) struct msg *msg = exec_notice(1, topic, key, parse(json));
-    const struct handler *handler = exec_module.handlers;
+    const struct handler *handler =
+        find(exec_module.handlers, topic) ?: find(exec_module.parts[0], topic);
 
-    while (!streq(handler->topic, topic))
-        handler++;
+    assert_non_null(handler);
     assert_ok(handler->handle(exec, msg, &err));
 }
 
