@@ -131,7 +131,7 @@ static double simulate(int depth)
             scheduler_release(scheduler, id);
             ended++;
         }
-        scheduler_run(scheduler, simulation.now);
+        scheduler_run(scheduler, simulation.now, INT_MAX);
     }
     scheduler_destroy(scheduler);
     idset_clear(&simulation.running);

@@ -259,7 +259,7 @@ static void release(struct job *job)
 
 static char *run(void)
 {
-    scheduler_run(scheduler, model.now);
+    scheduler_run(scheduler, model.now, INT_MAX);
     return buffer_finish(&story);
 }
 
@@ -296,6 +296,20 @@ static void none_may_pass_while_the_start_is_unknown(void **state)
     find(1)->expiration = 1050;
     assert_text(run(), "+3");
     assert_near(find(2)->estimate, 1050);
+}
+
+static void a_run_that_is_cut_short_goes_on_where_it_stopped(void **state)
+{
+    add(1, 100);
+    add(2, 100);
+    add(5, 100);
+    add(1, 101);
+    add(1, 100);
+    assert_true(scheduler_run(scheduler, model.now, 1));
+    assert_text(buffer_finish(&story), "+1");
+    assert_false(scheduler_run(scheduler, model.now, 3));
+    assert_text(buffer_finish(&story), "+2+5");
+    assert_near(find(3)->estimate, 1100);
 }
 
 static void the_search_goes_only_so_deep(void **state)
@@ -400,6 +414,7 @@ int main(void)
         FRESH(a_job_may_pass_if_it_ends_in_time),
         FRESH(a_job_may_pass_on_nodes_that_the_first_can_spare),
         FRESH(none_may_pass_while_the_start_is_unknown),
+        FRESH(a_run_that_is_cut_short_goes_on_where_it_stopped),
         FRESH(the_search_goes_only_so_deep),
         FRESH(a_job_that_has_passed_cannot_be_stretched_to_delay),
         FRESH(the_first_job_starts_by_its_estimate),

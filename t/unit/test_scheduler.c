@@ -184,7 +184,7 @@ static void release(int id)
 
 static char *run(void)
 {
-    scheduler_run(scheduler, 1);
+    scheduler_run(scheduler, 1, INT_MAX);
     return buffer_finish(&story);
 }
 

@@ -42,6 +42,10 @@
 
 enum { DEPTH_MAX = 1000000 };
 
+/* The starts for one turn of the loop.  These leave for their nodes, and
+ * clients are served, before the next are chosen. */
+enum { STRIDE = 128 };
+
 struct sched {
     struct module *module;
     struct pool *pool;
@@ -50,6 +54,7 @@ struct sched {
     int pauses, brief_pauses;    /* the second are among the first */
     struct msg **syncs;          /* that wait for those to end */
     size_t nsyncs;
+    ev_timer next_stride;
 };
 
 static void send_start(void *self, json_int_t id, const struct rset *taken)
@@ -104,11 +109,19 @@ static int schedule(struct sched *sched)
                                          STEAL(sched->stalls[stall]), "drained",
                                          stall == STALL_DRAINED, "down",
                                          stall == STALL_DOWN)));
-    if (sched->pauses == 0)
-        scheduler_run(sched->scheduler, clock_wall());
-    if (sched->brief_pauses == 0)
+    if (ev_is_active(&sched->next_stride))
+        return 0;
+    if (sched->pauses == 0 &&
+        scheduler_run(sched->scheduler, clock_wall(), STRIDE))
+        ev_timer_start(module_loop(sched->module), &sched->next_stride);
+    else if (sched->brief_pauses == 0)
         answer_syncs(sched);
     return 0;
+}
+
+static void on_next_stride(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    schedule(timer->data);
 }
 
 static int unpack_order(struct msg *msg, struct order *order, struct error *err)
@@ -440,6 +453,8 @@ static void *load(struct module *module, struct error *err)
     struct sched *sched = xcalloc(1, sizeof(*sched));
 
     sched->module = module;
+    ev_timer_init(&sched->next_stride, on_next_stride, 0, 0);
+    sched->next_stride.data = sched;
     sched->pool = pool_create((int)module_size(module));
     sched->scheduler = scheduler_create(
         sched->pool,
@@ -452,6 +467,7 @@ static void unload(void *self)
 {
     struct sched *sched = self;
 
+    ev_timer_stop(module_loop(sched->module), &sched->next_stride);
     answer_syncs(sched);
     scheduler_destroy(sched->scheduler);
     pool_destroy(sched->pool);

@@ -80,8 +80,9 @@ void scheduler_set_started(struct scheduler *scheduler, const char *name,
 void scheduler_drop_plans(struct scheduler *scheduler);
 void scheduler_reconsider(struct scheduler *scheduler);
 
-/* Starts all that can start, and denies what has its turn and can never fit. */
-void scheduler_run(struct scheduler *scheduler, double now);
+/* Starts what can start, and denies what has its turn and can never fit.
+ * Returns true if it has stopped at `most` starts, and must be run again. */
+bool scheduler_run(struct scheduler *scheduler, double now, int most);
 
 /* Why a job waits.  NULL if it does not.
  *

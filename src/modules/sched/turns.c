@@ -102,7 +102,8 @@ static void make_head(struct scheduler *scheduler, const struct entry *entry)
                                 .contested = rival};
 }
 
-static void take_turn(struct scheduler *scheduler, struct entry *entry,
+/* Returns whether it has started. */
+static bool take_turn(struct scheduler *scheduler, struct entry *entry,
                       double now)
 {
     static const struct demand least = {.slots = 1, .cores = 1};
@@ -111,19 +112,20 @@ static void take_turn(struct scheduler *scheduler, struct entry *entry,
 
     queue->turn = line_next(&queue->ready, &entry->place);
     if (try_to_start(scheduler, entry, now))
-        return;
+        return true;
     if (queue->passed == 0 && entry->request != queue->planned &&
         pool_check(scheduler->pool, &entry->request->want, &why) < 0) {
         /* It was queued when there were more nodes. */
         scheduler->hooks.deny(scheduler->hooks.arg, entry->place.id, why.text);
         scheduler_release(scheduler, entry->place.id);
-        return;
+        return false;
     }
     if (queue->passed == 0 && scheduler->depth > 0)
         make_head(scheduler, entry);
     if (queue->passed++ == scheduler->depth ||
         !pool_may_fit(scheduler->pool, &least))
         queue->turn = NULL;
+    return false;
 }
 
 /* Withdrawals come first, since a job may have moved from queue to queue. */
@@ -148,7 +150,7 @@ static void tell_estimates(struct scheduler *scheduler)
     }
 }
 
-void scheduler_run(struct scheduler *scheduler, double now)
+bool scheduler_run(struct scheduler *scheduler, double now, int most)
 {
     scheduler->runs++;
     for (struct queue *queue = scheduler->queues; queue; queue = queue->next) {
@@ -156,10 +158,11 @@ void scheduler_run(struct scheduler *scheduler, double now)
         queue->passed = 0;
         queue->head.present = false;
     }
-    for (struct entry *entry; (entry = whose_turn(scheduler));)
-        take_turn(scheduler, entry, now);
+    for (struct entry *entry; most > 0 && (entry = whose_turn(scheduler));)
+        most -= take_turn(scheduler, entry, now);
     for (struct queue *queue = scheduler->queues; queue; queue = queue->next)
         if (!queue->head.present)
             scheduler_aim(scheduler, queue, NULL);
     tell_estimates(scheduler);
+    return most == 0;
 }
