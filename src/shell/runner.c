@@ -12,6 +12,8 @@
 #include "shell/script.h"
 #include "shell/usage.h"
 
+enum { QUICK_TASK_MS = 2 };
+
 enum phase { IDLE, RUNNING, STOPPING, KILLING, FINISHING };
 
 struct runner {
@@ -332,6 +334,17 @@ static void on_review(struct ev_loop *loop, ev_idle *review, int events)
         finish_job(runner);
 }
 
+/* Looking away from a lone task for a moment may save half of a short job's
+ * context switches: its streams then close unwatched, and its start and its end
+ * travel together. */
+static void await_quick_end(struct runner *runner)
+{
+    if (runner->live_tasks != 1 || runner->shell.taskmap.ntasks != 1)
+        return;
+    children_await(runner->children, QUICK_TASK_MS);
+    ev_invoke(runner->shell.loop, &runner->review, EV_IDLE);
+}
+
 /* Orders for a job that has ended all come before the next job's start. */
 static void on_order(void *arg, struct msg *order)
 {
@@ -339,8 +352,10 @@ static void on_order(void *arg, struct msg *order)
     int signum = 0;
 
     if (runner->phase == IDLE) {
-        if (streq(order->topic, "exec.start"))
+        if (streq(order->topic, "exec.start")) {
             start_job(runner, order);
+            await_quick_end(runner);
+        }
         return;
     }
     msg_unpack(order, NULL, "{s?i}", "signum", &signum);

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -90,6 +91,14 @@ static void on_sigchld(void *arg, int signum, bool from_terminal)
     }
     if (stray && children->strays_reaped)
         children->strays_reaped(children->strays_arg);
+}
+
+void children_await(struct children *children, int milliseconds)
+{
+    ev_io *reader = &children->sigchld.reader;
+
+    if (poll(&(struct pollfd){reader->fd, POLLIN}, 1, milliseconds) > 0)
+        ev_invoke(children->loop, reader, EV_READ);
 }
 
 struct children *children_create(struct ev_loop *loop, struct error *err)

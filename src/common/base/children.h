@@ -22,6 +22,10 @@ void children_watch(struct children *children, pid_t pid, child_fn *callback,
                     void *arg);
 void children_unwatch(struct children *children, pid_t pid);
 
+/* Blocks for up to that long, and reaps whatever ends first.  The loop does not
+ * turn meanwhile. */
+void children_await(struct children *children, int milliseconds);
+
 /* Calls back whenever strays have been reaped. */
 void children_watch_strays(struct children *children,
                            void (*callback)(void *arg), void *arg);
