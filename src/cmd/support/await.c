@@ -12,6 +12,9 @@ enum { MOST_AT_ONCE = 1024, WINDOW_BYTES = 64 << 10 };
 /* So that the broker is not woken with a question for each answer. */
 enum { ASKED_TOGETHER = 128 };
 
+/* So that we are not woken for each answer, while many are still to come. */
+#define NAP_S 0.004
+
 struct wait {
     const struct await_options *options;
     struct client *client;
@@ -101,6 +104,9 @@ static void note_over(void *arg)
 
     if (++wait->over % ASKED_TOGETHER == 0 || wait->options->printer)
         ask_for_more(wait);
+    bool many = wait->asked - wait->over > ASKED_TOGETHER;
+    ev_set_io_collect_interval(client_loop(wait->client),
+                               many && !wait->options->printer ? NAP_S : 0);
 }
 
 int await_jobs(struct cli *cli, json_t *ids,
