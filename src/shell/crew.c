@@ -15,6 +15,7 @@ struct hand {
     struct channel *channel; /* NULL once it has closed */
     int wait_status;
     int vintage;
+    long core;
     struct hand *prev, *next;
 };
 
@@ -23,10 +24,8 @@ struct crew {
     struct ev_loop *loop;
     struct children *children;
     const struct crew_ops *ops;
-    /* The latest first: it is still bound to the core that has just
-     * come free. */
-    struct hand *idle;
-    int vintage; /* of the hands that may be kept */
+    struct hand *idle; /* the latest first */
+    int vintage;       /* of the hands that may be kept */
 };
 
 struct crew *crew_create(const struct node *node, struct ev_loop *loop,
@@ -128,15 +127,18 @@ static struct hand *fork_hand(struct crew *crew, struct error *err)
     return hand;
 }
 
-struct hand *crew_hire(struct crew *crew, void *arg, struct error *err)
+struct hand *crew_hire(struct crew *crew, long core, void *arg,
+                       struct error *err)
 {
-    struct hand *hand = crew->idle;
+    struct hand *hand;
 
-    if (hand)
+    DL_SEARCH_SCALAR(crew->idle, hand, core, core);
+    if (hand || (hand = crew->idle))
         DL_DELETE(crew->idle, hand);
     else if (!(hand = fork_hand(crew, err)))
         return NULL;
     hand->arg = arg;
+    hand->core = core;
     return hand;
 }
 

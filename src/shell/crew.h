@@ -23,6 +23,8 @@ struct crew *crew_create(const struct node *node, struct ev_loop *loop,
 /* The idle ones exit, and are reaped as strays; the others after their jobs. */
 void crew_dismiss(struct crew *crew);
 
-struct hand *crew_hire(struct crew *crew, void *arg, struct error *err);
+/* It prefers the one whose last job had that core, and so is bound to it. */
+struct hand *crew_hire(struct crew *crew, long core, void *arg,
+                       struct error *err);
 void hand_send(struct hand *hand, struct msg *order);
 void hand_kill(struct hand *hand);

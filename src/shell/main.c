@@ -141,6 +141,15 @@ static void order_job(void *work, struct msg *order)
         ev_timer_start(job->warm->loop, &job->backstop);
 }
 
+/* Of the job's first node, which is this one for the short jobs that care. */
+static long first_core(struct msg *start)
+{
+    json_t *nodes = json_path_get(msg_json(start), "R.execution.R_lite");
+
+    return strtol(json_string_at(json_array_get(nodes, 0), "children.core"),
+                  NULL, 10);
+}
+
 static void *start_job(void *arg, struct entry *entry, struct exec_key key,
                        struct msg *start, struct error *err)
 {
@@ -150,7 +159,7 @@ static void *start_job(void *arg, struct entry *entry, struct exec_key key,
     *job = (struct job){warm, entry, key, warm->node};
     ev_timer_init(&job->backstop, on_backstop, 2 * RUNNER_KILL_DELAY_S, 0);
     job->backstop.data = job;
-    if (!(job->hand = crew_hire(warm->crew, job, err)))
+    if (!(job->hand = crew_hire(warm->crew, first_core(start), job, err)))
         return NULL;
     hand_send(job->hand, start);
     if (!ev_is_active(&warm->lease)) {
