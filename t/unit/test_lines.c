@@ -1,5 +1,7 @@
 #include "check.h"
 
+#include <fcntl.h>
+
 #include "common/base/lines.h"
 
 enum { NEVER = 3600 }; /* as an idle time */
@@ -104,6 +106,22 @@ static void finishing_empties_a_paused_pipe_that_is_still_open(void **state)
     assert_string_equal(buffer_string(&heard), "[a\nb]$");
 }
 
+static void a_flood_gets_a_wider_pipe_and_arrives_whole(void **state)
+{
+    enum { LINE_BYTES = 4096, COUNT = 512 };
+    char line[LINE_BYTES + 1] = {[LINE_BYTES - 1] = '\n'};
+
+    open_pipe(NEVER);
+    memset(line, 'x', LINE_BYTES - 1);
+    /* The loop does not turn, so its clock shows no gap. */
+    for (int i = 0; i < COUNT; i++) {
+        assert_int_equal(write(writer, line, LINE_BYTES), LINE_BYTES);
+        ev_invoke(loop, &lines.reader, EV_READ);
+    }
+    assert_int_equal(fcntl(writer, F_GETPIPE_SZ), 256 << 10);
+    assert_int_equal(heard.size, COUNT * (LINE_BYTES + strlen("[]")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -113,6 +131,7 @@ int main(void)
         FRESH(a_line_is_held_up_to_the_limit_and_no_further),
         FRESH(nothing_comes_during_a_pause_and_nothing_is_lost),
         FRESH(finishing_empties_a_paused_pipe_that_is_still_open),
+        FRESH(a_flood_gets_a_wider_pipe_and_arrives_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

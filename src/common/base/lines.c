@@ -2,8 +2,16 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { READ_BYTES = 64 << 10, PIPE_MAX_BYTES = 1 << 20 };
+
+/* A flood is so many bytes without a gap.  It comes a stdio buffer at a time,
+ * and each piece would cost a message on every hop, so it gets a wider pipe,
+ * and a nap in which to fill that. */
+enum { FLOOD_BYTES = 1 << 20, WIDE_BYTES = 256 << 10 };
+#define GAP_S 0.002
+#define NAP_S 0.0002
 
 static void hand_on(struct lines *lines, size_t size)
 {
@@ -28,11 +36,32 @@ static void restart_idle_timer(struct lines *lines)
         ev_timer_stop(lines->loop, &lines->idle);
 }
 
+static ssize_t read_more(struct lines *lines)
+{
+    double now = ev_now(lines->loop);
+
+    if (now - lines->last_time > GAP_S)
+        lines->unbroken = 0;
+    bool flood = lines->unbroken >= FLOOD_BYTES;
+    if (flood && !lines->widened) {
+        lines->widened = true;
+        lines->wide = fcntl(lines->reader.fd, F_SETPIPE_SZ, WIDE_BYTES) > 0;
+    }
+    if (flood && lines->wide && lines->last_size < WIDE_BYTES / 2)
+        ev_sleep(NAP_S);
+    ssize_t count = buffer_read(&lines->held, lines->reader.fd,
+                                flood ? WIDE_BYTES : READ_BYTES);
+    lines->last_time = now;
+    lines->last_size = MAX(count, 0);
+    lines->unbroken += lines->last_size;
+    return count;
+}
+
 /* Returns false if there was nothing to read for now. */
 static bool read_some(struct lines *lines)
 {
     struct buffer *held = &lines->held;
-    ssize_t count = buffer_read(held, lines->reader.fd, READ_BYTES);
+    ssize_t count = read_more(lines);
 
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
         return false;

@@ -25,6 +25,9 @@ struct lines {
     struct ev_loop *loop; /* NULL once closed */
     ev_io reader;
     ev_timer idle;
+    bool widened, wide; /* that the pipe has been tried, and that it worked */
+    double last_time;   /* of a read */
+    size_t last_size, unbroken;
     struct buffer held;
     lines_fn *callback;
     void *arg;
