@@ -304,6 +304,17 @@ static int check_retry(const struct jobspec *jobspec, struct error *err)
     return 0;
 }
 
+/* Printing takes time, and cannot make the text ten times what was sent. */
+static bool is_too_large(const struct submission *submission)
+{
+    const struct blob *sent = submission->request->text;
+
+    if (sent && sent->size < JOBSPEC_MAX_BYTES / 10)
+        return false;
+    AUTO(blob) struct blob *text = json_print_blob(submission->spec->json);
+    return text->size > JOBSPEC_MAX_BYTES;
+}
+
 static int check(struct jobs *jobs, struct submission *submission,
                  struct error *err)
 {
@@ -333,11 +344,10 @@ static int check(struct jobs *jobs, struct submission *submission,
             "the copies have too many dependencies in all (the limit is %d): "
             "let them depend on one job that has those",
             DEPENDENCIES_MAX);
-    if (spec_text(submission->spec)->size > JOBSPEC_MAX_BYTES)
+    if (is_too_large(submission))
         return fail_code(err, E2BIG,
                          "the jobspec is too large (the limit is %d bytes)",
                          JOBSPEC_MAX_BYTES);
-    blob_unref(STEAL(submission->spec->text)); /* it may wait a long time */
     return 0;
 }
 
