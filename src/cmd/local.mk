@@ -149,5 +149,6 @@ src_cmd_flux_SOURCES = \
 	src/cmd/uri.c \
 	src/cmd/version.c \
 	src/cmd/watch.c
-src_cmd_flux_LDFLAGS = $(AM_LDFLAGS) '-Wl,--export-dynamic-symbol=MPIR_*'
+# At a fixed address, its tables need no relocation at each start.
+src_cmd_flux_LDFLAGS = $(AM_LDFLAGS) -no-pie '-Wl,--export-dynamic-symbol=MPIR_*'
 src_cmd_flux_LDADD = $(QUICK_LIBS)
