@@ -147,9 +147,9 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/store/work.h \
 	src/modules/store/worker.c src/modules/store/worker.h
 
-BROKER_LIBS = src/broker/libbroker.a $(COMMON_LIBS) \
+BROKER_LIBS = src/broker/libbroker.a $(QUICK_LIBS) \
 	$(ZMQ_LIBS) $(HWLOC_LIBS) $(SQLITE_LIBS)
 
 helper_PROGRAMS += src/broker/flux-broker
 src_broker_flux_broker_SOURCES = src/broker/main.c
-src_broker_flux_broker_LDADD = $(BROKER_LIBS)
+src_broker_flux_broker_LDADD = $(MALLOC_LIBS) $(BROKER_LIBS)
