@@ -2,6 +2,7 @@
  *
  * It drives the scheduler with a seeded mix of jobs and a simulated clock, so
  * its figures are the same on any machine. */
+#include <limits.h>
 #include <math.h>
 
 #include "common/base/alloc.h"
