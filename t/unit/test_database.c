@@ -8,6 +8,7 @@
 #include "common/base/buffer.h"
 #include "common/base/text.h"
 #include "modules/store/database.h"
+#include "modules/store/mark.h"
 #include "modules/store/schema.h"
 
 enum { PAGE_BYTES = 4096 };
@@ -176,6 +177,36 @@ static void reads_see_the_latest_update_even_after_an_undo(void **state)
     database_close(db);
 }
 
+static void assert_marked(struct database *db, int64_t progress)
+{
+    assert_ok(database_commit(db, &err));
+    assert_int_equal(mark_read("marked"), progress);
+}
+
+static void each_commit_raises_the_mark_and_the_store_keeps_up(void **state)
+{
+    make_store("marked");
+    struct database *db = open_store("marked");
+    int64_t first = mark_read("marked");
+
+    put(db, "job.update", ACTIVE_JOB(1));
+    put(db, "job.update", ACTIVE_JOB(2));
+    assert_marked(db, first + 2);
+    put(db, "job.update", ACTIVE_JOB(3));
+    database_undo(db);
+    json_decref(run(db, "job.last", "[]")); /* which empties the inbox */
+    assert_marked(db, first + 3);
+    put(db, "job.update", ACTIVE_JOB(3));
+    assert_marked(db, first + 4);
+    database_close(db);
+
+    AUTO(fd) int mark = mark_open("marked");
+    mark_write(mark, first + 5);
+    assert_refused_and_untouched("marked", "lost the last of its commits");
+    mark_write(mark, first + 4);
+    database_close(open_store("marked"));
+}
+
 static void statements_search_the_jobs_by_index(void **state)
 {
     AUTO(buffer) struct buffer scans = {0};
@@ -307,6 +338,7 @@ int main(void)
         cmocka_unit_test(state_keeps_any_value_and_is_read_by_prefix),
         cmocka_unit_test(the_tally_counts_each_ended_job_once),
         cmocka_unit_test(reads_see_the_latest_update_even_after_an_undo),
+        cmocka_unit_test(each_commit_raises_the_mark_and_the_store_keeps_up),
         cmocka_unit_test(statements_search_the_jobs_by_index),
         cmocka_unit_test(one_failed_statement_undoes_its_whole_transaction),
         cmocka_unit_test(only_one_instance_may_have_it_open),

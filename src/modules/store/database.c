@@ -12,7 +12,7 @@
 /* The largest store whose every page is checked as it is opened. */
 enum { MOST_CHECKED_BYTES = 8 << 20 };
 
-enum { INBOX_ROWS = 128 }; /* that are worth moving */
+enum { INBOX_ROWS = 256 }; /* that are worth moving */
 
 struct database {
     sqlite3 *sqlite;
@@ -22,7 +22,8 @@ struct database {
     bool durable;
     bool hoarding;                  /* see database_undo */
     int64_t inbox, inbox_committed; /* how many rows it has */
-    int64_t commits;
+    int64_t added;                  /* to it, in this transaction */
+    int64_t progress;               /* see mark.h */
     int mark;
 };
 
@@ -126,20 +127,30 @@ static int check_pages(struct database *db, struct sizes sizes,
                  : fail(err, "%s is damaged: a page is malformed", db->path);
 }
 
+static int read_progress(struct database *db, int version, struct error *err)
+{
+    if ((version >= SCHEMA_FIRST_COUNTED &&
+         read_number(db, "SELECT count FROM commits", &db->progress, err) <
+             0) ||
+        (version >= SCHEMA_FIRST_INBOX &&
+         read_number(db, "SELECT count(*) FROM inbox", &db->inbox, err) < 0))
+        return -1;
+    db->progress += db->inbox;
+    db->inbox_committed = db->inbox;
+    return 0;
+}
+
 static int check_mark(struct database *db, int version, struct error *err)
 {
-    int64_t marked = mark_read(db->path);
-
-    if (version >= SCHEMA_FIRST_COUNTED &&
-        read_number(db, "SELECT count FROM commits", &db->commits, err) < 0)
+    if (read_progress(db, version, err) < 0)
         return -1;
-    if (db->commits >= marked)
+    if (db->progress >= mark_read(db->path))
         return 0;
     return fail(err,
-                "%s is damaged: it or its -wal file has lost the last %lld "
+                "%s is damaged: it or its -wal file has lost the last "
                 "of its commits (to go on without them, remove its " MARK_SUFFIX
                 " file)",
-                db->path, (long long)(marked - db->commits));
+                db->path);
 }
 
 /* Closing moves the log into the file, and removes it. */
@@ -182,6 +193,7 @@ static struct database *connect_to(const char *path, struct error *err)
     if (execute(db,
                 "PRAGMA locking_mode = EXCLUSIVE;"
                 "PRAGMA recursive_triggers = ON;"
+                "PRAGMA secure_delete = FAST;"
                 "PRAGMA temp_store = MEMORY",
                 err) < 0)
         return NULL;
@@ -228,12 +240,10 @@ struct database *database_open(const char *path, bool durable,
         leave_log_at_close(db, true);
         return STEAL(db);
     }
-    if (read_number(db, "SELECT count FROM commits", &db->commits, err) < 0 ||
-        read_number(db, "SELECT count(*) FROM inbox", &db->inbox, err) < 0)
+    if (read_progress(db, (int)schema_format, err) < 0)
         return NULL;
-    db->inbox_committed = db->inbox;
     db->mark = mark_open(path);
-    mark_write(db->mark, db->commits);
+    mark_write(db->mark, db->progress);
     return STEAL(db);
 }
 
@@ -312,7 +322,8 @@ static int tend_inbox(struct database *db, const struct statement *next,
         return 0;
     if (begin(db, err) < 0)
         return -1;
-    if (perform(db, "inbox.move") < 0 || perform(db, "inbox.clear") < 0) {
+    if (perform(db, "inbox.move") < 0 || perform(db, "inbox.count") < 0 ||
+        perform(db, "inbox.clear") < 0) {
         *err = db->doomed;
         return -1;
     }
@@ -382,6 +393,7 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
         return NULL;
 
     db->inbox += known->inbox == INBOX_ADDS;
+    db->added += known->inbox == INBOX_ADDS;
     for (size_t i = 0; i < json_array_size(args); i++)
         bind(statement, (int)i + 1, json_array_get(args, i));
     if (bulk)
@@ -427,6 +439,7 @@ void database_undo(struct database *db)
     db->doomed.code = 0;
     execute(db, "ROLLBACK", NULL);
     db->inbox = db->inbox_committed;
+    db->added = 0;
     set_hoarding(db, true);
 }
 
@@ -434,7 +447,8 @@ int database_commit(struct database *db, struct error *err)
 {
     if (!db->doomed.code && sqlite3_get_autocommit(db->sqlite))
         return 0;
-    if (db->doomed.code || (db->durable && perform(db, "commit.count") < 0) ||
+    if (db->doomed.code ||
+        (db->durable && db->added == 0 && perform(db, "commit.count") < 0) ||
         perform(db, "commit") < 0) {
         *err = db->doomed;
         database_undo(db);
@@ -442,8 +456,10 @@ int database_commit(struct database *db, struct error *err)
     }
     set_hoarding(db, false);
     db->inbox_committed = db->inbox;
+    db->progress += db->added ?: 1;
+    db->added = 0;
     if (db->durable) {
-        mark_write(db->mark, ++db->commits);
+        mark_write(db->mark, db->progress);
         /* Until now, our start might yet have been refused. */
         leave_log_at_close(db, false);
     }

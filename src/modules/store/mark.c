@@ -27,10 +27,10 @@ int mark_open(const char *store_path)
 }
 
 /* With a fixed width it needs no more room, and a part of it is no larger. */
-void mark_write(int fd, int64_t commits)
+void mark_write(int fd, int64_t progress)
 {
     char text[DIGITS + 3];
 
-    snprintf(text, sizeof(text), "%0*" PRId64 "\n", DIGITS, commits);
+    snprintf(text, sizeof(text), "%0*" PRId64 "\n", DIGITS, progress);
     (void)!pwrite(fd, text, DIGITS + 1, 0);
 }

@@ -19,7 +19,7 @@
  * A submit key names one job, or one for each copy of an ensemble; cc is -1 for
  * a lone job.  It goes when its job is purged (jobs/keyed.c).
  *
- * The commits are counted, to be compared with the mark (mark.h).
+ * The count of commits, with the inbox's rows, is the progress (mark.h).
  *
  * The state is what other modules keep, each under its own prefix.  The job id
  * clock is the highest id that there is, or that a purge has noted there.
@@ -230,6 +230,8 @@ const struct statement schema_statements[] = {
      "INSERT OR REPLACE INTO job (" JOB_COLUMNS ", place)"
      "  SELECT *, CASE WHEN t_inactive NOT NULL THEN " PLACE_OF("R") " END"
      "  FROM inbox WHERE rowid IN (SELECT max(rowid) FROM inbox GROUP BY id)"},
+    {"inbox.count",
+     "UPDATE commits SET count = count + (SELECT count(*) FROM inbox)"},
     {"inbox.clear", "DELETE FROM inbox"},
 
     {"begin", "BEGIN"},

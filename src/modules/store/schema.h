@@ -12,8 +12,8 @@
 extern const char *const schema_migrations[];
 extern const size_t schema_format;
 
-/* The first format that counts its commits. */
-enum { SCHEMA_FIRST_COUNTED = 3 };
+/* The first formats that count their commits, and that have an inbox. */
+enum { SCHEMA_FIRST_COUNTED = 3, SCHEMA_FIRST_INBOX = 4 };
 
 struct statement {
     const char *name, *sql;
