@@ -1,5 +1,7 @@
 /* Four nodes of two cores and no backfill, against a model that searches by
  * brute force. */
+#include <limits.h>
+
 #include "check.h"
 #include "seeded.h"
 
