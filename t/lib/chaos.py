@@ -245,8 +245,8 @@ def audit_job(kind, job, diary, output, harmless):
 
     whole = ["first", *map(str, range(1, kind.lines + 1)), "last"]
     printed = collections.defaultdict(list)
-    for attempt, task, word in output:
-        printed[attempt, task].append(word)
+    for attempt, task, *words in output:
+        printed[attempt, task].append(" ".join(words))
     if any(words != whole[:len(words)] for words in printed.values()):
         yield "its output has a gap or a repeat"
 
