@@ -80,7 +80,9 @@ dnl A third of the broker's time for a job would be in glibc's malloc.
 AC_ARG_WITH([mimalloc],
   [AS_HELP_STRING([--without-mimalloc], [keep the C library's malloc in the broker])])
 AS_IF([test "$with_mimalloc" != no && test "$enable_sanitizers" != yes],
-  [AC_CHECK_LIB([mimalloc], [mi_malloc], [AC_SUBST([MALLOC_LIBS], [-lmimalloc])],
+  [AC_CHECK_LIB([mimalloc], [mi_malloc],
+     [AC_SUBST([MALLOC_LIBS], [-lmimalloc])
+      AC_CHECK_DECLS([mi_option_segment_decommit_delay], [], [], [#include <mimalloc.h>])],
      [AC_MSG_WARN([the broker is quicker with the Debian package libmimalloc-dev])])])
 
 AC_CONFIG_FILES([Makefile])

@@ -2,6 +2,9 @@
  *
  * One node of an instance.  `flux start` runs it. */
 #include <getopt.h>
+#if HAVE_DECL_MI_OPTION_SEGMENT_DECOMMIT_DELAY
+#include <mimalloc.h>
+#endif
 
 #include "broker/attrs.h"
 #include "broker/boot/boot.h"
@@ -126,6 +129,10 @@ int main(int argc, char **argv)
     process_raise_fd_limit();
     process_ask_for_short_turns();
     alloc_tune_for_streaming();
+#if HAVE_DECL_MI_OPTION_SEGMENT_DECOMMIT_DELAY
+    /* Or a huge message's buffers would outlast it, beyond our limits. */
+    mi_option_set(mi_option_segment_decommit_delay, 0);
+#endif
     lifecycle_block_signals();
     attrs_init(&broker);
     int skipped = launch_fd != NULL;

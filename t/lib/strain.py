@@ -64,7 +64,7 @@ def padded(mib):
     return b"{}\0" + bytes(mib * MIB)
 
 
-@bounded(220)
+@bounded(260)  # mimalloc copies a buffer to grow it
 def unfinished():
     start = wire.MAGIC + struct.pack("!I", 60 * MIB) + bytes(40 * MIB)
 
