@@ -4,6 +4,7 @@ src_cmd_flux_SOURCES = \
 	src/cmd/archive/archive.c src/cmd/archive/archive.h \
 	src/cmd/archive/create.c \
 	src/cmd/archive/extract.c \
+	src/cmd/arithmetic.c \
 	src/cmd/batch.c \
 	src/cmd/broker.c \
 	src/cmd/bulksubmit.c \
@@ -150,5 +151,6 @@ src_cmd_flux_SOURCES = \
 	src/cmd/version.c \
 	src/cmd/watch.c
 # At a fixed address, its tables need no relocation at each start.
-src_cmd_flux_LDFLAGS = $(AM_LDFLAGS) -no-pie '-Wl,--export-dynamic-symbol=MPIR_*'
+src_cmd_flux_LDFLAGS = $(AM_LDFLAGS) -no-pie -Wl,--as-needed \
+	'-Wl,--export-dynamic-symbol=MPIR_*'
 src_cmd_flux_LDADD = $(QUICK_LIBS)

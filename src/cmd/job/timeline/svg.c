@@ -119,7 +119,7 @@ static void draw_area(struct canvas *canvas, const char *class,
 /* The least whole number with one digit and zeros, from value up. */
 static double chart_top(double value)
 {
-    double power = pow(10, floor(log10(fmax(value, 1))));
+    double power = power_of_ten(fmax(value, 1));
     return fmax(ceil(value / power - 1e-6), 1) * power;
 }
 

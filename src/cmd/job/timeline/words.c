@@ -76,9 +76,20 @@ struct word word_outcome(const struct timeline *timeline, enum outcome outcome)
                                                   : "retries");
 }
 
+double power_of_ten(double value)
+{
+    double power = 1;
+
+    while (power * 10 <= fmin(value, 1e300))
+        power *= 10;
+    while (power > fmax(value, 1e-300))
+        power /= 10;
+    return power;
+}
+
 static double round_decimal(double value)
 {
-    double power = pow(10, floor(log10(value))), digit = value / power;
+    double power = power_of_ten(value), digit = value / power;
 
     return power * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10);
 }

@@ -15,6 +15,9 @@ struct word word_duration(double seconds); /* "250ms", "3.5s", "2h05m" */
 struct word word_outcome(const struct timeline *timeline, enum outcome outcome);
 const char *outcome_name(enum outcome outcome);
 
+/* The greatest that is no more than value. */
+double power_of_ten(double value);
+
 /* The least round number that is no less than value, nor than 1. */
 double round_count(double value);
 
