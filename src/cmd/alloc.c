@@ -48,7 +48,6 @@ static int run_in_background(struct cli *cli, const struct request *request,
                              const struct order *order)
 {
     struct start_up start_up = {cli_client(cli)};
-    struct relay relay;
 
     if (request_value(request, FLAG_WAIT_EVENT))
         die("--wait-event does not go with --bg");
@@ -58,9 +57,9 @@ static int run_in_background(struct cli *cli, const struct request *request,
     if (request_value(request, 'v'))
         fprintf(stderr, "jobid: %s\n", JOBID(start_up.id));
     events_watch(start_up.client, start_up.id, "eventlog", on_event, &start_up);
-    relay_start(&relay, on_signal, &start_up);
+    relay_start(client_loop(start_up.client), on_signal, &start_up);
     cli_run(cli);
-    relay_stop(&relay);
+    relay_stop();
     if (start_up.signum) {
         complain("interrupted, so %s is cancelled", JOBID(start_up.id));
         return 128 + start_up.signum;

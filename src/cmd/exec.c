@@ -249,7 +249,6 @@ static int run(struct cli *cli)
     AUTO(idset) struct idset ranks = {0};
     struct execution execution = {0};
     bool no_input = false, verbose = false;
-    struct relay relay;
 
     for (int key; (key = cli_next(cli));) {
         if (key == 'r')
@@ -279,9 +278,9 @@ static int run(struct cli *cli)
     start_all(&execution, &ranks, request);
     if (no_input)
         on_input(&execution, NULL, 0);
-    relay_start(&relay, relay_signal, &execution);
+    relay_start(client_loop(cli_client(cli)), relay_signal, &execution);
     cli_run(cli);
-    relay_stop(&relay);
+    relay_stop();
     feeder_stop(&execution.feeder);
     free(execution.remotes);
     if (verbose)

@@ -237,6 +237,7 @@ static void report_exception(struct attachment *attachment,
     attachment->fatal = attachment->fatal || severity == 0;
     if (attachment->cut_off)
         return;
+    relay_hurry();
     console_cook(true);
     complain("%.3fs: job.exception %s type=%s severity=%d%s%s",
              event->timestamp - attachment->origin,
@@ -251,6 +252,7 @@ static void show_event(const struct attachment *attachment, const char *log,
     AUTO(free) char *context =
         event->context ? json_print_ascii(event->context) : NULL;
 
+    relay_hurry();
     console_cook(true);
     fprintf(stderr, "%.3fs: %s.%s%s%s\n", event->timestamp - attachment->origin,
             log, event->name, context ? " " : "", context ? context : "");
@@ -263,6 +265,12 @@ static void on_exec_event(void *attachment, struct msg *response)
 
     if (events_next(response, &event))
         show_event(attachment, "exec", &event);
+}
+
+static json_t *heeded_events(void)
+{
+    return xpack("[s s s s s]", "submit", "exception", "start", "finish",
+                 "clean");
 }
 
 static void on_event(void *arg, struct msg *response)
@@ -366,7 +374,6 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
         .mpir = {client, options->id, options->read_only, options->debug},
         .takes_input = !options->read_only,
     };
-    struct relay relay;
     struct error err;
 
     if (options->owns_job) {
@@ -377,7 +384,9 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
                   isatty(STDERR_FILENO) && !options->show_events);
     feeder_init(&attachment.feeder, client_loop(client), on_input, &attachment);
     printer_follow(&attachment.printer, client, options->id, WINDOW_BYTES);
-    events_watch(client, options->id, "eventlog", on_event, &attachment);
+    events_watch_only(client, options->id, "eventlog",
+                      options->show_events ? NULL : heeded_events(), on_event,
+                      &attachment);
     if (options->show_exec)
         events_watch(client, options->id, "guest.exec.eventlog", on_exec_event,
                      &attachment);
@@ -386,13 +395,13 @@ int attach_to_job(struct cli *cli, const struct attach_options *options)
                     on_awaited, &attachment);
 
     if (!options->read_only)
-        relay_start(&relay, relay_signal, &attachment);
+        relay_start(client_loop(client), relay_signal, &attachment);
     int result = client_run(client, &err);
     console_restore();
     check(result, &err);
     signals_stop(&attachment.window, client_loop(client));
     if (!options->read_only)
-        relay_stop(&relay);
+        relay_stop();
     patience_stop(&attachment.patience);
     mpir_stop(&attachment.mpir);
     printer_clear(&attachment.printer);

@@ -129,14 +129,21 @@ void event_print(struct event_style *style, const struct event *event,
     fflush(out);
 }
 
+void events_watch_only(struct client *client, json_int_t id, const char *path,
+                       json_t *names, response_fn *callback, void *arg)
+{
+    client_stream(
+        client,
+        msg_request(RANK_ANY, "job-info.eventlog-watch",
+                    xpack("{s:I s:o s:i s:o*}", "id", id, "path",
+                          json_text(path), "flags", 0, "only", names)),
+        callback, arg);
+}
+
 void events_watch(struct client *client, json_int_t id, const char *path,
                   response_fn *callback, void *arg)
 {
-    client_stream(client,
-                  msg_request(RANK_ANY, "job-info.eventlog-watch",
-                              xpack("{s:I s:o s:i}", "id", id, "path",
-                                    json_text(path), "flags", 0)),
-                  callback, arg);
+    events_watch_only(client, id, path, NULL, callback, arg);
 }
 
 bool events_next(struct msg *response, struct event *event)

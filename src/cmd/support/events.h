@@ -37,5 +37,9 @@ void event_print(struct event_style *style, const struct event *event,
 void events_watch(struct client *client, json_int_t id, const char *path,
                   response_fn *callback, void *arg);
 
+/* The same, for the events that an array names, or all if NULL.  Takes it. */
+void events_watch_only(struct client *client, json_int_t id, const char *path,
+                       json_t *names, response_fn *callback, void *arg);
+
 /* Reads a response of that stream.  False at its end; dies at an error. */
 bool events_next(struct msg *response, struct event *event);

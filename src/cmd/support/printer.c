@@ -5,6 +5,7 @@
 
 #include "cmd/command.h"
 #include "cmd/support/console.h"
+#include "cmd/support/relay.h"
 #include "cmd/support/tail.h"
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
@@ -40,6 +41,7 @@ void printer_clear(struct printer *printer)
 static void write_all(struct printer *printer, int fd, const char *data,
                       size_t size)
 {
+    relay_hurry();
     while (size > 0 && !printer->broken[fd]) {
         ssize_t count = write(fd, data, size);
         if (count >= 0) {

@@ -1,9 +1,23 @@
 #include "cmd/support/relay.h"
 
+#include <pthread.h>
 #include <signal.h>
 
 #include "cmd/complain.h"
 #include "common/base/signals.h"
+
+/* Most short jobs are over before they need the thread. */
+#define LATEST_START_S 0.01
+
+/* Once started, the thread lasts as long as the process. */
+static struct {
+    pthread_mutex_t lock;
+    relay_fn *callback;
+    void *arg;
+    struct ev_loop *loop;
+    ev_timer delay;
+    bool started;
+} relay = {PTHREAD_MUTEX_INITIALIZER};
 
 static sigset_t relayed(void)
 {
@@ -26,38 +40,74 @@ void relay_hold_signals(void)
     pthread_sigmask(SIG_BLOCK, &set, NULL);
 }
 
-static void *run(void *arg)
+static void pass_on(int signum)
 {
-    struct relay *relay = arg;
-    sigset_t set = relayed();
     struct error err;
-    siginfo_t info;
+    AUTO(client) struct client *client =
+        client_connect(getenv("FLUX_URI"), &err);
+
+    if (!client)
+        die("%s", err.text);
+    relay.callback(relay.arg, client, signum);
+}
+
+static void *run(void *unused)
+{
+    sigset_t set = relayed();
+    int signum;
 
     /* These are for the main thread, which may read them from a descriptor. */
     signals_block((int[]){SIGWINCH, SIGCONT, 0});
-    for (;;) {
-        if (sigwaitinfo(&set, &info) < 0)
-            continue;
-        if (info.si_pid == getpid()) /* from relay_stop */
-            return NULL;
-        AUTO(client) struct client *client =
-            client_connect(getenv("FLUX_URI"), &err);
-        if (!client)
-            die("%s", err.text);
-        relay->callback(relay->arg, client, info.si_signo);
+    while (sigwait(&set, &signum) == 0) {
+        pthread_mutex_lock(&relay.lock);
+        if (relay.callback)
+            pass_on(signum);
+        pthread_mutex_unlock(&relay.lock);
     }
+    return NULL;
 }
 
-void relay_start(struct relay *relay, relay_fn *callback, void *arg)
+static void set_callback(relay_fn *callback, void *arg)
 {
-    *relay = (struct relay){.callback = callback, .arg = arg};
-    relay_hold_signals();
-    if ((errno = pthread_create(&relay->thread, NULL, run, relay)))
+    pthread_mutex_lock(&relay.lock);
+    relay.callback = callback;
+    relay.arg = arg;
+    pthread_mutex_unlock(&relay.lock);
+}
+
+void relay_hurry(void)
+{
+    pthread_t thread;
+
+    if (relay.started || !relay.callback)
+        return;
+    relay.started = true;
+    if ((errno = pthread_create(&thread, NULL, run, NULL)))
         die("cannot start a thread: %m");
 }
 
-void relay_stop(struct relay *relay)
+static void on_delay(struct ev_loop *loop, ev_timer *delay, int events)
 {
-    pthread_kill(relay->thread, SIGUSR2);
-    pthread_join(relay->thread, NULL);
+    relay_hurry();
+}
+
+void relay_start(struct ev_loop *loop, relay_fn *callback, void *arg)
+{
+    relay_hold_signals();
+    set_callback(callback, arg);
+    relay.loop = loop;
+    ev_timer_init(&relay.delay, on_delay, LATEST_START_S, 0);
+    ev_timer_start(loop, &relay.delay);
+}
+
+void relay_stop(void)
+{
+    sigset_t set = relayed();
+    int signum =
+        relay.started ? -1 : sigtimedwait(&set, NULL, &(struct timespec){0});
+
+    if (signum > 0)
+        pass_on(signum);
+    ev_timer_stop(relay.loop, &relay.delay);
+    set_callback(NULL, NULL);
 }

@@ -4,21 +4,18 @@
  * main thread is blocked writing to a pager. */
 #pragma once
 
-#include <pthread.h>
-
 #include "common/message/client.h"
 
-/* Runs in the relay's thread. */
+/* Runs in the relay's thread, or in relay_stop. */
 typedef void relay_fn(void *arg, struct client *client, int signum);
-
-struct relay {
-    pthread_t thread;
-    relay_fn *callback;
-    void *arg;
-};
 
 /* From now on the signals wait for the relay to start, so none is lost. */
 void relay_hold_signals(void);
 
-void relay_start(struct relay *relay, relay_fn *callback, void *arg);
-void relay_stop(struct relay *relay);
+/* The thread starts a moment later, from the loop; or at relay_hurry, which is
+ * for whoever is about to write, and so may block. */
+void relay_start(struct ev_loop *loop, relay_fn *callback, void *arg);
+void relay_hurry(void);
+
+/* Waits for a callback that is under way.  Later signals are dropped. */
+void relay_stop(void);

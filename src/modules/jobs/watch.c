@@ -5,7 +5,7 @@
  * is ours.  It answers once: when the job has the event, or is inactive without
  * it.  An event "exec.NAME" is in the exec eventlog, and "job" says how it
  * ended.  Ours too is "so_far", with which a watch of guest.output does not
- * wait for more. */
+ * wait for more, and "only", the names of the events that a watch wants. */
 #include <utlist.h>
 
 #include "common/base/alloc.h"
@@ -22,6 +22,7 @@ struct watcher {
     struct held *held;
     enum history_view view;
     const char *awaited; /* in the request; NULL if it wants every event */
+    const json_t *only;  /* in the request too, or NULL */
     uint32_t seen;
     struct watcher *prev, *next;
 };
@@ -87,6 +88,18 @@ static void send_entry(struct jobs *jobs, struct watcher *watcher,
     }
 }
 
+static bool is_wanted(const struct watcher *watcher,
+                      const struct history_entry *entry)
+{
+    const json_t *name;
+    size_t index;
+
+    json_array_foreach (watcher->only, index, name)
+        if (history_shows(entry, watcher->view, json_string_value(name) ?: ""))
+            return true;
+    return !watcher->only;
+}
+
 /* Brings the watcher up to date, and destroys it if it is through. */
 static void catch_up(struct jobs *jobs, struct watcher *watcher)
 {
@@ -97,7 +110,7 @@ static void catch_up(struct jobs *jobs, struct watcher *watcher)
         const struct history_entry *entry = &history->entries[watcher->seen++];
         if (watcher->awaited)
             reached = history_shows(entry, watcher->view, watcher->awaited);
-        else
+        else if (is_wanted(watcher, entry))
             send_entry(jobs, watcher, entry);
     }
     if (!reached && history->state != JOB_INACTIVE)
@@ -125,6 +138,7 @@ static int add_watcher(struct jobs *jobs, struct job *job, struct msg *request,
     struct watcher *watcher = xmalloc(sizeof(*watcher));
 
     *watcher = (struct watcher){.job = job, .view = view, .awaited = awaited};
+    watcher->only = json_object_get(msg_json(request), "only");
     watcher->held =
         module_hold(jobs->module, request, destroy_watcher, watcher);
     DL_APPEND(job->watchers, watcher);
