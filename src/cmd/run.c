@@ -1,6 +1,7 @@
 #include "cmd/support/foreground.h"
 #include "cmd/support/mpir.h"
 #include "cmd/support/placing.h"
+#include "common/message/dial.h"
 #include "common/topology/mapper.h"
 
 static void check_input_ranks(const struct request *request, json_t *json)
@@ -25,6 +26,7 @@ static int run(struct cli *cli)
 
     request_read(&request, cli);
     cli_expect(cli, 1, -1);
+    dial_ahead(getenv_or("FLUX_URI", ""));
     strv_extend(&request.argv, cli->argv);
     if (order_preview(&request, cli))
         return 0;

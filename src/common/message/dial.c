@@ -12,6 +12,7 @@
 #include "common/base/env.h"
 #include "common/base/install.h"
 #include "common/base/process.h"
+#include "common/base/text.h"
 
 /* A live broker admits a client at once; a stopped one never does. */
 enum { ADMISSION_TIMEOUT_S = 30, FAREWELL_MS = 2000 };
@@ -134,12 +135,34 @@ static int await_admission(int fd, bool remote, struct error *err)
     return verdict ? fail(err, "%s", strerror(verdict)) : 0;
 }
 
+static struct {
+    char *path;
+    int fd;
+} ahead;
+
+void dial_ahead(const char *uri)
+{
+    AUTO(uri) struct uri parts = {0};
+
+    if (!ahead.path && uri_decode(&parts, uri, NULL) == 0 &&
+        uri_is_here(&parts) && (ahead.fd = dial_socket(parts.path, NULL)) >= 0)
+        ahead.path = STEAL(parts.path);
+}
+
+static int dial_here(const char *path, struct error *err)
+{
+    if (!ahead.path || !streq(ahead.path, path))
+        return dial_socket(path, err);
+    free(STEAL(ahead.path));
+    return ahead.fd;
+}
+
 int dial(const struct uri *uri, bool many, struct carrier *carrier,
          struct error *err)
 {
     bool remote = !uri_is_here(uri);
-    int fd = remote ? dial_ssh(uri, many, carrier, err)
-                    : dial_socket(uri->path, err);
+    int fd =
+        remote ? dial_ssh(uri, many, carrier, err) : dial_here(uri->path, err);
 
     if (fd < 0 || await_admission(fd, remote, err) == 0)
         return fd;

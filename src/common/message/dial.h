@@ -19,6 +19,10 @@ struct carrier {
 int dial(const struct uri *uri, bool many, struct carrier *carrier,
          struct error *err);
 
+/* Connects without waiting, so that the broker can admit us while we prepare
+ * a request.  The next dial uses that socket, or else reports what is wrong. */
+void dial_ahead(const char *uri);
+
 /* Once that socket is closed: lets ssh deliver what it has, and ends it. */
 void carrier_end(struct carrier *carrier);
 
