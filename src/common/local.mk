@@ -14,6 +14,7 @@ src_common_libcommon_a_SOURCES = \
 	src/common/base/lines.c src/common/base/lines.h \
 	src/common/base/process.c src/common/base/process.h \
 	src/common/base/signals.c src/common/base/signals.h \
+	src/common/base/spares.c src/common/base/spares.h \
 	src/common/base/strv.c src/common/base/strv.h \
 	src/common/base/text.c src/common/base/text.h \
 	src/common/format/apps.c src/common/format/apps.h \

@@ -7,6 +7,7 @@
 #include "common/base/children.h"
 #include "common/base/process.h"
 #include "common/base/signals.h"
+#include "common/base/spares.h"
 #include "common/base/text.h"
 #include "shell/plugin.h"
 #include "shell/script.h"
@@ -294,10 +295,12 @@ static void finish_job(struct runner *runner)
     shell_clear(shell);
     *shell = (struct shell){shell->node, shell->loop, shell->channel};
     runner->phase = IDLE;
-    if (again)
-        usage_forget_own_peak();
-    else
+    if (!again) {
         ev_break(shell->loop, EVBREAK_ALL);
+        return;
+    }
+    spares_restock();
+    usage_forget_own_peak();
 }
 
 /* Each gets the signal once: a second could cut short its handling of the

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/base/spares.h"
+
 enum { READ_BYTES = 64 << 10, PIPE_MAX_BYTES = 1 << 20 };
 
 /* A flood is so many bytes without a gap.  It comes a stdio buffer at a time,
@@ -105,7 +107,7 @@ int lines_open(struct lines *lines, struct ev_loop *loop, double idle_seconds,
                lines_fn *callback, void *arg)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
+    if (spares_take_pipe(ends) < 0)
         return -1;
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     lines_start(lines, loop, ends[0], idle_seconds, callback, arg);

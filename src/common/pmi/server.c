@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "common/base/alloc.h"
+#include "common/base/spares.h"
 #include "common/base/text.h"
 #include "common/pmi/peer.h"
 
@@ -144,7 +145,7 @@ int pmi_server_connect(struct pmi_server *server, int rank, int appnum,
     int ends[2];
 
     assert(server->connected < server->config.local_size);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+    if (spares_take_sockets(ends) < 0)
         return fail(err, "cannot make a PMI connection: %m");
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
 

@@ -10,6 +10,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
+#include "common/base/spares.h"
 #include "shell/plugin.h"
 #include "shell/plugins/plan.h"
 #include "shell/template.h"
@@ -170,7 +171,7 @@ static int open_channel(struct task *task)
 
     if (task->terminal)
         return fcntl(task->terminal, F_DUPFD_CLOEXEC, 0);
-    if (pipe2(ends, O_CLOEXEC) < 0)
+    if (spares_take_pipe(ends) < 0)
         return -1;
     fcntl(ends[1], F_SETFL, O_NONBLOCK);
     task->stdio[STDIN_FILENO] = ends[0];

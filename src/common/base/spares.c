@@ -1,0 +1,57 @@
+#include "common/base/spares.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { MOST_SPARES = 3 };
+
+struct stock {
+    int (*make)(int ends[2]);
+    int wanted, count;
+    int ends[MOST_SPARES][2];
+};
+
+static int make_pipe(int ends[2])
+{
+    return pipe2(ends, O_CLOEXEC);
+}
+
+static int make_sockets(int ends[2])
+{
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+}
+
+static struct stock pipes = {make_pipe, 3}, sockets = {make_sockets, 1};
+
+static void restock(struct stock *stock)
+{
+    while (stock->count < stock->wanted &&
+           stock->make(stock->ends[stock->count]) == 0)
+        stock->count++;
+}
+
+static int take(struct stock *stock, int ends[2])
+{
+    if (stock->count == 0)
+        return stock->make(ends);
+    memcpy(ends, stock->ends[--stock->count], sizeof(stock->ends[0]));
+    return 0;
+}
+
+void spares_restock(void)
+{
+    restock(&sockets); /* first, since sh can use PMI_FD only below 10 */
+    restock(&pipes);
+}
+
+int spares_take_pipe(int ends[2])
+{
+    return take(&pipes, ends);
+}
+
+int spares_take_sockets(int ends[2])
+{
+    return take(&sockets, ends);
+}
