@@ -1,6 +1,8 @@
 #include "shell/plugins/luacache.h"
 
+#include <glob.h>
 #include <lauxlib.h>
+#include <libgen.h>
 #include <sys/stat.h>
 #include <uthash.h>
 
@@ -14,7 +16,15 @@ struct entry {
     UT_hash_handle hh;
 };
 
+struct listing {
+    char *pattern;
+    struct stat folder;
+    glob_t found;
+    UT_hash_handle hh;
+};
+
 static struct entry *entries;
+static struct listing *listings;
 static bool news;
 
 static bool is_same(const struct stat *a, const struct stat *b)
@@ -32,7 +42,7 @@ static bool is_settled(const struct stat *file)
     double age =
         clock_wall() - (double)changed.tv_sec - (double)changed.tv_nsec / 1e9;
 
-    return S_ISREG(file->st_mode) && age > (changed.tv_nsec ? 0.05 : 2);
+    return age > (changed.tv_nsec ? 0.05 : 2);
 }
 
 static int append(lua_State *lua, const void *data, size_t size, void *code)
@@ -85,7 +95,8 @@ bool luacache_load(lua_State *lua, const char *path)
 {
     struct entry *entry;
     struct stat file;
-    bool keep = stat(path, &file) == 0 && is_settled(&file);
+    bool keep =
+        stat(path, &file) == 0 && S_ISREG(file.st_mode) && is_settled(&file);
 
     HASH_FIND_STR(entries, path, entry);
     bool kept = keep && entry && is_same(&entry->file, &file);
@@ -105,4 +116,39 @@ bool luacache_load(lua_State *lua, const char *path)
     entry->file = file;
     luacache_dump(lua, &entry->code);
     return true;
+}
+
+/* Returns whether a listing that is made now can be kept. */
+static bool stat_folder(const char *pattern, struct stat *folder)
+{
+    AUTO(free) char *copy = xstrdup(pattern);
+    const char *path = dirname(copy);
+
+    return !strpbrk(path, "*?[\\") && stat(path, folder) == 0 &&
+           is_settled(folder);
+}
+
+void luacache_glob(lua_State *lua, const char *pattern)
+{
+    struct listing *listing;
+    struct stat folder;
+    bool keep = stat_folder(pattern, &folder);
+
+    HASH_FIND_STR(listings, pattern, listing);
+    if (!listing) {
+        listing = xcalloc(1, sizeof(*listing));
+        listing->pattern = xstrdup(pattern);
+        HASH_ADD_STR(listings, pattern, listing);
+    }
+    if (!keep || !is_same(&listing->folder, &folder)) {
+        globfree(&listing->found);
+        listing->found = (glob_t){0};
+        keep = glob(pattern, 0, NULL, &listing->found) == 0 && keep;
+        listing->folder = keep ? folder : (struct stat){0};
+    }
+    lua_newtable(lua);
+    for (size_t i = 0; i < listing->found.gl_pathc; i++) {
+        lua_pushstring(lua, listing->found.gl_pathv[i]);
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    }
 }

@@ -14,6 +14,10 @@
  * compiled. */
 bool luacache_load(lua_State *lua, const char *path);
 
+/* Pushes a list of the paths that match.  It too is kept, if only the last part
+ * of the pattern has wildcards, until the folder changes. */
+void luacache_glob(lua_State *lua, const char *pattern);
+
 /* Whether a file has been compiled since luacache_preload. */
 bool luacache_has_news(void);
 

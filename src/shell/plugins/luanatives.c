@@ -1,6 +1,5 @@
 #include "shell/plugins/luanatives.h"
 
-#include <glob.h>
 #include <sys/wait.h>
 
 #include "common/base/clock.h"
@@ -201,15 +200,7 @@ static int native_remove_at_exit(lua_State *lua)
 
 static int native_glob(lua_State *lua)
 {
-    glob_t found = {0};
-
-    glob(luaL_checkstring(lua, 1), 0, NULL, &found);
-    lua_newtable(lua);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        lua_pushstring(lua, found.gl_pathv[i]);
-        lua_rawseti(lua, -2, (lua_Integer)i + 1);
-    }
-    globfree(&found);
+    luacache_glob(lua, luaL_checkstring(lua, 1));
     return 1;
 }
 
