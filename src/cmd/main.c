@@ -84,6 +84,7 @@ int main(int argc, char **argv)
 
     process_claim_stdio();
     alloc_tune_for_streaming();
+    json_seed();
     if (argc > 1 && streq(argv[1], "--complete")) {
         completion_print(argv + 2);
         return EXIT_SUCCESS;

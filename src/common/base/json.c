@@ -1,9 +1,18 @@
 #include "common/base/json.h"
 
 #include <assert.h>
+#include <sys/random.h>
 
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+
+void json_seed(void)
+{
+    size_t seed;
+
+    if (getrandom(&seed, sizeof(seed), GRND_NONBLOCK) > 0)
+        json_object_seed(seed);
+}
 
 json_t *xpack(const char *format, ...)
 {

@@ -44,3 +44,6 @@ const char *json_string_at(const json_t *object, const char *path);
 /* Sets "a.b.c", making objects on the way.  Takes value, even on failure. */
 int json_path_set(json_t *object, const char *path, json_t *value,
                   struct error *err);
+
+/* Optional: seeds the hash of objects, more quickly than jansson would. */
+void json_seed(void);
