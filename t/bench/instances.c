@@ -26,7 +26,7 @@ static bool stock(char *flux)
         {"flux start -s64 true, against flux-core",
          {run_once, ARGV("flux", "start", "-s64", "true")},
          {run_once, ARGV(flux, "start", "-s64", "true")},
-         1, TIME, 0.03, 0.01},
+         3, TIME, 0.03, 0.01},
         {"simulated jobs, against flux-core",
          {NULL, SIMULATED("flux", "1", "50000")},
          {NULL, SIMULATED(flux, "1", "1000")},
