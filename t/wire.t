@@ -47,6 +47,10 @@ test_expect_success 'a submitted job streams its eventlog, then ENODATA' '
 	wire-check.py stream
 '
 
+test_expect_success 'each job has its own environment, in the bulk or not' '
+	wire-check.py environments
+'
+
 test_expect_success 'cancelling one stream leaves another' '
 	wire-check.py cancel
 '

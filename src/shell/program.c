@@ -1,7 +1,5 @@
 #include "shell/program.h"
 
-#include <string.h>
-
 static void program_clear(struct program *program)
 {
     blob_unref(program->text);
@@ -13,8 +11,7 @@ static void program_clear(struct program *program)
 
 int program_load(struct program *program, struct blob *text, struct error *err)
 {
-    if (program->text && program->text->size == blob_size(text) &&
-        memcmp(program->text->data, blob_data(text), blob_size(text)) == 0)
+    if (program->text && blob_equal(program->text, text))
         return 0;
     program_clear(program);
     program->json = json_loads(blob_data(text), 0, NULL);

@@ -72,7 +72,8 @@ int shell_load(struct shell *shell, struct program *program, struct msg *start,
     shell->program = program;
     shell->options = options ? json_deep_copy(options) : json_object();
     strv_extend(&shell->invocation.argv, program->invocation.argv.items);
-    env_copy(&shell->invocation.env, &program->invocation.env);
+    const struct strv *vars = &program->invocation.env.vars;
+    strv_borrow(&shell->invocation.env.vars, vars, vars->count);
     jobspec_apply_cc(&shell->invocation, shell->cc);
     shell->invocation.env.recording = true;
 

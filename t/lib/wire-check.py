@@ -96,6 +96,10 @@ def stream():
     names = event_names(client.rest_of_stream(client.watch(submit("true"))))
     assert names == ("submit validate depend priority alloc start finish "
                      "release free clean").split(), names
+    tag = client.send("job-info.eventlog-watch", {
+        "id": submit("true"), "path": "eventlog", "flags": 0,
+        "only": ["finish", "start", "absent"]}, flags=wire.STREAMING)
+    assert event_names(client.rest_of_stream(tag)) == ["start", "finish"]
 
 
 def cancel():
@@ -194,6 +198,29 @@ def jobspecs():
         tag = client.send("job-ingest.submit", wire.submission(good | change))
         response = client.next(wire.RESPONSE, tag)
         assert response.number and word in response.body, response
+
+
+def environments():
+    jobspec = wire.jobspec("true")
+    jobspec["attributes"]["system"]["environment"] = True
+    head = json.dumps({"jobspec": jobspec}).encode() + b"\0"
+
+    def stored(job):
+        text = client.rpc("job-info.lookup", {"id": job, "keys": ["jobspec"],
+                                              "flags": 0})["jobspec"]
+        return json.loads(text)["attributes"]["system"]["environment"]
+
+    for value in "aabab":
+        for _ in range(2):
+            job, = client.rpc("job-ingest.ensemble",
+                              head + json.dumps({"A": value}).encode())["ids"]
+            assert stored(job) == {"A": value}
+        if value == "b":  # one that comes in its jobspec
+            assert stored(submit("true")) == {"PATH": "/usr/bin:/bin"}
+    for bad in (b"", b"[]", b'{"A":', b'{"A": 1}'):
+        tag = client.send("job-ingest.ensemble", head + bad)
+        response = client.next(wire.RESPONSE, tag)
+        assert response.number and b"environment" in response.body, response
 
 
 def frames():

@@ -94,6 +94,22 @@ static void any_changes_can_be_undone(void **state)
     }
 }
 
+static void a_borrower_never_changes_the_lender(void **state)
+{
+    AUTO(env) struct env lender = {0};
+    struct env shell = {0}, task = {0};
+
+    strv_split(&lender.vars, "A=1 B=2 C=3", " ");
+    strv_borrow(&shell.vars, &lender.vars, 3);
+    env_set(&shell, "A", "4");
+    env_copy(&task, &shell);
+    env_clear(&shell);
+    env_unset(&task, "C");
+    assert_text(strv_join(&task.vars, " "), "B=2 A=4");
+    env_clear(&task);
+    assert_text(strv_join(&lender.vars, " "), "A=1 B=2 C=3");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +118,7 @@ int main(void)
         cmocka_unit_test(what_the_user_changed_since_is_theirs),
         cmocka_unit_test(a_damaged_note_is_only_removed),
         cmocka_unit_test(any_changes_can_be_undone),
+        cmocka_unit_test(a_borrower_never_changes_the_lender),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

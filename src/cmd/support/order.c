@@ -36,10 +36,19 @@ int order_make(struct order *order, const struct request *request, int cc,
 struct msg *order_message(const struct order *order, const char *copies,
                           bool watch)
 {
-    return msg_request(RANK_ANY, "job-ingest.ensemble",
-                       xpack("{s:O s:s* s:b s:i s:i}", "jobspec",
-                             order->jobspec, "cc", copies, "watch", watch,
-                             "urgency", order->urgency, "flags", order->flags));
+    json_t *environment =
+        json_path_get(order->jobspec, "attributes.system.environment");
+    bool apart = json_is_object(environment);
+    json_t *jobspec =
+        apart ? jobspec_with_environment(order->jobspec, json_true())
+              : json_incref(order->jobspec);
+
+    return msg_with_bulk(
+        msg_request(RANK_ANY, "job-ingest.ensemble",
+                    xpack("{s:o s:s* s:b s:i s:i}", "jobspec", jobspec, "cc",
+                          copies, "watch", watch, "urgency", order->urgency,
+                          "flags", order->flags)),
+        apart ? json_print_blob(environment) : NULL);
 }
 
 json_int_t order_submit(const struct order *order, struct cli *cli, bool watch)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <string.h>
 
 #include "common/base/auto.h"
 
@@ -27,4 +29,10 @@ static inline size_t blob_size(const struct blob *blob)
 static inline const char *blob_data(const struct blob *blob)
 {
     return blob ? blob->data : "";
+}
+
+static inline bool blob_equal(const struct blob *a, const struct blob *b)
+{
+    return blob_size(a) == blob_size(b) &&
+           memcmp(blob_data(a), blob_data(b), blob_size(a)) == 0;
 }

@@ -15,7 +15,7 @@ void env_clear(struct env *env)
 
 void env_copy(struct env *to, const struct env *from)
 {
-    strv_extend(&to->vars, from->vars.items);
+    strv_borrow(&to->vars, &from->vars, from->vars.lent);
     strv_extend(&to->earlier, from->earlier.items);
     to->recording = from->recording;
 }
@@ -63,11 +63,18 @@ void env_unset(struct env *env, const char *name)
         strv_remove(&env->vars, index);
 }
 
-void env_set(struct env *env, const char *name, const char *value)
+char *env_entry(const char *name, const char *value)
 {
     char *entry = xmalloc(strlen(name) + strlen(value) + sizeof("="));
 
     stpcpy(stpcpy(stpcpy(entry, name), "="), value);
+    return entry;
+}
+
+void env_set(struct env *env, const char *name, const char *value)
+{
+    char *entry = env_entry(name, value);
+
     env_unset(env, name);
     strv_take(&env->vars, entry);
 }

@@ -25,6 +25,7 @@ struct env {
 void env_clear(struct env *env);
 #define auto_env env_clear
 
+/* Fills an empty one, which shares any variables that were lent to `from`. */
 void env_copy(struct env *to, const struct env *from);
 
 /* Fills an empty env with this process's; the second undoes a job's changes. */
@@ -46,3 +47,6 @@ void env_undo(struct env *env);
 
 /* This process's variable, or the fallback if that is empty or not set. */
 const char *getenv_or(const char *name, const char *fallback);
+
+/* "NAME=VALUE", which the caller frees. */
+char *env_entry(const char *name, const char *value);

@@ -1,5 +1,6 @@
 #include "common/base/strv.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "common/base/alloc.h"
@@ -7,7 +8,7 @@
 
 void strv_clear(struct strv *list)
 {
-    for (size_t i = 0; i < list->count; i++)
+    for (size_t i = list->lent; i < list->count; i++)
         free(list->items[i]);
     free(list->items);
     *list = (struct strv){0};
@@ -29,7 +30,10 @@ void strv_add(struct strv *list, const char *item)
 
 void strv_remove(struct strv *list, size_t index)
 {
-    free(list->items[index]);
+    if (index < list->lent)
+        list->lent--;
+    else
+        free(list->items[index]);
     memmove(&list->items[index], &list->items[index + 1],
             (list->count - index) * sizeof(char *));
     list->count--;
@@ -39,6 +43,14 @@ void strv_extend(struct strv *list, char *const *items)
 {
     while (items && *items)
         strv_add(list, *items++);
+}
+
+void strv_borrow(struct strv *list, const struct strv *from, size_t lent)
+{
+    assert(list->count == 0);
+    for (size_t i = 0; i < from->count; i++)
+        strv_take(list, i < lent ? from->items[i] : xstrdup(from->items[i]));
+    list->lent = lent;
 }
 
 void strv_split(struct strv *list, const char *text, const char *separators)

@@ -6,6 +6,7 @@
 struct strv {
     char **items; /* ends with NULL, as execve wants, once there is an item */
     size_t count;
+    size_t lent; /* so many of the first belong to another list */
 };
 
 void strv_clear(struct strv *list);
@@ -17,6 +18,10 @@ void strv_remove(struct strv *list, size_t index);
 
 /* Adds every item of a NULL-terminated array, which may itself be NULL. */
 void strv_extend(struct strv *list, char *const *items);
+
+/* Fills an empty list with the same items.  The first `lent` are not copied,
+ * so they must outlive it, and it must not be sorted. */
+void strv_borrow(struct strv *list, const struct strv *from, size_t lent);
 
 /* Adds the pieces of text between any of the separators, except empty ones. */
 void strv_split(struct strv *list, const char *text, const char *separators);

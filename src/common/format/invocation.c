@@ -148,8 +148,7 @@ static int decode_environment(struct env *env, json_t *environment,
         if (!json_is_string(value) || !*name || strchr(name, '='))
             return fail(err, "the environment variable '%s' is malformed",
                         name);
-        strv_take(&env->vars,
-                  xasprintf("%s=%s", name, json_string_value(value)));
+        strv_take(&env->vars, env_entry(name, json_string_value(value)));
     }
     json_array_foreach (originals, index, value) {
         AUTO(free) char *entry = decode_original(value, err);

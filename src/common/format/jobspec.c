@@ -308,6 +308,21 @@ void jobspec_apply_cc(struct invocation *invocation, int cc)
     env_set_number(&invocation->env, "FLUX_JOB_CC", cc);
 }
 
+json_t *jobspec_with_environment(json_t *json, json_t *environment)
+{
+    json_t *copy = json_copy(json);
+    json_t *attributes = json_copy(json_object_get(json, "attributes"));
+    json_t *system = json_copy(json_object_get(attributes, "system"));
+
+    if (environment)
+        json_object_set(system, "environment", environment);
+    else
+        json_object_del(system, "environment");
+    json_object_set_new(attributes, "system", system);
+    json_object_set_new(copy, "attributes", attributes);
+    return copy;
+}
+
 json_t *jobspec_for_cc(json_t *json, int cc)
 {
     json_t *copy = json_deep_copy(json);

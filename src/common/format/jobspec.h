@@ -69,6 +69,9 @@ void jobspec_apply_cc(struct invocation *invocation, int cc);
  * new one. */
 json_t *jobspec_for_cc(json_t *json, int cc);
 
+/* A shallow copy that has this as its environment, or none if it is NULL. */
+json_t *jobspec_with_environment(json_t *json, json_t *environment);
+
 /* The job's name, which is its program's unless one was given.  The caller
  * frees it. */
 char *jobspec_name(const struct jobspec *jobspec, int cc);

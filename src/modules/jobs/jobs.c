@@ -264,6 +264,7 @@ static void unload(void *self)
     outputs_destroy(jobs);
     while (jobs->active)
         drop_first(jobs);
+    spec_forget_latest(jobs);
     queues_destroy(jobs->queues);
     waiters_destroy(jobs->waiters);
     tally_destroy(jobs->tally);

@@ -53,6 +53,10 @@ struct jobs {
     struct quarantine *quarantines;
     struct reunion reunion;
     struct environment *environments;
+    struct {
+        struct environment *environment;
+        struct blob *text; /* if it came as that */
+    } latest;
     struct output *outputs;
     struct errand *errands;
     struct queues *queues;

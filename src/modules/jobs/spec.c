@@ -32,7 +32,16 @@ static struct digest digest_of(const json_t *json)
     return digest_of_text(text);
 }
 
-static struct environment *share_environment(struct jobs *jobs, json_t *json)
+static void unref_environment(struct environment *environment)
+{
+    if (!environment || --environment->references > 0)
+        return;
+    HASH_DEL(environment->jobs->environments, environment);
+    json_decref(environment->json);
+    free(environment);
+}
+
+static struct environment *find_environment(struct jobs *jobs, json_t *json)
 {
     struct digest digest = digest_of(json);
     struct environment *environment;
@@ -47,13 +56,40 @@ static struct environment *share_environment(struct jobs *jobs, json_t *json)
     return environment;
 }
 
-static void unref_environment(struct environment *environment)
+/* Most jobs have the environment of the one before, and comparing is quicker
+ * than parsing, printing and hashing. */
+static struct environment *note_latest(struct jobs *jobs, json_t *json)
 {
-    if (!environment || --environment->references > 0)
-        return;
-    HASH_DEL(environment->jobs->environments, environment);
-    json_decref(environment->json);
-    free(environment);
+    if (!jobs->latest.environment ||
+        !json_equal(jobs->latest.environment->json, json)) {
+        struct environment *environment = find_environment(jobs, json);
+        spec_forget_latest(jobs);
+        jobs->latest.environment = environment;
+    }
+    return jobs->latest.environment;
+}
+
+void spec_forget_latest(struct jobs *jobs)
+{
+    unref_environment(STEAL(jobs->latest.environment));
+    blob_unref(STEAL(jobs->latest.text));
+}
+
+json_t *spec_parse_environment(struct jobs *jobs, struct blob *text,
+                               struct error *err)
+{
+    if (jobs->latest.text && blob_equal(jobs->latest.text, text))
+        return jobs->latest.environment->json;
+    if (json_check_size(text, err) < 0)
+        return NULL;
+    AUTO(json) json_t *json = json_loads(blob_data(text), 0, NULL);
+    if (!json_is_object(json))
+        return fail_null(err,
+                         "the environment in the bulk must be a JSON object");
+    note_latest(jobs, json);
+    blob_unref(jobs->latest.text);
+    jobs->latest.text = blob_ref(text);
+    return jobs->latest.environment->json;
 }
 
 struct spec *spec_create(struct jobs *jobs, json_t *json, struct error *err)
@@ -66,7 +102,8 @@ struct spec *spec_create(struct jobs *jobs, json_t *json, struct error *err)
     spec->references = 1;
     spec->json = json_incref(json);
     if (json_is_object(invocation->environment)) {
-        spec->environment = share_environment(jobs, invocation->environment);
+        spec->environment = note_latest(jobs, invocation->environment);
+        spec->environment->references++;
         invocation->environment = spec->environment->json;
         json_object_set(spec->parsed.system, "environment",
                         invocation->environment);
@@ -119,18 +156,6 @@ struct blob *spec_text_for_copy(struct spec *spec, int *cc)
     return json_print_blob(own);
 }
 
-static json_t *without_environment(const struct spec *spec)
-{
-    json_t *json = json_copy(spec->json);
-    json_t *attributes = json_copy(json_object_get(json, "attributes"));
-    json_t *system = json_copy(spec->parsed.system);
-
-    json_object_del(system, "environment");
-    json_object_set_new(attributes, "system", system);
-    json_object_set_new(json, "attributes", attributes);
-    return json;
-}
-
 static void put_document(struct jobs *jobs, const struct digest *digest,
                          json_t *body, bool keep)
 {
@@ -143,7 +168,7 @@ static void put_document(struct jobs *jobs, const struct digest *digest,
 static void put_documents(struct jobs *jobs, struct spec *spec, bool keep)
 {
     const struct environment *environment = spec->environment;
-    AUTO(json) json_t *body = without_environment(spec);
+    AUTO(json) json_t *body = jobspec_with_environment(spec->json, NULL);
 
     spec->digest = digest_of(body);
     spec->stored = keep;
@@ -176,7 +201,7 @@ const char *spec_environment_hash(const struct spec *spec)
 
 json_t *spec_redacted(const struct spec *spec, int cc)
 {
-    AUTO(json) json_t *model = without_environment(spec);
+    AUTO(json) json_t *model = jobspec_with_environment(spec->json, NULL);
     json_t *json = jobspec_for_cc(model, cc);
 
     json_object_del(json_path_get(json, "attributes.system"), "environment");

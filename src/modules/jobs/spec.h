@@ -30,6 +30,11 @@ struct spec *spec_create(struct jobs *jobs, json_t *json, struct error *err);
 struct spec *spec_load(struct jobs *jobs, json_t *body, json_t *environment,
                        struct error *err);
 
+/* Borrowed until another spec or environment comes, or this is called. */
+json_t *spec_parse_environment(struct jobs *jobs, struct blob *text,
+                               struct error *err);
+void spec_forget_latest(struct jobs *jobs);
+
 /* Both accept NULL. */
 struct spec *spec_ref(struct spec *spec);
 void spec_unref(struct spec *spec);

@@ -307,9 +307,10 @@ static int check_retry(const struct jobspec *jobspec, struct error *err)
 /* Printing takes time, and cannot make the text ten times what was sent. */
 static bool is_too_large(const struct submission *submission)
 {
-    const struct blob *sent = submission->request->text;
+    const struct msg *sent = submission->request;
 
-    if (sent && sent->size < JOBSPEC_MAX_BYTES / 10)
+    if (sent->text &&
+        sent->text->size + blob_size(sent->bulk) < JOBSPEC_MAX_BYTES / 10)
         return false;
     AUTO(blob) struct blob *text = json_print_blob(submission->spec->json);
     return text->size > JOBSPEC_MAX_BYTES;
@@ -410,6 +411,13 @@ static int on_submit_ensemble(void *self, struct msg *request,
     if (msg_unpack(request, err, "{s:o s?s}", "jobspec", &jobspec, "cc",
                    &copies) < 0)
         return -1;
+    json_t *system = json_path_get(jobspec, "attributes.system");
+    if (json_is_true(json_object_get(system, "environment")) && request->bulk) {
+        json_t *environment = spec_parse_environment(self, request->bulk, err);
+        if (!environment)
+            return -1;
+        json_object_set(system, "environment", environment);
+    }
     return submit(self, request, jobspec, copies, err);
 }
 

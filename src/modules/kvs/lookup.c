@@ -159,8 +159,7 @@ static void tell(struct watch *watch, struct msg *response)
     if (watch->question.flags & KVS_UNIQ)
         watch->said =
             blob_ref(response->bulk ? response->bulk : msg_text(response));
-    if (before && watch->said && before->size == watch->said->size &&
-        memcmp(before->data, watch->said->data, before->size) == 0)
+    if (before && watch->said && blob_equal(before, watch->said))
         msg_unref(response);
     else
         module_send(watch->question.kvs->module, response);
