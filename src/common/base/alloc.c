@@ -65,7 +65,6 @@ void *xgrow(void *array, size_t count, size_t size)
 
 void alloc_tune_for_streaming(void)
 {
-    mallopt(M_MXFAST, 0);
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }

@@ -21,6 +21,5 @@ char *xvasprintf(const char *format, va_list args) NEVER_NULL;
 void *xgrow(void *array, size_t count, size_t size) NEVER_NULL;
 
 /* For processes that stream data: keep freed memory for the next chunk rather
- * than have the kernel unmap and zero it each time.  It also turns off glibc's
- * fast bins, which each large request would sweep. */
+ * than have the kernel unmap and zero it each time. */
 void alloc_tune_for_streaming(void);
