@@ -67,18 +67,24 @@ static const struct row python[] = {
      5, RATE, 0.5},
 };
 
+static char two_real[] =
+    "flux submit --wait --cc=1-2 flux start "
+    "flux submit --wait --cc=1-2000 /bin/true";
+static char one_real[] =
+    "flux submit --wait -c2 flux start "
+    "flux submit --wait --cc=1-4000 /bin/true";
+static char two_simulated[] =
+    "flux submit --wait --cc=1-2 flux start "
+    "--conf=fake-resources.nnodes=500 batches 1 50000";
+
 static const struct row nesting[] = {
     {"real jobs: 2 nested instances, against 1",
-     {run_once, INSIDE("flux submit --cc=1-2 --wait flux start "
-                       "flux submit --cc=1-2000 --wait /bin/true")},
-     {run_once, INSIDE("flux submit --wait -c2 flux start "
-                       "flux submit --cc=1-4000 --wait /bin/true")},
+     {run_once, INSIDE(two_real)},
+     {run_once, INSIDE(one_real)},
      5, RATE},
     {"simulated jobs: 2 nested instances, against 1",
-     {run_once, INSIDE("flux submit --cc=1-2 --wait flux start "
-                       "--conf=fake-resources.nnodes=500 batches 1 50000")},
-     {run_once, ARGV("flux", "start", "--conf=fake-resources.nnodes=1000",
-                     "batches", "2", "50000")},
+     {run_once, INSIDE(two_simulated)},
+     {run_once, SIMULATED("flux", "2", "50000")},
      5, RATE},
 };
 

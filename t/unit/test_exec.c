@@ -91,8 +91,8 @@ static void hear(const char *topic, const char *json)
     const struct handler *handler =
         find(exec_module.handlers, topic) ?: find(exec_module.parts[0], topic);
 
-    assert_non_null(handler);
-    assert_ok(handler->handle(exec, msg, &err));
+    assert_ok(handler ? handler->handle(exec, msg, &err)
+                      : fail(&err, "no handler for %s", topic));
 }
 
 static char *take(struct strv *topics)

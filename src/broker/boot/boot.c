@@ -24,7 +24,7 @@ static int join_by_method(struct broker *broker, struct error *err)
     const struct boot_method *const *method = methods;
 
     slurm_job_limit_gpus();
-    while ((*method)->applies && !(*method)->applies())
+    while (method < &methods[ARRAY_SIZE(methods) - 1] && !(*method)->applies())
         method++;
     env_set(&broker->attrs, "broker.boot-method", (*method)->name);
     if ((*method)->join(broker, err) < 0)
