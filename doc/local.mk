@@ -64,6 +64,7 @@ MAN_PAGES = \
 
 EXTRA_DIST += $(MAN_PAGES:=.md) \
 	doc/architecture.md \
+	doc/bench.svg \
 	doc/compatibility.md \
 	doc/from-flux-core.md \
 	doc/from-mpirun.md \
