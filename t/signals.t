@@ -20,6 +20,18 @@ test_expect_success 'one SIGINT reaches every task, and gives 130' '
 	gone int
 '
 
+test_expect_success 'a command that is stuck in its complaint can be ended' '
+	mkfifo full && exec 8<>full && test_when_finished "exec 8<&-" &&
+	test_must_fail dd if=/dev/zero of=full bs=4096 oflag=nonblock &&
+	for command in "exec -n -r0" run; do
+		rm -f failing &&
+		background sh -c "exec flux $command sh -c \">failing; false\" 2>full" &&
+		eventually test -e failing &&
+		eventually sh -c "! kill -INT $! || grep -q zombie /proc/$!/status" &&
+		test_expect_code 130 wait $! || return
+	done
+'
+
 test_expect_success 'tasks that catch it keep their output and status' '
 	background flux run -N2 sh -c "
 		trap \"echo saved; exit 0\" INT; hold caught" >out &&

@@ -7,6 +7,7 @@
 static char speaker[32] = "flux";
 static const char *complaint_place;
 static const char *complaint_prelude = "";
+static void (*forewarn)(void);
 static int death_code = EXIT_FAILURE;
 
 static void say(const char *format, va_list args)
@@ -16,6 +17,8 @@ static void say(const char *format, va_list args)
         complaint_place ? xasprintf("%s: %s", complaint_place, text) : NULL;
     AUTO(free) char *line = text_printable(placed ? placed : text);
 
+    if (forewarn)
+        forewarn();
     fflush(stdout);
     fprintf(stderr, "%s%s: %s\n", complaint_prelude, speaker, line);
 }
@@ -51,6 +54,11 @@ void complain_at(const char *place)
 void complain_after(const char *prelude)
 {
     complaint_prelude = prelude;
+}
+
+void complain_forewarning(void (*callback)(void))
+{
+    forewarn = callback;
 }
 
 void die_with(int exit_code)

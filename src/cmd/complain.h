@@ -19,6 +19,9 @@ void complain_at(const char *place);
 /* Has them start with this, which is borrowed, to erase a progress bar. */
 void complain_after(const char *prelude);
 
+/* Has this called before each is written, which may block. */
+void complain_forewarning(void (*callback)(void));
+
 /* The exit code of die from now on; at first it is 1. */
 void die_with(int exit_code);
 

@@ -237,7 +237,6 @@ static void report_exception(struct attachment *attachment,
     attachment->fatal = attachment->fatal || severity == 0;
     if (attachment->cut_off)
         return;
-    relay_hurry();
     console_cook(true);
     complain("%.3fs: job.exception %s type=%s severity=%d%s%s",
              event->timestamp - attachment->origin,

@@ -9,6 +9,10 @@
 /* Most short jobs are over before they need the thread. */
 #define LATEST_START_S 0.01
 
+/* For a command that is signalled after its job, to end with the true status.
+ */
+enum { LAST_WORDS_S = 1 };
+
 /* Once started, the thread lasts as long as the process. */
 static struct {
     pthread_mutex_t lock;
@@ -60,9 +64,14 @@ static void *run(void *unused)
     signals_block((int[]){SIGWINCH, SIGCONT, 0});
     while (sigwait(&set, &signum) == 0) {
         pthread_mutex_lock(&relay.lock);
-        if (relay.callback)
+        bool over = !relay.callback;
+        if (!over)
             pass_on(signum);
         pthread_mutex_unlock(&relay.lock);
+        if (over) {
+            sleep(LAST_WORDS_S);
+            _exit(128 + signum);
+        }
     }
     return NULL;
 }
@@ -79,7 +88,7 @@ void relay_hurry(void)
 {
     pthread_t thread;
 
-    if (relay.started || !relay.callback)
+    if (relay.started || !relay.loop)
         return;
     relay.started = true;
     if ((errno = pthread_create(&thread, NULL, run, NULL)))
@@ -96,6 +105,7 @@ void relay_start(struct ev_loop *loop, relay_fn *callback, void *arg)
     relay_hold_signals();
     set_callback(callback, arg);
     relay.loop = loop;
+    complain_forewarning(relay_hurry);
     ev_timer_init(&relay.delay, on_delay, LATEST_START_S, 0);
     ev_timer_start(loop, &relay.delay);
 }

@@ -17,5 +17,6 @@ void relay_hold_signals(void);
 void relay_start(struct ev_loop *loop, relay_fn *callback, void *arg);
 void relay_hurry(void);
 
-/* Waits for a callback that is under way.  Later signals are dropped. */
+/* Waits for a callback that is under way.  A later signal ends the command,
+ * unless that exits within a second. */
 void relay_stop(void);
