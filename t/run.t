@@ -92,6 +92,13 @@ test_expect_success 'a task starts with no signal blocked or ignored' '
 		flux run sed -En "s/^Sig(Blk|Ign):\t//p" /proc/self/status
 '
 
+test_expect_success 'variables keep their order, whatever the last job had' '
+	flux run "--env=-*" --env=B=2 --env=A=1 /usr/bin/env >first &&
+	flux run "--env=-*" --env=A=1 --env=B=2 /usr/bin/env >second &&
+	prints "B=2 A=1" grep "^[AB]=" first &&
+	prints "A=1 B=2" grep "^[AB]=" second
+'
+
 test_expect_success 'the status is the worst of the tasks' '
 	test_expect_code 3 flux run -N2 -n4 sh -c "exit \$FLUX_TASK_RANK" &&
 	test_expect_code 4 flux run -N2 -n4 sh -c "exit \$((4 - FLUX_TASK_RANK))" &&

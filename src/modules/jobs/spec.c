@@ -4,6 +4,7 @@
 #include <sodium/utils.h>
 
 #include "common/base/alloc.h"
+#include "common/base/text.h"
 #include "common/format/ensemble.h"
 #include "modules/jobs/jobs.h"
 
@@ -56,12 +57,26 @@ static struct environment *find_environment(struct jobs *jobs, json_t *json)
     return environment;
 }
 
+/* Unlike json_equal, this heeds the order. */
+static bool is_same(json_t *a, json_t *b)
+{
+    void *x = json_object_iter(a), *y = json_object_iter(b);
+
+    while (x != y && x && y &&
+           streq(json_object_iter_key(x), json_object_iter_key(y)) &&
+           json_equal(json_object_iter_value(x), json_object_iter_value(y))) {
+        x = json_object_iter_next(a, x);
+        y = json_object_iter_next(b, y);
+    }
+    return x == y;
+}
+
 /* Most jobs have the environment of the one before, and comparing is quicker
  * than parsing, printing and hashing. */
 static struct environment *note_latest(struct jobs *jobs, json_t *json)
 {
     if (!jobs->latest.environment ||
-        !json_equal(jobs->latest.environment->json, json)) {
+        !is_same(jobs->latest.environment->json, json)) {
         struct environment *environment = find_environment(jobs, json);
         spec_forget_latest(jobs);
         jobs->latest.environment = environment;
