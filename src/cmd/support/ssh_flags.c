@@ -42,7 +42,7 @@ static void add_variable(struct launch_plan *plan, const char *text)
     if (strchr(text, '='))
         strv_add(&plan->variables, text);
     else if (getenv(text))
-        strv_take(&plan->variables, xasprintf("%s=%s", text, getenv(text)));
+        strv_take(&plan->variables, env_entry(text, getenv(text)));
     else
         complain("-x: %s is not set, so it is not passed on", text);
 }
