@@ -87,7 +87,7 @@ test_expect_success 'a session is stored only with pty.capture' '
 	test_expect_code 5 flux job attach $id >out &&
 	test_must_be_empty out &&
 	flux run -o pty.interactive -o pty.capture echo kept >out &&
-	flux job attach $(flux jobs -a -c1 -no {id}) | grep kept &&
+	flux job attach $(flux job last) | grep kept &&
 	flux run -o pty.interactive -o pty.capture --output=file echo both >out &&
 	grep both out && grep both file
 '

@@ -8,14 +8,10 @@ build_pmix_client
 # place: a script that prints JOB@BROKER.
 place='pmix-client; echo $FLUX_JOB_ID@$(flux getattr rank)'
 
-newest() {
-	flux jobs -a -no '{id}' --count=1
-}
-
 test_expect_success 'children that fit take unused cores, and share the output' '
 	id=$(flux submit -N1 -x pmix-client spawn 3 "$place") &&
 	prints "$id@0 $id@0 $id@0" flux job attach $id &&
-	prints $id newest
+	prints $id flux job last
 '
 
 test_expect_success 'they stay on one node if they can, and spread if they must' '
@@ -80,7 +76,7 @@ test_expect_success 'with no room the call fails, saying so, and no job is made'
 	id=$(flux submit -N1 -x pmix-client spawn 9 true) &&
 	test_expect_code 2 flux job attach $id 2>err &&
 	grep "task 0 on n0 cannot spawn 9 tasks: there is no room: the job has 3 unused" err &&
-	prints $id newest
+	prints $id flux job last
 '
 
 for size in "-N1 -x" -n1; do
@@ -146,12 +142,12 @@ test_expect_success "children have the parent's added files" '
 	show="pmix-client; cat \$FLUX_JOB_TMPDIR/cargo" &&
 	prints carried flux run -N1 -x --add-file=cargo pmix-client spawn 1 "$show" &&
 	flux run --add-file=cargo pmix-client spawn 1 "$show" &&
-	prints carried flux job attach $(newest)
+	prints carried flux job attach $(flux job last)
 '
 
 test_expect_success 'a new job says which file has its output' '
 	flux run --output="log-{{id}}" pmix-client spawn 1 "pmix-client; echo kid" &&
-	child=$(newest) && flux job attach $child >said 2>&1 &&
+	child=$(flux job last) && flux job attach $child >said 2>&1 &&
 	grep "redirected to log-$child" said && prints kid cat log-$child
 '
 
