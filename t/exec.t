@@ -42,11 +42,21 @@ test_expect_success 'the status is the worst, and failures are named' '
 '
 
 test_expect_success 'SIGINT reaches every rank' '
-	background flux exec hold interrupted &&
-	eventually has_lines 4 interrupted &&
+	background flux exec sh -c "echo up; exec hold interrupted" >up &&
+	eventually has_lines 4 up && eventually has_lines 4 interrupted &&
 	kill -INT $! &&
 	test_expect_code 130 wait $! &&
 	gone interrupted
+'
+
+test_expect_success 'even one that starts its command after the signal' '
+	slow=$(flux exec -r3 flux getattr broker.pid) &&
+	test_when_finished "kill -CONT $slow" && kill -STOP $slow &&
+	background flux exec -r0,3 sh -c "echo up; exec sleep 300" >first 2>err &&
+	eventually has_lines 1 first && kill -INT $! &&
+	eventually grep -q "rank 0 was killed" err && kill -CONT $slow &&
+	eventually grep -q "rank 3 was killed by signal 2" err &&
+	test_expect_code 130 wait $!
 '
 
 test_expect_success 'commands end when their client is killed' '

@@ -22,7 +22,8 @@ struct remote {
     struct execution *execution;
     int rank;
     uint32_t matchtag;
-    atomic_int pid; /* 0 unless it is running; the relay reads it */
+    atomic_int pid;  /* 0 unless it is running; the relay reads it */
+    atomic_int owed; /* a signal that waits for the pid; or 0 */
     bool ended;
     json_int_t input_credit;
 };
@@ -113,6 +114,19 @@ static void note_end(struct remote *remote, struct msg *response)
     read_input_if_room(execution);
 }
 
+/* Each thread calls this after it has set its half, so one of them sends it. */
+static void send_owed_signal(struct remote *remote, struct client *client)
+{
+    int pid = remote->pid, signum = pid ? atomic_exchange(&remote->owed, 0) : 0;
+
+    if (signum)
+        client_send(
+            client,
+            msg_request(remote->rank, "rexec.kill",
+                        xpack("{s:i s:i}", "pid", pid, "signum", signum)),
+            NULL, NULL);
+}
+
 static void on_news(void *arg, struct msg *response)
 {
     struct remote *remote = arg;
@@ -132,6 +146,7 @@ static void on_news(void *arg, struct msg *response)
           &err);
     if (streq(type, "started")) {
         remote->pid = pid;
+        send_owed_signal(remote, remote->execution->client);
     } else if (streq(type, "output")) {
         print_output(remote, io);
     } else if (streq(type, "finished")) {
@@ -149,15 +164,10 @@ static void relay_signal(void *arg, struct client *client, int signum)
     bool any = false;
 
     for (int i = 0; i < execution->count; i++) {
-        const struct remote *remote = &execution->remotes[i];
-        int pid = remote->pid;
-        any = any || pid;
-        if (pid)
-            client_send(
-                client,
-                msg_request(remote->rank, "rexec.kill",
-                            xpack("{s:i s:i}", "pid", pid, "signum", signum)),
-                NULL, NULL);
+        struct remote *remote = &execution->remotes[i];
+        any = any || remote->pid;
+        remote->owed = signum;
+        send_owed_signal(remote, client);
     }
     if (!any || (signum == SIGINT && ++execution->interrupts > 1))
         _exit(128 + signum);
