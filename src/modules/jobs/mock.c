@@ -87,8 +87,10 @@ struct mock *mock_start(struct module *module, struct exec_key key,
     module_send(module, exec_notice(0, "job-exec.started", key, NULL));
     ev_timer_init(&mock->timer, on_time, mock->duration, 0);
     mock->timer.data = mock;
-    if (mock->duration > 0 && !isinf(mock->duration))
+    if (mock->duration > 0 && !isinf(mock->duration)) {
+        ev_now_update(module_loop(module));
         ev_timer_start(module_loop(module), &mock->timer);
+    }
     return mock;
 }
 
