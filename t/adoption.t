@@ -19,7 +19,7 @@ crash() {
 		test_expect_code 137 await_instance
 }
 
-# through FILE: the tasks in it have ended, and their shells know.
+# through FILE: the processes in it have ended.
 through() {
 	eventually gone "$1"
 }
@@ -32,6 +32,7 @@ test_expect_success 'it keeps its cores, output and status, and reaches the new 
 	eventually has_lines 3 pids && crash && restart &&
 	alive pids && prints "RUN SCHED" flux jobs -no {state} $id $next &&
 	prints 12 flux resource list -s allocated -no {ncores} &&
+	flux job wait-event $id start &&
 	touch go && test_expect_code 5 flux job attach $id >out &&
 	prints_sorted "0 1 2 before before before" cat out && has_lines 3 pids &&
 	prints "submit validate depend priority alloc start finish release free clean" \
@@ -42,10 +43,13 @@ test_expect_success 'it keeps its cores, output and status, and reaches the new 
 	stop_instance && test ! -e "$old"
 '
 
+# A shell that has run a userrc exits, and is reaped once its result is noted.
 test_expect_success 'one that ends meanwhile is recorded, with the time that it did' '
 	begin &&
-	id=$(flux submit -t1h sh -c "echo \$\$ >pid; await-file go; echo late; exit 3") &&
-	eventually test -s pid && crash && touch go && through pid &&
+	id=$(flux submit -t1h -o userrc=/dev/null \
+		sh -c "echo \$PPID >shell; await-file go; echo late; exit 3") &&
+	eventually test -s shell && crash && touch go &&
+	eventually test ! -e /proc/$(cat shell) &&
 	back=$(date +%s.%N) && restart &&
 	test_expect_code 3 flux job attach $id >out && prints late cat out &&
 	flux jobs --json $id | jq -e ".t_cleanup < $back and .usage.max_rss > 0"

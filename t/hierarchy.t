@@ -19,7 +19,7 @@ test_expect_success 'set up two levels of instances' '
 	b=$(flux proxy $a flux alloc --bg -n2 --job-name=mid) &&
 	flux proxy $a/$b "flux run --job-name=done true &&
 		flux submit --cc=1-2 --wait-event=start --job-name=sim sleep 300 &&
-		flux submit --job-name=next true" &&
+		flux submit --job-name=next sleep 300" &&
 	plain=$(occupy --job-name=plain)
 '
 
@@ -100,7 +100,8 @@ test_expect_success 'one that cannot be reached is named, and the rest are liste
 	grep sim out && grep "$plain: cannot connect" err &&
 	test_expect_code 1 flux pstree >out 2>err &&
 	grep sim out && grep "$plain: cannot connect" err &&
-	flux job memo $plain uri=null && flux cancel $plain
+	flux job memo $plain uri=null && flux cancel $plain &&
+	flux job wait-event -q $plain clean
 '
 
 test_expect_success 'the jobs of a cancelled instance stay listed, at every level' '

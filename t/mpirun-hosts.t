@@ -17,7 +17,7 @@ test_expect_success CLUSTER 'mapping starts at the first host, wherever this one
 	prints_sorted "0:node2 1:node2 2:node0 3:node1" flux mpirun -H node2:2,localhost,node1 where &&
 	echo in | prints "in" flux mpirun -H node1 cat &&
 	prints_sorted "0:node2 1:node1" flux mpirun -H node2 where : -H node1 where &&
-	nothing_left
+	eventually nothing_left
 '
 
 test_expect_success CLUSTER 'a remote task has our variables, and gives its status' '

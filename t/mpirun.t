@@ -131,7 +131,7 @@ for mpirun in "flux mpirun" alone; do
 	test_expect_success "$mpirun: the first failure ends the job, with its status" '
 		rm -f pids &&
 		test_expect_code 3 $mpirun -np 1 hold pids : \
-			-np 1 sh -c "await-file pids; exit 3" &&
+			-np 1 sh -c "until test -s pids; do sleep 0.05; done; exit 3" &&
 		gone pids
 	'
 done

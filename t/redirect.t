@@ -5,7 +5,7 @@ test_description='Output to files, and input from them'
 rerun_inside -s3
 
 export both='echo out; echo err >&2'
-seq 300000 >numbers
+seq 1000000 1299999 >numbers # 8 bytes a line, so no write ends in mid-line
 
 test_expect_success 'both streams of all nodes go to one file, which is named' '
 	id=$(flux submit -N3 --job-name=j --output="{{name}}-{{id}}.out" sh -c "$both") &&

@@ -152,15 +152,15 @@ test_expect_success 'output of a process that outlives its task is kept' '
 
 test_expect_success 'output past the limit waits for the submitter to read it' '
 	flux submit --cc=1-1100 -o output.limit=100 --quiet --watch seq 100 2>err |
-		{ eventually no_jobs && wc -l; } >count &&
+		{ head -c1 && eventually no_jobs && cat; } | wc -l >count &&
 	prints 110000 cat count
 '
 
 test_expect_success 'a reader that stalls until its jobs have ended gets every byte' '
-	seq 50000 >lines &&
+	seq 1000000 1035999 >lines &&
 	flux submit --cc=1-20 --quiet --watch cat lines |
 		{ head -c1 && eventually no_jobs && cat; } | sort -n | uniq -c >counts &&
-	prints "50000 20" sh -c "wc -l <counts; cut -c1-7 counts | uniq | tr -d \" \""
+	prints "36000 20" sh -c "wc -l <counts; cut -c1-7 counts | uniq | tr -d \" \""
 '
 
 test_expect_success 'a job whose tasks are dead ends although its reader is stalled' '

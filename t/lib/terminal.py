@@ -15,6 +15,9 @@ split = sys.argv.index("--")
 steps, command = sys.argv[1:split], sys.argv[split + 1:]
 pid, terminal = pty.fork()
 if pid == 0:
+    modes = termios.tcgetattr(0)
+    modes[3] |= termios.NOFLSH  # or a quick answer to a key's signal may be lost
+    termios.tcsetattr(0, termios.TCSANOW, modes)
     os.execvp("env", ["env", "--default-signal", "PS1=prompt> ", *command])
 
 
