@@ -107,9 +107,15 @@ static bool read_some(struct pmi_peer *peer)
     return false;
 }
 
+/* A task that shares our core may have asked again by the time we return from
+ * answering it, and is cheapest to serve while it is still in the cache. */
 static void on_readable(struct ev_loop *loop, ev_io *reader, int events)
 {
-    read_some(reader->data);
+    enum { MOST_IN_A_ROW = 128 };
+
+    for (int i = 0; i < MOST_IN_A_ROW && ev_is_active(reader); i++)
+        if (!read_some(reader->data))
+            break;
 }
 
 bool pmi_server_drain(struct pmi_server *server, int local_index)
