@@ -15,36 +15,40 @@ enum { VALUE_BYTES = 256 };
 /* Enough to last many time slices, even at 64 tasks. */
 enum { READS_MIN = 20000 };
 
-static char *make_key(int round, int rank)
-{
-    return xasprintf("key-%d-%d", round, rank);
-}
+/* The tasks' own work should be no large part of the time. */
+struct pair {
+    char key[32], value[VALUE_BYTES + 1];
+};
 
-static char *make_value(int rank)
+static struct pair make_pair(int round, int rank)
 {
-    return xasprintf("%0*d", VALUE_BYTES, rank);
+    struct pair pair = {0};
+    int size = snprintf(pair.key, sizeof(pair.key), "key-%d-%d", round, rank);
+
+    memset(pair.value, '0', VALUE_BYTES);
+    memcpy(pair.value, pair.key, size);
+    return pair;
 }
 
 static int read_value(struct pmi_client *pmi, int round, int rank,
                       struct error *err)
 {
-    AUTO(free) char *key = make_key(round, rank);
-    AUTO(free) char *expected = make_value(rank);
-    AUTO(free) char *value = pmi_client_get(pmi, key, err);
+    struct pair theirs = make_pair(round, rank);
+    AUTO(free) char *value = pmi_client_get(pmi, theirs.key, err);
 
     if (!value)
         return -1;
-    return streq(value, expected) ? 0 : fail(err, "%s is wrong", key);
+    return streq(value, theirs.value) ? 0
+                                      : fail(err, "%s is wrong", theirs.key);
 }
 
 static int exchange(struct pmi_client *pmi, int round, int peers,
                     struct error *err)
 {
     int rank = pmi_client_rank(pmi), size = pmi_client_size(pmi);
-    AUTO(free) char *key = make_key(round, rank);
-    AUTO(free) char *value = make_value(rank);
+    struct pair ours = make_pair(round, rank);
 
-    if (pmi_client_put(pmi, key, value, err) < 0 ||
+    if (pmi_client_put(pmi, ours.key, ours.value, err) < 0 ||
         pmi_client_barrier(pmi, err) < 0)
         return -1;
     for (int i = 1; i <= peers; i++)

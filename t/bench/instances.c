@@ -46,7 +46,7 @@ static const struct row pmi[] = {
     {"PMI, all read all: 640 tasks, against 64",
      {NULL, EXCHANGE("640", "all")},
      {NULL, EXCHANGE("64", "all")},
-     3, TIME, 1},
+     5, TIME, 1},
     {"PMI, all read one: 640 tasks, against 64",
      {NULL, EXCHANGE("640", "next")},
      {NULL, EXCHANGE("64", "next")},

@@ -130,15 +130,17 @@ bool measure(const struct row *row)
         return true;
     AUTO(free) double *work = xcalloc(row->rounds, sizeof(double));
     AUTO(free) double *reference = xcalloc(row->rounds, sizeof(double));
+    AUTO(free) double *ratios = xcalloc(row->rounds, sizeof(double));
+    bool rate = row->ratio_of == RATE;
 
     for (int i = 0; i < row->rounds; i++) {
         work[i] = time_once(&row->work);
         reference[i] = time_once(&row->reference);
+        ratios[i] = rate ? reference[i] / work[i] : work[i] / reference[i];
     }
     double ours = median(work, row->rounds);
     double theirs = median(reference, row->rounds);
-    bool rate = row->ratio_of == RATE;
-    double ratio = rate ? theirs / ours : ours / theirs;
+    double ratio = median(ratios, row->rounds);
     bool met = row->target == 0 ||
                (rate ? ratio >= row->target : ratio <= row->target);
 

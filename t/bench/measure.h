@@ -1,5 +1,6 @@
 /* measure.h - times some work beside its reference, and prints the ratio.
- * The two take turns, so that a busy moment of the machine falls on both. */
+ * The two take turns, and each round has its own ratio, so that a busy spell of
+ * the machine falls on both.  The median of those is the result. */
 #pragma once
 
 #include <stdbool.h>

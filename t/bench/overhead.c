@@ -46,7 +46,7 @@ int main(void)
         {"4,000 real jobs, against a posix_spawn loop",
          {run_once, ARGV("flux", "submit", "--cc=1-4000", "--wait", "/bin/true")},
          {run_spawn_loop, ARGV("/bin/true", cores)},
-         5, RATE, 0.5, 0.85},
+         11, RATE, 0.5, 0.85},
         {"169 MB of output, against hydra",
          {run_into_cat, ARGV("flux", "run", "seq", "20000000")},
          {run_into_cat, ARGV(HYDRA, "seq", "20000000")},

@@ -11,7 +11,7 @@ static const struct row rows[] = {
     {"statedir: 4,000 jobs, against none",
      {run_once, ARGV("flux", "start", "-Sstatedir=ensemble", ENSEMBLE)},
      {run_once, ARGV("flux", "start", ENSEMBLE)},
-     5,
+     11,
      RATE,
      0.7},
     {"statedir: restart, 1,000,000 jobs and 0",
