@@ -3,14 +3,18 @@
 #include <fcntl.h>
 
 #include "common/base/alloc.h"
+#include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/format/jobid.h"
+
+enum { SHED_STEP_BYTES = 4 << 20, SHED_BYTES = 4 * SHED_STEP_BYTES };
 
 struct spools {
     char *dir;
     json_t *unsynced; /* paths, as its keys; NULL unless they are durable */
     json_int_t open_id;
     int fd;
+    double shed_due;
 };
 
 struct spools *spools_create(const char *dir, bool durable)
@@ -38,6 +42,20 @@ static char *path_of(const struct spools *spools, const struct work *work)
 void spools_rest(struct spools *spools)
 {
     auto_fd(&spools->fd);
+}
+
+/* Keeps a flood from filling the memory that jobs could use: one call sends the
+ * latest bytes to the disk, and a later one frees their pages.  A slow disk can
+ * make the call wait, and then gets fewer, so that it does not slow the job. */
+static void shed(struct spools *spools, off_t from, off_t to)
+{
+    double began = clock_steady();
+
+    if (to < SHED_BYTES || from / SHED_STEP_BYTES == to / SHED_STEP_BYTES ||
+        began < spools->shed_due)
+        return;
+    posix_fadvise(spools->fd, to - SHED_BYTES, SHED_BYTES, POSIX_FADV_DONTNEED);
+    spools->shed_due = began + 4 * (clock_steady() - began);
 }
 
 /* A batch tends to append to one spool many times, so that stays open. */
@@ -68,6 +86,7 @@ int spools_append(struct spools *spools, const struct work *work,
             return fail_code(err, errno, "cannot write %s: %m", path);
         done += count;
     }
+    shed(spools, work->offset, work->offset + (off_t)blob_size(bulk));
     return 0;
 }
 
