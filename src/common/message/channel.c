@@ -11,6 +11,8 @@
 /* Most channels only ever carry small messages, so reads start small. */
 enum { FIRST_READ_BYTES = 8 << 10, MOST_READ_BYTES = 256 << 10 };
 
+enum { SOCKET_BYTES = 1 << 20 };
+
 #define TURN_SECONDS 0.05
 
 struct channel {
@@ -171,6 +173,9 @@ struct channel *channel_create(struct ev_loop *loop, int fd,
                                 .ops = ops,
                                 .arg = arg};
     fcntl(fd, F_SETFL, O_NONBLOCK);
+    if (!ops->limit_bytes) /* or a flood would go in many small pieces */
+        setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BYTES},
+                   sizeof(int));
     ev_io_init(&channel->reader, on_readable, fd, EV_READ);
     ev_io_init(&channel->writer, on_writable, fd, EV_WRITE);
     ev_timer_init(&channel->next_turn, on_next_turn, 0, 0);
