@@ -1,11 +1,13 @@
 /* exchange - a PMI exchange, timed from within so that starting the tasks is no
  * part of it.  Each task puts one value, and after a barrier reads those of all
  * the tasks, or only the next one's.  Task 0 prints the seconds that this took
- * for each 1000 values read.  With "once" there is one barrier, and no timing.
+ * for each 1000 values read: by the clock, or with "cpu" in the CPU time of its
+ * broker and shells.  With "once" there is one barrier, and no timing.
  *
- * usage: exchange all|next|once */
+ * usage: exchange all|next|once [cpu] */
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
+#include "common/base/process.h"
 #include "common/base/text.h"
 #include "common/pmi/client.h"
 
@@ -57,14 +59,34 @@ static int exchange(struct pmi_client *pmi, int round, int peers,
     return 0;
 }
 
-static int measure(struct pmi_client *pmi, bool all, struct error *err)
+/* Of the job shell, the warm shell and the broker. */
+static double ancestors_cpu_time(void)
+{
+    pid_t pid = getpid();
+    double sum = 0;
+
+    for (int i = 0; i < 3; i++) {
+        struct timespec used;
+        clockid_t clock;
+
+        pid = process_look_up(pid).parent;
+        if (clock_getcpuclockid(pid, &clock) != 0 ||
+            clock_gettime(clock, &used) < 0)
+            abort();
+        sum += (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+    }
+    return sum;
+}
+
+static int measure(struct pmi_client *pmi, bool all, double (*now)(void),
+                   struct error *err)
 {
     int size = pmi_client_size(pmi), peers = all ? size : 1;
     double reads = 0;
 
     if (pmi_client_barrier(pmi, err) < 0) /* all have started */
         return -1;
-    double began = clock_steady();
+    double began = pmi_client_rank(pmi) == 0 ? now() : 0;
     for (int round = 0; reads < READS_MIN; round++) {
         if (exchange(pmi, round, peers, err) < 0)
             return -1;
@@ -73,7 +95,7 @@ static int measure(struct pmi_client *pmi, bool all, struct error *err)
     if (pmi_client_barrier(pmi, err) < 0) /* all have read */
         return -1;
     if (pmi_client_rank(pmi) == 0)
-        printf("%f\n", (clock_steady() - began) / reads * 1000);
+        printf("%f\n", (now() - began) / reads * 1000);
     return pmi_client_barrier(pmi, err); /* none exits on the clock */
 }
 
@@ -82,10 +104,13 @@ int main(int argc, char **argv)
     struct error err;
     AUTO(pmi_client) struct pmi_client *pmi = pmi_client_create(-1, &err);
     const char *mode = argc > 1 ? argv[1] : "";
+    double (*now)(void) =
+        argc > 2 && streq(argv[2], "cpu") ? ancestors_cpu_time : clock_steady;
 
     if (!pmi ||
-        (streq(mode, "once") ? exchange(pmi, 0, 1, &err)
-                             : measure(pmi, streq(mode, "all"), &err)) < 0 ||
+        (streq(mode, "once")
+             ? exchange(pmi, 0, 1, &err)
+             : measure(pmi, streq(mode, "all"), now, &err)) < 0 ||
         pmi_client_finalize(pmi, &err) < 0) {
         fprintf(stderr, "exchange: %s\n", err.text);
         return EXIT_FAILURE;

@@ -9,9 +9,11 @@
 #define SIMULATED(flux, batches, jobs)                                         \
     ARGV(flux, "start", "--conf=fake-resources.nnodes=1000", "batches",        \
          batches, jobs)
-#define EXCHANGE(tasks, readers)                                               \
+#define EXCHANGE(tasks, ...)                                                   \
     ARGV("env", "HWLOC_SYNTHETIC=core:160 pu:1", "flux", "start", "-s4",       \
-         "flux", "run", "-N4", "-n", tasks, "exchange", readers)
+         "flux", "run", "-N4", "-n", tasks, "exchange", __VA_ARGS__)
+#define HYDRA_EXCHANGE(tasks, readers)                                         \
+    ARGV("mpiexec.hydra", "-n", tasks, "exchange", readers)
 #define INSIDE(script) ARGV("flux", "start", "sh", "-ec", script)
 
 // clang-format off
@@ -42,15 +44,33 @@ static const struct row simulated[] = {
      5, RATE, 0.85, 1},
 };
 
+/* By the clock, most of the time is the tasks' own, and that grows once they are
+ * too many for a few cores' caches, under any launcher. */
 static const struct row pmi[] = {
-    {"PMI, all read all: 640 tasks, against 64",
+    {"PMI, all read all: CPU at 640 tasks, against 64",
+     {NULL, EXCHANGE("640", "all", "cpu")},
+     {NULL, EXCHANGE("64", "all", "cpu")},
+     5, TIME, 1},
+    {"PMI, all read one: CPU at 640 tasks, against 64",
+     {NULL, EXCHANGE("640", "next", "cpu")},
+     {NULL, EXCHANGE("64", "next", "cpu")},
+     5, TIME, 1},
+    {"PMI, all read all, by the clock",
      {NULL, EXCHANGE("640", "all")},
      {NULL, EXCHANGE("64", "all")},
-     5, TIME, 1},
-    {"PMI, all read one: 640 tasks, against 64",
+     3, TIME},
+    {"PMI, all read one, by the clock",
      {NULL, EXCHANGE("640", "next")},
      {NULL, EXCHANGE("64", "next")},
-     5, TIME, 1},
+     3, TIME},
+    {"PMI, all read all, by the clock, under hydra",
+     {NULL, HYDRA_EXCHANGE("640", "all")},
+     {NULL, HYDRA_EXCHANGE("64", "all")},
+     3, TIME},
+    {"PMI, all read one, by the clock, under hydra",
+     {NULL, HYDRA_EXCHANGE("640", "next")},
+     {NULL, HYDRA_EXCHANGE("64", "next")},
+     3, TIME},
 };
 
 static char executor[] =
