@@ -142,7 +142,8 @@ struct worker *worker_create(struct ev_loop *loop, const char *dir,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .wake = PTHREAD_COND_INITIALIZER};
     ev_idle_init(&worker->hand_over, on_hand_over);
-    ev_set_priority(&worker->hand_over, EV_MINPRI); /* after replies go out */
+    if (!durable) /* nothing waits for the commit, so replies go out first */
+        ev_set_priority(&worker->hand_over, EV_MINPRI);
     ev_async_init(&worker->finished, on_finished);
     worker->hand_over.data = worker->finished.data = worker;
     ev_async_start(loop, &worker->finished);
