@@ -22,8 +22,8 @@ struct remote {
     struct execution *execution;
     int rank;
     uint32_t matchtag;
-    atomic_int pid;  /* 0 unless it is running; the relay reads it */
-    atomic_int owed; /* a signal that waits for the pid; or 0 */
+    atomic_int pid;   /* 0 unless it is running; the relay reads it */
+    atomic_uint owed; /* a bit for each signal that waits for the pid */
     bool ended;
     json_int_t input_credit;
 };
@@ -114,17 +114,19 @@ static void note_end(struct remote *remote, struct msg *response)
     read_input_if_room(execution);
 }
 
-/* Each thread calls this after it has set its half, so one of them sends it. */
-static void send_owed_signal(struct remote *remote, struct client *client)
+/* Each thread calls this after it has set its half, so one of them sends. */
+static void send_owed_signals(struct remote *remote, struct client *client)
 {
-    int pid = remote->pid, signum = pid ? atomic_exchange(&remote->owed, 0) : 0;
+    int pid = remote->pid;
+    unsigned owed = pid ? atomic_exchange(&remote->owed, 0) : 0;
 
-    if (signum)
-        client_send(
-            client,
-            msg_request(remote->rank, "rexec.kill",
-                        xpack("{s:i s:i}", "pid", pid, "signum", signum)),
-            NULL, NULL);
+    for (int signum = 1; owed >>= 1; signum++)
+        if (owed & 1)
+            client_send(
+                client,
+                msg_request(remote->rank, "rexec.kill",
+                            xpack("{s:i s:i}", "pid", pid, "signum", signum)),
+                NULL, NULL);
 }
 
 static void on_news(void *arg, struct msg *response)
@@ -146,7 +148,7 @@ static void on_news(void *arg, struct msg *response)
           &err);
     if (streq(type, "started")) {
         remote->pid = pid;
-        send_owed_signal(remote, remote->execution->client);
+        send_owed_signals(remote, remote->execution->client);
     } else if (streq(type, "output")) {
         print_output(remote, io);
     } else if (streq(type, "finished")) {
@@ -166,8 +168,8 @@ static void relay_signal(void *arg, struct client *client, int signum)
     for (int i = 0; i < execution->count; i++) {
         struct remote *remote = &execution->remotes[i];
         any = any || remote->pid;
-        remote->owed = signum;
-        send_owed_signal(remote, client);
+        remote->owed |= 1U << signum;
+        send_owed_signals(remote, client);
     }
     if (!any || (signum == SIGINT && ++execution->interrupts > 1))
         _exit(128 + signum);
