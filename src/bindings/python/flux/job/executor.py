@@ -75,6 +75,8 @@ class FluxExecutor:
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Take no more jobs.  cancel_futures drops those not yet submitted."""
+        if os.getpid() != self._pid:
+            return  # the thread and its locks are the parent's
         with self._lock:
             self._shut_down = True
         self._thread.close(cancel_futures)
