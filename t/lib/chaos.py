@@ -132,16 +132,18 @@ class Cluster:
         return contextlib.nullcontext()
 
     def kill_warm_shell(self, _):
-        warm = set(processes("-x", "flux-shell")) - set(self.job_shells())
-        return self.kill_one(sorted(warm))
+        return self.kill_one(self.shells(lambda pid, parent, sid: pid == sid))
 
     def kill_job_shell(self, _):
-        return self.kill_one(self.job_shells())
+        return self.kill_one(self.shells(lambda pid, parent, sid: parent == sid))
 
-    def job_shells(self):
-        shells = processes("-x", "flux-shell")
-        return processes("-x", "flux-shell", "-P",
-                         ",".join(map(str, shells or [0])))
+    def shells(self, wanted):
+        """A task has their name too, until its exec.  A warm shell leads its
+        session, and job shells are its children."""
+        found = sp.run(["ps", "-C", "flux-shell", "-o", "state=,pid=,ppid=,sid="],
+                       text=True, stdout=sp.PIPE, check=False).stdout
+        return [int(ids[0]) for state, *ids in map(str.split, found.splitlines())
+                if state != "Z" and wanted(*ids)]
 
 
 class Workload:
