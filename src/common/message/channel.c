@@ -77,6 +77,19 @@ static void watch_input(struct channel *channel)
         ev_timer_start(channel->loop, &channel->next_turn);
 }
 
+static void write_some(struct channel *channel)
+{
+    struct buffer *out = &channel->out;
+    ssize_t count = send(channel->fd, out->data, out->size, MSG_NOSIGNAL);
+
+    if (count >= 0) {
+        buffer_consume(out, count);
+    } else if (errno != EAGAIN && errno != EINTR) {
+        channel->deaf = true; /* the reader reports it, after what is left */
+        buffer_clear(out);
+    }
+}
+
 static void deliver_all(struct channel *channel)
 {
     double deadline =
@@ -104,6 +117,9 @@ static void deliver_all(struct channel *channel)
         report_closed(channel, &why);
         return;
     }
+    /* The asker's answers go ahead of what other channels now have to send. */
+    if (channel->out.size > 0 && !ev_is_active(&channel->writer))
+        write_some(channel);
     channel->backlog = size > 0 && channel->in.size > 0;
     watch_input(channel);
     report_change(channel);
@@ -126,19 +142,6 @@ static void on_readable(struct ev_loop *loop, ev_io *reader, int events)
     } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
         report_closed(channel,
                       &(struct error){ECONNRESET, "the connection was closed"});
-    }
-}
-
-static void write_some(struct channel *channel)
-{
-    struct buffer *out = &channel->out;
-    ssize_t count = send(channel->fd, out->data, out->size, MSG_NOSIGNAL);
-
-    if (count >= 0) {
-        buffer_consume(out, count);
-    } else if (errno != EAGAIN && errno != EINTR) {
-        channel->deaf = true; /* the reader reports it, after what is left */
-        buffer_clear(out);
     }
 }
 
