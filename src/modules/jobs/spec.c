@@ -13,6 +13,7 @@ struct environment {
     int references;
     struct digest digest;
     json_t *json;
+    bool checked;
     UT_hash_handle hh;
 };
 
@@ -124,6 +125,21 @@ struct spec *spec_create(struct jobs *jobs, json_t *json, struct error *err)
                         invocation->environment);
     }
     return STEAL(spec);
+}
+
+int spec_check_invocation(const struct spec *spec, struct error *err)
+{
+    AUTO(invocation) struct invocation decoded = {0};
+    struct invocation_json json = spec->parsed.invocation;
+    struct environment *shared = json.raw ? NULL : spec->environment;
+
+    if (shared && shared->checked)
+        json.environment = NULL;
+    if (invocation_decode(&decoded, json, err) < 0)
+        return -1;
+    if (shared)
+        shared->checked = true;
+    return 0;
 }
 
 struct spec *spec_load(struct jobs *jobs, json_t *body, json_t *environment,

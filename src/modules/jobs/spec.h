@@ -35,6 +35,9 @@ json_t *spec_parse_environment(struct jobs *jobs, struct blob *text,
                                struct error *err);
 void spec_forget_latest(struct jobs *jobs);
 
+/* Fails unless a shell could decode its command and its environment. */
+int spec_check_invocation(const struct spec *spec, struct error *err);
+
 /* Both accept NULL. */
 struct spec *spec_ref(struct spec *spec);
 void spec_unref(struct spec *spec);

@@ -320,7 +320,6 @@ static int check(struct jobs *jobs, struct submission *submission,
                  struct error *err)
 {
     AUTO(json) json_t *jobspec = STEAL(submission->jobspec);
-    AUTO(invocation) struct invocation invocation = {0};
 
     if (jobs->closing)
         return fail_code(err, ESHUTDOWN, "the instance is shutting down");
@@ -335,8 +334,7 @@ static int check(struct jobs *jobs, struct submission *submission,
         lifetime_check(jobs, submission->spec->parsed.demand.duration, err) <
             0 ||
         !(submission->unmet = depend_decode(&submission->spec->parsed, err)) ||
-        invocation_decode(&invocation, submission->spec->parsed.invocation,
-                          err) < 0)
+        spec_check_invocation(submission->spec, err) < 0)
         return -1;
     if (json_object_size(submission->unmet) * idset_count(&submission->copies) >
         DEPENDENCIES_MAX)
