@@ -56,6 +56,7 @@ struct jobs {
     struct {
         struct environment *environment;
         struct blob *text; /* if it came as that */
+        struct spec *spec; /* see spec_share */
     } latest;
     struct output *outputs;
     struct errand *errands;

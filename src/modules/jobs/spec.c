@@ -87,6 +87,7 @@ static struct environment *note_latest(struct jobs *jobs, json_t *json)
 
 void spec_forget_latest(struct jobs *jobs)
 {
+    spec_unref(STEAL(jobs->latest.spec));
     unref_environment(STEAL(jobs->latest.environment));
     blob_unref(STEAL(jobs->latest.text));
 }
@@ -125,6 +126,20 @@ struct spec *spec_create(struct jobs *jobs, json_t *json, struct error *err)
                         invocation->environment);
     }
     return STEAL(spec);
+}
+
+struct spec *spec_share(struct jobs *jobs, json_t *json, struct error *err)
+{
+    struct spec *spec = jobs->latest.spec;
+
+    if (spec && json_equal(spec->json, json) &&
+        is_same(spec->parsed.invocation.environment,
+                json_path_get(json, "attributes.system.environment")))
+        return spec_ref(spec);
+    spec = spec_create(jobs, json, err);
+    spec_unref(jobs->latest.spec);
+    jobs->latest.spec = spec_ref(spec);
+    return spec;
 }
 
 int spec_check_invocation(const struct spec *spec, struct error *err)

@@ -26,6 +26,9 @@ struct spec {
 /* Keeps json, and may change it, so nobody else may go on using it. */
 struct spec *spec_create(struct jobs *jobs, json_t *json, struct error *err);
 
+/* The same, or else the one that it last returned, if that is equal. */
+struct spec *spec_share(struct jobs *jobs, json_t *json, struct error *err);
+
 /* From the two documents in the store; environment may be NULL. */
 struct spec *spec_load(struct jobs *jobs, json_t *body, json_t *environment,
                        struct error *err);

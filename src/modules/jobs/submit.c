@@ -327,7 +327,7 @@ static int check(struct jobs *jobs, struct submission *submission,
         return fail(err, "the urgency must be from %d to %d", URGENCY_HOLD,
                     URGENCY_MAX);
     if (queues_admit(jobs, jobspec, err) < 0 ||
-        !(submission->spec = spec_create(jobs, jobspec, err)) ||
+        !(submission->spec = spec_share(jobs, jobspec, err)) ||
         check_retry(&submission->spec->parsed, err) < 0 ||
         mock_check(&submission->spec->parsed,
                    idset_next(&submission->copies, IDSET_NONE), err) < 0 ||
