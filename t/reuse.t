@@ -41,7 +41,24 @@ test_expect_success 'the job folder is always empty and private' '
 	flux run sh -c "touch \$FLUX_JOB_TMPDIR/.left" &&
 	prints 700 flux run sh -c "$look" &&
 	flux run sh -c "chmod 777 \$FLUX_JOB_TMPDIR" &&
+	prints 700 flux run sh -c "$look" &&
+	flux submit --cc=1-200 --quiet --wait -N1 -x true &&
+	flux run sh -c "touch -r \$FLUX_JOB_TMPDIR was && touch \$FLUX_JOB_TMPDIR/.left &&
+		sleep 0.05 && touch -r was \$FLUX_JOB_TMPDIR" &&
 	prints 700 flux run sh -c "$look"
+'
+
+test_expect_success 'equal jobs keep their jobspec through an update and a purge' '
+	start_instance &&
+	first=$(flux submit -t1m --urgency=hold true) &&
+	second=$(flux submit -t1m --urgency=hold true) &&
+	flux update $first duration=2m &&
+	prints "120.0 60.0" flux jobs -no {duration} $first $second &&
+	flux cancel $first $second && flux queue drain &&
+	flux job purge --force --num-limit=0 &&
+	id=$(flux submit -t1m true) && flux job status $id &&
+	flux job info $id jobspec >spec &&
+	jq -e ".attributes.system | .duration == 60 and .environment.PATH" spec
 '
 
 test_expect_success 'descriptors do not pile up, and the directory is let go' '

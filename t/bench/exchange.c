@@ -73,7 +73,7 @@ static double ancestors_cpu_time(void)
         if (clock_getcpuclockid(pid, &clock) != 0 ||
             clock_gettime(clock, &used) < 0)
             abort();
-        sum += (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+        sum += timespec_seconds(used);
     }
     return sum;
 }

@@ -1,8 +1,19 @@
 /* clock.h - the time in seconds. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/time.h>
 #include <time.h>
+
+static inline double timespec_seconds(struct timespec time)
+{
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static inline bool timespec_equal(struct timespec a, struct timespec b)
+{
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
 
 /* Since the epoch, in whole microseconds, which a double prints exactly. */
 static inline double clock_wall(void)
@@ -18,7 +29,7 @@ static inline double clock_steady(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return timespec_seconds(now);
 }
 
 static inline double timeval_seconds(struct timeval time)

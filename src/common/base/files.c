@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
+#include "common/base/clock.h"
 #include "common/base/env.h"
 #include "common/base/text.h"
 
@@ -101,4 +102,11 @@ int files_sync(const char *path, struct error *err)
     if (fd < 0 || (fdatasync(fd) < 0 && errno != EINVAL))
         return fail_code(err, errno, "cannot sync %s: %m", path);
     return 0;
+}
+
+bool files_time_is_settled(struct timespec changed)
+{
+    double age = clock_wall() - timespec_seconds(changed);
+
+    return age > (changed.tv_nsec ? 0.05 : 2);
 }

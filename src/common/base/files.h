@@ -1,6 +1,9 @@
 /* files.h - files and folders. */
 #pragma once
 
+#include <stdbool.h>
+#include <time.h>
+
 #include "common/base/error.h"
 
 /* Removes path and all below it, without following links or leaving its file
@@ -23,3 +26,7 @@ char *files_ensure_lasting_dir(const char *path, struct error *err);
 
 /* Puts a file's bytes, or a folder's names, on the disk. */
 int files_sync(const char *path, struct error *err);
+
+/* A file's times move in ticks, on some file systems of whole seconds.  Until
+ * the tick of its last change is over, another change might not show. */
+bool files_time_is_settled(struct timespec changed);

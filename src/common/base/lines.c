@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/base/auto.h"
 #include "common/base/spares.h"
 
 enum { READ_BYTES = 64 << 10, PIPE_MAX_BYTES = 1 << 20 };
@@ -26,6 +27,10 @@ static void hand_on(struct lines *lines, size_t size)
 static void end(struct lines *lines)
 {
     hand_on(lines, lines->held.size);
+    if (lines->loop) {
+        ev_io_stop(lines->loop, &lines->reader);
+        spares_discard(&lines->reader.fd);
+    }
     lines_close(lines);
     lines->callback(lines->arg, NULL, 0);
 }
@@ -141,7 +146,7 @@ void lines_close(struct lines *lines)
         return;
     ev_io_stop(lines->loop, &lines->reader);
     ev_timer_stop(lines->loop, &lines->idle);
-    close(lines->reader.fd);
+    auto_fd(&lines->reader.fd);
     buffer_clear(&lines->held);
     lines->loop = NULL;
 }

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MOST_SPARES = 3 };
+enum { MOST_SPARES = 3, MOST_SPENT = 4 };
 
 struct stock {
     int (*make)(int ends[2]);
@@ -25,6 +25,11 @@ static int make_sockets(int ends[2])
 
 static struct stock pipes = {make_pipe, 3}, sockets = {make_sockets, 1};
 
+static struct {
+    int room, count; /* a process that never restocks has no room */
+    int fds[MOST_SPENT];
+} spent;
+
 static void restock(struct stock *stock)
 {
     while (stock->count < stock->wanted &&
@@ -42,6 +47,9 @@ static int take(struct stock *stock, int ends[2])
 
 void spares_restock(void)
 {
+    spent.room = MOST_SPENT;
+    while (spent.count > 0)
+        close(spent.fds[--spent.count]);
     restock(&sockets); /* first, since sh can use PMI_FD only below 10 */
     restock(&pipes);
 }
@@ -54,4 +62,13 @@ int spares_take_pipe(int ends[2])
 int spares_take_sockets(int ends[2])
 {
     return take(&sockets, ends);
+}
+
+void spares_discard(int *fd)
+{
+    if (*fd >= 0 && spent.count < spent.room)
+        spent.fds[spent.count++] = *fd;
+    else if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
 }

@@ -248,7 +248,8 @@ static int clear(const struct hook_call *call, struct error *err)
     struct input *input = call->state;
 
     for (int i = 0; i < input->count; i++) {
-        close_sink(&input->sinks[i]);
+        ev_io_stop(call->shell->loop, &input->sinks[i].writer);
+        spares_discard(&input->sinks[i].writer.fd);
         ev_timer_stop(call->shell->loop, &input->sinks[i].retype);
     }
     free(input->sinks);

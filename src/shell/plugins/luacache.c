@@ -8,6 +8,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
+#include "common/base/files.h"
 
 struct entry {
     char *path;
@@ -30,19 +31,7 @@ static bool news;
 static bool is_same(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino &&
-           a->st_size == b->st_size && a->st_ctim.tv_sec == b->st_ctim.tv_sec &&
-           a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
-}
-
-/* A file's time moves in ticks, on some file systems of whole seconds.  Until
- * the tick of its last change is over, another change might not show. */
-static bool is_settled(const struct stat *file)
-{
-    struct timespec changed = file->st_ctim;
-    double age =
-        clock_wall() - (double)changed.tv_sec - (double)changed.tv_nsec / 1e9;
-
-    return age > (changed.tv_nsec ? 0.05 : 2);
+           a->st_size == b->st_size && timespec_equal(a->st_ctim, b->st_ctim);
 }
 
 static int append(lua_State *lua, const void *data, size_t size, void *code)
@@ -95,8 +84,8 @@ bool luacache_load(lua_State *lua, const char *path)
 {
     struct entry *entry;
     struct stat file;
-    bool keep =
-        stat(path, &file) == 0 && S_ISREG(file.st_mode) && is_settled(&file);
+    bool keep = stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+                files_time_is_settled(file.st_ctim);
 
     HASH_FIND_STR(entries, path, entry);
     bool kept = keep && entry && is_same(&entry->file, &file);
@@ -125,7 +114,7 @@ static bool stat_folder(const char *pattern, struct stat *folder)
     const char *path = dirname(copy);
 
     return !strpbrk(path, "*?[\\") && stat(path, folder) == 0 &&
-           is_settled(folder);
+           files_time_is_settled(folder->st_ctim);
 }
 
 void luacache_glob(lua_State *lua, const char *pattern)

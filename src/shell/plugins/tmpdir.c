@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
+#include "common/base/clock.h"
 #include "common/base/files.h"
 #include "shell/plugin.h"
 
@@ -42,21 +43,38 @@ static int make(const struct hook_call *call, struct error *err)
     return 0;
 }
 
-static bool is_as_made(const struct tmpdir *tmpdir)
+/* It need not be listed again until a name is added to it. */
+static bool is_empty(const char *path, const struct stat *now)
 {
-    const struct stat *made = &tmpdir->as_made;
-    struct stat now;
-    DIR *dir;
+    static struct stat listed;
+    bool settled = files_time_is_settled(now->st_mtim);
     int entries = 0;
 
-    if (lstat(tmpdir->path, &now) < 0 || now.st_ino != made->st_ino ||
-        now.st_mode != made->st_mode || now.st_gid != made->st_gid ||
-        !(dir = opendir(tmpdir->path)))
+    if (now->st_ino == listed.st_ino &&
+        timespec_equal(now->st_mtim, listed.st_mtim))
+        return true;
+    DIR *dir = opendir(path);
+    if (!dir)
         return false;
     while (entries <= 2 && readdir(dir))
         entries++;
     closedir(dir);
-    return entries == 2; /* "." and ".." */
+    if (entries != 2) /* "." and ".." */
+        return false;
+    if (settled)
+        listed = *now;
+    return true;
+}
+
+static bool is_as_made(const struct tmpdir *tmpdir)
+{
+    const struct stat *made = &tmpdir->as_made;
+    struct stat now;
+
+    return lstat(tmpdir->path, &now) == 0 && now.st_ino == made->st_ino &&
+           now.st_mode == made->st_mode && now.st_gid == made->st_gid &&
+           timespec_equal(now.st_ctim, made->st_ctim) &&
+           is_empty(tmpdir->path, &now);
 }
 
 static int remove_it(const struct hook_call *call, struct error *err)
