@@ -32,7 +32,7 @@ static bool stock(char *flux)
         {"simulated jobs, against flux-core",
          {NULL, SIMULATED("flux", "1", "50000")},
          {NULL, SIMULATED(flux, "1", "1000")},
-         1, RATE, 200, 1000},
+         5, RATE, 200, 1000},
     };
     return measure_all(rows, ARRAY_SIZE(rows));
 }
