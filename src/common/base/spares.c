@@ -5,6 +5,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/base/auto.h"
+
 enum { MOST_SPARES = 3, MOST_SPENT = 4 };
 
 struct stock {
@@ -66,9 +68,9 @@ int spares_take_sockets(int ends[2])
 
 void spares_discard(int *fd)
 {
-    if (*fd >= 0 && spent.count < spent.room)
+    if (*fd >= 0 && spent.count < spent.room) {
         spent.fds[spent.count++] = *fd;
-    else if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
+        *fd = -1;
+    }
+    auto_fd(fd);
 }
