@@ -88,6 +88,7 @@ SYSTEM_TESTS += \
 	t/mpirun.t \
 	t/cgroup.t \
 	t/full-disk.t \
+	t/shortlist.t \
 	t/state-folder.t \
 	t/submit-key.t \
 	t/bad-input.t \

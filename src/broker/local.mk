@@ -89,6 +89,7 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/jobs/restore.c \
 	src/modules/jobs/reunion.c src/modules/jobs/reunion.h \
 	src/modules/jobs/run.c src/modules/jobs/run.h \
+	src/modules/jobs/shortlist.c src/modules/jobs/shortlist.h \
 	src/modules/jobs/spawn.c \
 	src/modules/jobs/spec.c src/modules/jobs/spec.h \
 	src/modules/jobs/step.c \
@@ -142,9 +143,10 @@ src_broker_libbroker_a_SOURCES = \
 	src/modules/store/database.c src/modules/store/database.h \
 	src/modules/store/mark.c src/modules/store/mark.h \
 	src/modules/store/schema.c src/modules/store/schema.h \
+	src/modules/store/slate.c src/modules/store/slate.h \
 	src/modules/store/spools.c src/modules/store/spools.h \
 	src/modules/store/store.c \
-	src/modules/store/work.h \
+	src/modules/store/work.c src/modules/store/work.h \
 	src/modules/store/worker.c src/modules/store/worker.h
 
 BROKER_LIBS = src/broker/libbroker.a $(QUICK_LIBS) \

@@ -54,7 +54,8 @@ static bool may_fail(const struct sim_job *job)
             return true;
         began = attempt->ranks && attempt->started == attempt->ranks;
     }
-    return job->cancelled || job->bad_attempts > job->retries || !began;
+    return job->cancelled || job->bad_attempts > job->retries ||
+           (!began && sim.harmed);
 }
 
 void sim_audit_record(const struct sim_job *job, const char *eventlog,

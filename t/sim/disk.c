@@ -3,14 +3,17 @@
  *
  * A batch is committed some time after it is handed over, and answered later
  * still.  A crash loses one that is not committed, except perhaps for what it
- * has appended to the spools. */
+ * has appended to the spools.  The slate is real too, in memory.  It outlasts a
+ * crash, but a power cut may take any of its end. */
 #include <assert.h>
 #include <sqlite3.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <utlist.h>
 
 #include "common/base/buffer.h"
 #include "common/base/files.h"
+#include "common/base/process.h"
 #include "modules/store/clerk.h"
 #include "modules/store/database.h"
 #include "modules/store/spools.h"
@@ -20,6 +23,7 @@
 struct worker {
     struct ev_loop *loop;
     struct worker_hooks hooks;
+    struct clerk *clerk;
     struct work *waiting, *batch;
     bool committed;
     ev_timer timer;
@@ -33,9 +37,13 @@ struct spools {
 };
 
 /* All seeds share these, since parsing the SQL costs half as much as a seed. */
-static struct clerk *clerk;
+static struct database *store;
 static sqlite3 *database;
+
 static struct spools disk;
+static int slate = -1;
+static char boot_id[16] = "first";
+static bool crashing; /* no commit succeeds */
 
 static int empty_table(void *arg, int count, char **values, char **names)
 {
@@ -53,6 +61,25 @@ void sim_disk_clear(void)
     for (size_t i = 0; i < ARRAY_SIZE(disk.files); i++)
         buffer_clear(&disk.files[i].bytes);
     disk = (struct spools){0};
+    auto_fd(&slate);
+}
+
+void sim_disk_lose_power(void)
+{
+    AUTO(buffer) struct buffer text = {0};
+    size_t kept = 0;
+
+    lseek(slate, 0, SEEK_SET);
+    buffer_read_all(&text, slate);
+    while (kept < text.size && sim_chance(0.7))
+        kept += strcspn(buffer_string(&text) + kept, "\n") + 1;
+    (void)!ftruncate(slate, (off_t)kept);
+    snprintf(boot_id, sizeof(boot_id), "%x", sim_pick(0, 1 << 30));
+}
+
+const char *process_boot_id(void)
+{
+    return boot_id;
 }
 
 /* The thread */
@@ -61,8 +88,10 @@ static sim_timer_fn on_progress;
 
 static void take_time(struct worker *worker)
 {
-    sim_after(worker->loop, &worker->timer,
-              sim_scale(1e-4, !sim.calm && sim_chance(0.1) ? 2 : 0.01),
+    bool stalls = !sim.calm && sim_chance(sim.burst ? 0.01 : 0.1);
+    double most_s = stalls ? 2 : sim.burst ? 0.001 : 0.01;
+
+    sim_after(worker->loop, &worker->timer, sim_scale(1e-4, most_s),
               on_progress, worker);
 }
 
@@ -85,8 +114,8 @@ static void on_progress(struct ev_loop *loop, ev_timer *timer, int events)
         DL_FOREACH (worker->batch, work)
             sim_trace("disk: %s",
                       work->statement ? work->statement : work->request->topic);
-        worker->batch = clerk_do(clerk, worker->batch);
-        worker->committed = true;
+        worker->batch = clerk_do(worker->clerk, worker->batch);
+        worker->committed = worker->batch != NULL;
     } else {
         give_back(worker, STEAL(worker->batch));
         worker->committed = false;
@@ -100,10 +129,9 @@ struct worker *worker_create(struct ev_loop *loop, const char *dir,
                              bool durable, struct worker_hooks hooks,
                              struct error *err)
 {
-    if (!clerk && !(clerk = clerk_create(dir, true, err)))
-        return NULL;
     struct worker *worker = xmalloc(sizeof(*worker));
-    *worker = (struct worker){loop, hooks};
+
+    *worker = (struct worker){loop, hooks, clerk_create(dir, true, err)};
     return worker;
 }
 
@@ -128,9 +156,13 @@ void worker_destroy(struct worker *worker)
         DL_DELETE(worker->batch, work);
         DL_APPEND(appends, work);
     }
-    give_back(worker, clerk_do(clerk, appends));
+    give_back(worker, clerk_do(worker->clerk, appends));
+    crashing = true;
+    give_back(worker, clerk_finish(worker->clerk));
+    crashing = false;
     give_back(worker, worker->batch);
     give_back(worker, worker->waiting);
+    clerk_destroy(worker->clerk);
     free(worker);
 }
 
@@ -146,7 +178,20 @@ struct database *database_open(const char *path, bool durable,
                                struct error *err)
 {
     sqlite3_auto_extension((void (*)(void))note_database);
-    return database_open_in_memory();
+    return store = store ? store : database_open_in_memory();
+}
+
+void database_close(struct database *db)
+{
+    database_undo(db);
+}
+
+int files_open_private(const char *path)
+{
+    if (slate < 0)
+        slate = memfd_create("slate", 0);
+    lseek(slate, 0, SEEK_SET);
+    return dup(slate);
 }
 
 char *files_ensure_dir(const char *path, struct error *err)
@@ -220,5 +265,5 @@ void spools_rest(struct spools *spools)
 
 int spools_sync(struct spools *spools, struct error *err)
 {
-    return 0;
+    return crashing ? fail(err, "the broker is dead") : 0;
 }

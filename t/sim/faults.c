@@ -76,8 +76,10 @@ static void lose_power(int rank, double seconds)
     cut_off(1U << rank, seconds);
     kill_broker(rank, seconds);
     kill_warm_shell(rank, seconds);
-    if (rank == 0)
+    if (rank == 0) {
+        sim_disk_lose_power();
         harm_if_long(EVERY_NODE, seconds);
+    }
 }
 
 static void isolate(int rank, double seconds)
@@ -149,7 +151,7 @@ static void on_strike(struct ev_loop *loop, ev_timer *timer, int events)
 
 static void on_due(struct ev_loop *loop, ev_timer *timer, int events)
 {
-    faults.fuse = (int)sim_scale(1, 60);
+    faults.fuse = sim.burst ? sim_pick(1, 500) : (int)sim_scale(1, 60);
     sim_after(loop, timer, sim_between(0, SIM_TIMEOUT_S), on_strike, NULL);
 }
 

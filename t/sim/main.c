@@ -76,12 +76,13 @@ static void draw_world(int seed, bool tracing)
 
     sim = (struct sim_world){.tracing = tracing,
                              .random = {mixed >> 48, mixed >> 32, mixed >> 16}};
-    sim.size = sim_pick(1, SIM_MOST_NODES);
+    sim.burst = sim_chance(0.15);
+    sim.size = sim.burst ? 1 : sim_pick(1, SIM_MOST_NODES);
     sim.fanout = sim_pick(1, 3);
     sim.quorum = sim_chance(0.7) ? sim.size : 1;
-    sim.durable = sim_chance(0.8);
-    sim.latency_s = sim_scale(1e-4, 0.02);
-    sim.busy_s = sim_scale(2, 40);
+    sim.durable = sim.burst || sim_chance(0.8);
+    sim.latency_s = sim.burst ? 1e-4 : sim_scale(1e-4, 0.02);
+    sim.busy_s = sim.burst ? 0.1 : sim_scale(2, 40);
     sim.duplication = sim_chance(0.5) ? sim_scale(0.01, 0.2) : 0;
     sim_trace("%d nodes, fan-out %d, quorum %d, %s statedir", sim.size,
               sim.fanout, sim.quorum, sim.durable ? "a" : "no");

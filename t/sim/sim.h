@@ -15,7 +15,7 @@
 #include "common/base/text.h"
 #include "common/message/exec.h"
 
-enum { SIM_MOST_NODES = 7, SIM_CORES = 2, SIM_MOST_JOBS = 9 };
+enum { SIM_MOST_NODES = 7, SIM_CORES = 2, SIM_MOST_JOBS = 40 };
 
 #define SIM_TIMEOUT_S 10.0
 #define SIM_GRACE_S 40.0
@@ -24,6 +24,7 @@ enum { SIM_MOST_NODES = 7, SIM_CORES = 2, SIM_MOST_JOBS = 9 };
 extern struct sim_world {
     int size, fanout, quorum;
     bool durable;
+    bool burst; /* one quick node has many short jobs, and so a shortlist */
     double latency_s;
     double busy_s;      /* jobs are submitted, and faults begin, until then */
     double duplication; /* the chance that an exec message comes again */
@@ -97,6 +98,7 @@ void sim_pipes_clear(void);
 /* network.c, disk.c */
 
 bool sim_network_can_call(int from, int to);
+void sim_disk_lose_power(void); /* once rank 0 is dead */
 void sim_disk_clear(void);
 
 /* node.c: brokers, which start again whenever they have ended. */

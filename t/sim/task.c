@@ -202,7 +202,8 @@ struct sim_task *sim_task_start(struct ev_loop *loop, int rank,
     idset_assign(&task->cores, &node->cores);
     check_alone(task);
     DL_APPEND(tasks, task);
-    sim_after(loop, &task->timer, sim_scale(1e-4, 0.05), on_timer, task);
+    sim_after(loop, &task->timer, sim_scale(1e-4, sim.burst ? 0.002 : 0.05),
+              on_timer, task);
     return task;
 }
 

@@ -159,15 +159,27 @@ static void plan(struct errand *errand)
         errand->cancel_at = errand->submit_at + sim_scale(0.01, 30);
 }
 
+static void plan_short(struct sim_job *job)
+{
+    job->ncores = 1;
+    job->retries = sim_chance(0.05);
+    job->lines = sim_pick(0, 1);
+    job->line_bytes = sim_chance(0.02) ? 5000 : 0;
+    job->bad_attempts = sim_chance(0.05);
+    job->pause_s = sim_chance(0.03) ? 1 : 0.002;
+}
+
 void sim_user_begin(void)
 {
     connection = NULL;
-    count = sim_pick(3, SIM_MOST_JOBS);
+    count = sim.burst ? SIM_MOST_JOBS : sim_pick(3, 9);
     for (int i = 0; i < count; i++) {
         errands[i] = (struct errand){
             {.number = i, .nnodes = sim.size, .ncores = SIM_CORES}};
         if (i < count - 1)
             plan(&errands[i]);
+        if (i < count - 1 && sim.burst)
+            plan_short(&errands[i].job);
     }
     /* It may meet a node whose loss is only just being noticed. */
     errands[count - 1].job.retries = SIM_MOST_ATTEMPTS - 1;

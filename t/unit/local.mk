@@ -51,6 +51,7 @@ UNIT_TESTS += \
 	t/unit/test_rset \
 	t/unit/test_sbatch \
 	t/unit/test_scheduler \
+	t/unit/test_slate \
 	t/unit/test_slice \
 	t/unit/test_stdio \
 	t/unit/test_step \

@@ -8,6 +8,7 @@
 #include "broker/overlay/address.h"
 #include "broker/overlay/overlay.h"
 #include "common/base/alloc.h"
+#include "common/base/process.h"
 #include "common/base/text.h"
 
 struct card {
@@ -29,13 +30,10 @@ static char *address_from_ssh(void)
 /* Hosts may share a name, and containers a kernel, but hardly both. */
 static char *identify_machine(void)
 {
-    AUTO(file) FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
     struct utsname system;
-    char boot[9];
 
     uname(&system);
-    return xasprintf("%s/%s", system.nodename,
-                     file && fgets(boot, sizeof(boot), file) ? boot : "");
+    return xasprintf("%s/%.8s", system.nodename, process_boot_id());
 }
 
 json_t *ssh_card_make(struct broker *broker, struct error *err)

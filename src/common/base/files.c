@@ -94,6 +94,11 @@ char *files_ensure_lasting_dir(const char *path, struct error *err)
     return dir;
 }
 
+int files_open_private(const char *path)
+{
+    return open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+}
+
 int files_sync(const char *path, struct error *err)
 {
     AUTO(fd) int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -24,6 +24,10 @@ char *files_ensure_dir(const char *path, struct error *err);
 /* The same, with any folders above it, and so that they outlast a power cut. */
 char *files_ensure_lasting_dir(const char *path, struct error *err);
 
+/* Opens a file to read and write, and makes it a private one if it is missing.
+ * Returns what open(2) does. */
+int files_open_private(const char *path);
+
 /* Puts a file's bytes, or a folder's names, on the disk. */
 int files_sync(const char *path, struct error *err);
 

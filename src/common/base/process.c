@@ -344,3 +344,15 @@ struct process_status process_look_up(pid_t pid)
     return (struct process_status){
         (pid_t)strtol(name_end + strlen(") S"), NULL, 10), name_end[2] == 'T'};
 }
+
+const char *process_boot_id(void)
+{
+    static char id[sizeof("01234567-89ab-cdef-0123-456789abcdef")];
+
+    if (*id)
+        return id;
+    AUTO(fd) int fd =
+        open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    (void)!read(fd, id, sizeof(id) - 1);
+    return id;
+}

@@ -94,3 +94,7 @@ struct process_status {
 };
 
 struct process_status process_look_up(pid_t pid);
+
+/* What the kernel calls this boot of this machine, or "" if it does not say.
+ * For the main thread. */
+const char *process_boot_id(void);

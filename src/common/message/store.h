@@ -20,6 +20,13 @@ static inline struct msg *store_keep(struct msg *query)
     return query;
 }
 
+/* Lets a kept write wait on the slate for another's commit.  Returns query. */
+static inline struct msg *store_slate(struct msg *query)
+{
+    json_object_set_new(query->json, "slate", json_true());
+    return query;
+}
+
 /* For the store.sync behind a change that has taken effect already. */
 static inline int store_check_sync(struct msg *response, struct error *err)
 {

@@ -235,6 +235,7 @@ static bool drained(void *self)
     if (jobs->closing)
         return !jobs->runs || !jobs->reunion.held;
     jobs->closing = true;
+    shortlist_withdraw(jobs);
     module_send(jobs->module, msg_notice(0, "sched.pause", NULL));
     if (!jobs->reunion.held && jobs->durable)
         return true; /* what we were to adopt is left for the next */
@@ -259,6 +260,7 @@ static void unload(void *self)
 {
     struct jobs *jobs = self;
 
+    ev_timer_stop(module_loop(jobs->module), &jobs->shortlist.lapse);
     while (jobs->errands)
         errand_destroy(jobs->errands);
     outputs_destroy(jobs);

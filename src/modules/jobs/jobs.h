@@ -16,6 +16,7 @@
 #include "modules/jobs/record.h"
 #include "modules/jobs/reunion.h"
 #include "modules/jobs/run.h"
+#include "modules/jobs/shortlist.h"
 #include "modules/jobs/spec.h"
 #include "modules/jobs/streams.h"
 #include "modules/jobs/tally.h"
@@ -52,6 +53,7 @@ struct jobs {
     struct run *runs;
     struct quarantine *quarantines;
     struct reunion reunion;
+    struct shortlist shortlist;
     struct environment *environments;
     struct {
         struct environment *environment;

@@ -11,6 +11,7 @@ struct restore {
     size_t step;
     json_t *documents; /* by hash */
     json_t *marks;     /* rows: how much of each job's output is stored */
+    json_t *shortlist; /* its row, or NULL */
 };
 
 static int take_last_id(struct restore *restore, json_t *rows,
@@ -74,6 +75,7 @@ static int take_jobs(struct restore *restore, json_t *rows, struct error *err)
     json_array_foreach (restore->marks, index, row)
         output_restore(jobs, json_object_get(row, "value"));
     jobs_resume_all(jobs);
+    shortlist_inherit(jobs, restore->shortlist);
     return 0;
 }
 
@@ -92,6 +94,13 @@ static int take_outputs(struct restore *restore, json_t *rows,
     return 0;
 }
 
+static int take_shortlist(struct restore *restore, json_t *rows,
+                          struct error *err)
+{
+    restore->shortlist = json_incref(json_array_get(rows, 0));
+    return 0;
+}
+
 static const struct {
     const char *statement;
     int (*take)(struct restore *restore, json_t *rows, struct error *err);
@@ -100,6 +109,7 @@ static const struct {
     {"job.last", take_last_id},
     {"state.get", take_instance, REUNION_STATE_KEY},
     {"state.get", take_outputs, OUTPUT_STATE_PREFIX},
+    {"shortlist.get", take_shortlist},
     {"document.active", take_documents},
     {"job.active", take_jobs},
 };
@@ -134,6 +144,7 @@ static void clear(struct errand *errand)
 {
     json_decref(((struct restore *)errand)->documents);
     json_decref(((struct restore *)errand)->marks);
+    json_decref(((struct restore *)errand)->shortlist);
 }
 
 void jobs_restore(struct jobs *jobs)

@@ -4,8 +4,8 @@
  *     alloc -> prolog -> tasks -> epilog -> retired, or queued again
  *
  * An exception stops the prolog or the tasks, and the rest follows as usual.
- * With a statedir, a job starts only after its allocation is committed, so that
- * a later instance never starts it again. */
+ * With a statedir, a job starts only after its allocation is stored, so that a
+ * later instance never starts it again.  See also shortlist.h. */
 #include <signal.h>
 #include <sys/wait.h>
 #include <utlist.h>
@@ -30,19 +30,34 @@ static void clear_commit(struct errand *errand)
     json_decref(((struct commit *)errand)->ranks);
 }
 
-static void commit(struct jobs *jobs, struct job *job, struct exec_key key,
-                   json_t *ranks,
-                   void (*then)(struct errand *errand, struct msg *response))
+typedef void stored_fn(struct errand *errand, struct msg *response);
+
+/* Takes request and ranks. */
+static void await_store(struct jobs *jobs, const struct job *job,
+                        struct msg *request, struct exec_key key, json_t *ranks,
+                        stored_fn *then)
 {
-    if (job->refused)
-        return;
     struct commit *write = xmalloc(sizeof(*write));
 
     *write = (struct commit){{.resume = then, .clear = clear_commit},
                              key,
                              ranks,
                              job->marked && job->history.state == JOB_INACTIVE};
-    errand_send(jobs, &write->errand, record_put(jobs, job));
+    errand_send(jobs, &write->errand, request);
+}
+
+/* Stores a job that is to go on only after that. */
+static void store_progress(struct jobs *jobs, struct job *job, bool shortlisted,
+                           stored_fn *then)
+{
+    if (job->refused)
+        return;
+    struct msg *request = record_put(jobs, job);
+    if (shortlisted) {
+        store_tell(jobs, store_slate(request));
+        request = msg_request(0, "store.flush", NULL);
+    }
+    await_store(jobs, job, request, job_key(job), NULL, then);
 }
 
 void run_destroy(struct run *run)
@@ -89,8 +104,17 @@ static void store_attempt(struct jobs *jobs, struct job *job,
 {
     bool launched = job->run && job->run->launched;
 
-    commit(jobs, job, key, launched ? idset_to_json(&job->run->ranks) : NULL,
-           on_end_stored);
+    if (job->refused)
+        return;
+    struct msg *put = record_put(jobs, job);
+    /* The list's end will commit it.  A spool is synced only by a commit of the
+     * broker that wrote it. */
+    if (jobs->shortlist.issued && job->history.state == JOB_INACTIVE &&
+        job->spooled == 0)
+        store_slate(put);
+    await_store(jobs, job, put, key,
+                launched ? idset_to_json(&job->run->ranks) : NULL,
+                on_end_stored);
 }
 
 /* Which task failed first, where, and how; NULL if no shell has said. */
@@ -382,7 +406,7 @@ static void on_prolog_done(struct run *run, const char *failure)
         spawn_fail(run->steps, failure);
         run_wind_up(run);
     } else if (run->jobs->durable) { /* or a restart would run it again */
-        commit(run->jobs, job, job_key(job), NULL, on_prolog_stored);
+        store_progress(run->jobs, job, false, on_prolog_stored);
     } else {
         start_tasks(run);
     }
@@ -452,7 +476,8 @@ void run_begin(struct jobs *jobs, struct job *job, json_t *R)
     }
     job_post(jobs, job, EVENT_ALLOC, context);
     if (jobs->durable)
-        commit(jobs, job, job_key(job), NULL, on_alloc_stored);
+        store_progress(jobs, job, shortlist_note_start(jobs, job),
+                       on_alloc_stored);
     else
         run_launch(job->run);
 }

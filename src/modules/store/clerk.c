@@ -7,6 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "modules/store/database.h"
+#include "modules/store/slate.h"
 #include "modules/store/spools.h"
 
 /* The wait between tries.  A try does all the kept writes again, so the wait
@@ -21,6 +22,8 @@ struct clerk {
     bool standing_in; /* db is in memory, since the file could not be made */
     struct spools *spools;
     struct work *writes, *appends; /* those that are kept */
+    struct slate *slate;           /* NULL unless it is durable */
+    struct work *slated;           /* on that, and not yet run */
     struct work *finished;
     struct error trouble;
     double due;
@@ -28,14 +31,28 @@ struct clerk {
 
 DEFINE_AUTO(clerk, struct clerk *, clerk_destroy)
 
+/* A shortlist names the jobs whose starts may be on the slate alone. */
+static void open_slate(struct clerk *clerk)
+{
+    clerk->slate = slate_open(clerk->path);
+    if (!slate_recover(clerk->slate, database_progress(clerk->db),
+                       &clerk->slated)) {
+        struct work *doubt = work_create_write("shortlist.doubt", NULL, NULL);
+        DL_APPEND(clerk->slated, doubt);
+    }
+}
+
 struct clerk *clerk_create(const char *dir, bool durable, struct error *err)
 {
     AUTO(clerk) struct clerk *clerk = xmalloc(sizeof(*clerk));
 
     *clerk = (struct clerk){xasprintf("%s/store.sqlite", dir), durable,
                             .spools = spools_create(dir, durable)};
-    if (durable && !(clerk->db = database_open(clerk->path, true, err)))
+    if (!durable)
+        return STEAL(clerk);
+    if (!(clerk->db = database_open(clerk->path, true, err)))
         return NULL;
+    open_slate(clerk);
     return STEAL(clerk);
 }
 
@@ -43,6 +60,7 @@ void clerk_destroy(struct clerk *clerk)
 {
     if (!clerk)
         return;
+    slate_close(clerk->slate);
     database_close(clerk->db);
     spools_destroy(clerk->spools);
     free(clerk->path);
@@ -233,6 +251,8 @@ static void try_disk(struct clerk *clerk, struct work *batch)
         DL_CONCAT(clerk->finished, clerk->writes);
         DL_CONCAT(clerk->finished, batch);
         clerk->writes = NULL;
+        if (clerk->slate)
+            slate_wipe(clerk->slate);
         return;
     }
     keep_writes(clerk, batch);
@@ -240,16 +260,10 @@ static void try_disk(struct clerk *clerk, struct work *batch)
     clerk->due = now + fmax(LEAST_WAIT_S, WAIT_FACTOR * (now - began));
 }
 
-struct work *clerk_do(struct clerk *clerk, struct work *batch)
+static void use_database(struct clerk *clerk, struct work *batch)
 {
-    struct work *work, *next;
-
-    DL_FOREACH_SAFE (batch, work, next) {
-        if (work->kind == WORK_QUERY || work->kind == WORK_SYNC)
-            continue;
-        DL_DELETE(batch, work);
-        do_spool_work(clerk, work);
-    }
+    DL_CONCAT(clerk->slated, batch);
+    batch = STEAL(clerk->slated);
     if (batch && !clerk->db)
         open_scratch(clerk);
     if (wants_commit(clerk, batch)) {
@@ -258,6 +272,43 @@ struct work *clerk_do(struct clerk *clerk, struct work *batch)
         run(clerk, batch);
         keep_writes(clerk, batch);
     }
+}
+
+/* Returns false, having done nothing, if the batch needs the database. */
+static bool use_slate(struct clerk *clerk, struct work *batch)
+{
+    struct work *work, *next;
+
+    if (!clerk->slate || clerk_trouble(clerk))
+        return false;
+    DL_FOREACH (batch, work)
+        if (!work->slate && work->kind != WORK_FLUSH)
+            return false;
+    if (batch &&
+        slate_write(clerk->slate, database_progress(clerk->db), batch) < 0)
+        return false;
+    DL_FOREACH_SAFE (batch, work, next) {
+        if (work->slate)
+            DL_APPEND(clerk->slated, work);
+        else
+            DL_APPEND(clerk->finished, work);
+    }
+    return true;
+}
+
+struct work *clerk_do(struct clerk *clerk, struct work *batch)
+{
+    struct work *work, *next;
+
+    DL_FOREACH_SAFE (batch, work, next) {
+        if (work->kind == WORK_QUERY || work->kind == WORK_SYNC ||
+            work->kind == WORK_FLUSH)
+            continue;
+        DL_DELETE(batch, work);
+        do_spool_work(clerk, work);
+    }
+    if (!use_slate(clerk, batch))
+        use_database(clerk, batch);
     spools_rest(clerk->spools);
     return STEAL(clerk->finished);
 }
@@ -267,7 +318,8 @@ struct work *clerk_finish(struct clerk *clerk)
     struct work *work;
 
     clerk->due = 0;
-    struct work *finished = clerk_do(clerk, NULL);
+    use_database(clerk, NULL);
+    struct work *finished = STEAL(clerk->finished);
     DL_CONCAT(clerk->appends, clerk->writes);
     DL_FOREACH (clerk->appends, work)
         set_outcome(work, &clerk->trouble);

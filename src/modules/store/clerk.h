@@ -5,7 +5,10 @@
  * If that fails, its ordinary writes are refused together.  Those that say
  * `keep` stay here, unanswered, and are done again in a transaction that is
  * left open in memory.  So every read sees them, as if nothing were wrong,
- * until a later commit succeeds. */
+ * until a later commit succeeds.
+ *
+ * A batch with nothing but writes for the slate, and flushes, is not committed.
+ * Those writes go ahead of the next batch that is. */
 #pragma once
 
 #include "modules/store/work.h"

@@ -416,6 +416,11 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
     return rows;
 }
 
+int64_t database_progress(const struct database *db)
+{
+    return db->progress;
+}
+
 bool database_writes(struct database *db, const char *name)
 {
     const struct statement *known = find(name, NULL);

@@ -28,6 +28,9 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
                      const struct blob *bulk, struct blob **bulk_out,
                      struct error *err);
 
+/* How far its commits have come (mark.h). */
+int64_t database_progress(const struct database *db);
+
 /* Whether the named statement changes anything. */
 bool database_writes(struct database *db, const char *name);
 

@@ -4,18 +4,14 @@
 #include <inttypes.h>
 
 #include "common/base/alloc.h"
+#include "common/base/files.h"
 
 enum { DIGITS = 19 };
 
-static int open_beside(const char *store_path, int flags)
-{
-    AUTO(free) char *path = xasprintf("%s" MARK_SUFFIX, store_path);
-    return open(path, flags | O_CLOEXEC, 0600);
-}
-
 int64_t mark_read(const char *store_path)
 {
-    AUTO(fd) int fd = open_beside(store_path, O_RDONLY);
+    AUTO(free) char *path = xasprintf("%s" MARK_SUFFIX, store_path);
+    AUTO(fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
     char text[DIGITS + 1] = "";
 
     return fd >= 0 && read(fd, text, DIGITS) > 0 ? strtoll(text, NULL, 10) : 0;
@@ -23,7 +19,8 @@ int64_t mark_read(const char *store_path)
 
 int mark_open(const char *store_path)
 {
-    return open_beside(store_path, O_WRONLY | O_CREAT);
+    AUTO(free) char *path = xasprintf("%s" MARK_SUFFIX, store_path);
+    return files_open_private(path);
 }
 
 /* With a fixed width it needs no more room, and a part of it is no larger. */

@@ -19,6 +19,10 @@
  * A submit key names one job, or one for each copy of an ensemble; cc is -1 for
  * a lone job.  It goes when its job is purged (jobs/keyed.c).
  *
+ * The shortlist is at most one row (jobs/shortlist.h).  It has the kernel's
+ * boot id for as long as the slate can be trusted to say which of its jobs
+ * began.
+ *
  * The count of commits, with the inbox's rows, is the progress (mark.h).
  *
  * The state is what other modules keep, each under its own prefix.  The job id
@@ -113,6 +117,8 @@ const char *const schema_migrations[] = {
 
     "CREATE TABLE inbox (id, spec, environment, cc, log, R, t_inactive,"
     "  spooled, userid, name, queue, result, output);",
+
+    "CREATE TABLE shortlist (boot TEXT, ids " JSON_COLUMN " NOT NULL);",
 };
 
 #define JOB_COLUMNS                                                            \
@@ -225,6 +231,13 @@ const struct statement schema_statements[] = {
     {"state.get",
      "SELECT key, value FROM state"
      "  WHERE key >= ?1 AND key < ?1 || x'ff' ORDER BY key"},
+
+    {"shortlist.put",
+     "INSERT OR REPLACE INTO shortlist (rowid, boot, ids) VALUES (1, ?, ?)",
+     INBOX_IGNORES},
+    {"shortlist.get", "SELECT boot, ids FROM shortlist", INBOX_IGNORES},
+    {"shortlist.doubt", "UPDATE shortlist SET boot = NULL", INBOX_IGNORES},
+    {"shortlist.clear", "DELETE FROM shortlist", INBOX_IGNORES},
 
     {"inbox.move",
      "INSERT OR REPLACE INTO job (" JOB_COLUMNS ", place)"

@@ -1,9 +1,10 @@
 /* store.c - the module that keeps job records, output, and the state of other
  * modules.
  *
- *     store.query   statement, args, keep; the bulk
+ *     store.query   statement, args, keep, slate; the bulk
  *                                              ->  rows; a BLOB as the bulk
  *     store.sync                               ->  fails unless all is written
+ *     store.flush                              ->  all would outlast a kill
  *     store.append  spool, offset; the bulk
  *     store.read    spool, offset, size        ->  up to that many bytes
  *     store.remove  spool
@@ -12,6 +13,10 @@
  * statedir that is synced to disk.  Without one it is all in a scratch folder,
  * and a write that says "patient", or wants no answer, waits for company, since
  * waking the thread costs more than the write.
+ *
+ * With a statedir, a write that says "slate" is put there (slate.h), and waits
+ * for the commit of some other request, which its sender must see to.  Only a
+ * store.flush is answered ahead of that.
  *
  * A write that the disk does not take is refused, unless it says "keep".  Then
  * reads see it, and it is answered when the disk has recovered (clerk.h).  With
@@ -74,11 +79,7 @@ static void on_done(void *arg, struct work *work)
                     msg_with_bulk(msg_response(request, xpack("{s:O*}", "rows",
                                                               work->rows)),
                                   blob_ref(work->bytes)));
-    json_decref(work->rows);
-    blob_unref(work->bytes);
-    free(work->failure);
-    msg_unref(request);
-    free(work);
+    work_destroy(work);
 }
 
 static int add_work(struct store *store, struct msg *request, struct work work)
@@ -97,18 +98,26 @@ static int add_work(struct store *store, struct msg *request, struct work work)
 static int on_query(void *self, struct msg *request, struct error *err)
 {
     struct work work = {.kind = WORK_QUERY};
-    int keep = false;
+    int keep = false, slate = false;
 
-    if (msg_unpack(request, err, "{s:s s?o s?b}", "statement", &work.statement,
-                   "args", &work.args, "keep", &keep) < 0)
+    if (msg_unpack(request, err, "{s:s s?o s?b s?b}", "statement",
+                   &work.statement, "args", &work.args, "keep", &keep, "slate",
+                   &slate) < 0)
         return -1;
     work.keep = keep;
+    work.slate = keep && slate;
     return add_work(self, request, work);
 }
 
 static int on_sync(void *self, struct msg *request, struct error *err)
 {
     return add_work(self, request, (struct work){.kind = WORK_SYNC});
+}
+
+static int on_flush(void *self, struct msg *request, struct error *err)
+{
+    return add_work(self, request,
+                    (struct work){.kind = WORK_FLUSH, .keep = true});
 }
 
 static int on_append(void *self, struct msg *request, struct error *err)
@@ -182,6 +191,7 @@ const struct module_type store_module = {
         (const struct handler[]){
             {"store.query", on_query, HANDLER_INTERNAL},
             {"store.sync", on_sync, HANDLER_INTERNAL},
+            {"store.flush", on_flush, HANDLER_INTERNAL},
             {"store.append", on_append, HANDLER_INTERNAL},
             {"store.read", on_read, HANDLER_INTERNAL},
             {"store.remove", on_remove, HANDLER_INTERNAL},
