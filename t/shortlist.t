@@ -66,19 +66,20 @@ test_expect_success 'a clean shutdown amid a burst leaves no job in doubt' '
 	! grep node-failure fates
 '
 
-test_expect_success 'when a burst is over, its list lapses and all is committed' '
+# Eight start in one run of the scheduler, so there is a list however slow we are.
+test_expect_success 'a list is stored, and lapses when the burst is over' '
 	is_settled() {
 		rm -rf copy && cp -R calm copy &&
 		has_lines 1 copy/store.sqlite-slate &&
 		echo "CREATE TEMP TABLE t (n CHECK (n = 0));
 			INSERT INTO t SELECT count(*) FROM shortlist" | sql copy
 	} &&
+	test_when_finished "HWLOC_SYNTHETIC=\"$HWLOC_SYNTHETIC\"" &&
+	HWLOC_SYNTHETIC="core:8 pu:1" &&
 	start_instance -Sstatedir=calm &&
-	flux queue stop &&
-	flux submit --cc=1-100 true &&
 	flux submit --cc=1-20 hold started &&
-	flux queue start &&
-	eventually has_lines 4 started &&
+	eventually has_lines 8 started &&
+	grep -aq $this_boot calm/store.sqlite-wal &&
 	eventually is_settled
 '
 

@@ -43,6 +43,7 @@ static sqlite3 *database;
 static struct spools disk;
 static int slate = -1;
 static char boot_id[16] = "first";
+static bool has_used_slate;
 static bool crashing; /* no commit succeeds */
 
 static int empty_table(void *arg, int count, char **values, char **names)
@@ -75,6 +76,11 @@ void sim_disk_lose_power(void)
         kept += strcspn(buffer_string(&text) + kept, "\n") + 1;
     (void)!ftruncate(slate, (off_t)kept);
     snprintf(boot_id, sizeof(boot_id), "%x", sim_pick(0, 1 << 30));
+}
+
+bool sim_disk_has_used_slate(void)
+{
+    return has_used_slate;
 }
 
 const char *process_boot_id(void)
@@ -116,6 +122,7 @@ static void on_progress(struct ev_loop *loop, ev_timer *timer, int events)
                       work->statement ? work->statement : work->request->topic);
         worker->batch = clerk_do(worker->clerk, worker->batch);
         worker->committed = worker->batch != NULL;
+        has_used_slate |= worker->batch && worker->batch->kind == WORK_FLUSH;
     } else {
         give_back(worker, STEAL(worker->batch));
         worker->committed = false;

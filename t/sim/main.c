@@ -13,7 +13,7 @@
 /* After the last fault, for all that is left to finish. */
 #define PATIENCE_S 5000.0
 
-enum { MOST_STEPS = 1000000, REPLAYED_EVERY = 50 };
+enum { MOST_STEPS = 1000000, REPLAYED_EVERY = 50, SURE_OF_A_BURST = 200 };
 
 struct sim_world sim;
 
@@ -123,11 +123,14 @@ static bool run_seeds(volatile int *seed, int last)
     int status = -1;
 
     if (pid == 0) {
+        int first = *seed;
         for (; *seed <= last; ++*seed) {
             double end = run_seed(*seed, false);
             if (*seed % REPLAYED_EVERY == 0 && run_seed(*seed, false) != end)
                 sim_fail("a second run of the seed has gone another way");
         }
+        if (last - first >= SURE_OF_A_BURST && !sim_disk_has_used_slate())
+            sim_fail("no job has started from the slate");
         exit(EXIT_SUCCESS);
     }
     waitpid(pid, &status, 0);
@@ -166,7 +169,7 @@ int main(int argc, char **argv)
     if (good)
         printf("ok 1 - every promise holds under the seeds %s\n", range);
     else if (*seed > last)
-        printf("not ok 1 - the run has leaked\n");
+        printf("not ok 1 - the run as a whole has failed, or leaked\n");
     else
         printf("not ok 1 - seed %d; to replay it: %s %d\n", *seed, argv[0],
                *seed);

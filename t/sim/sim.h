@@ -100,6 +100,7 @@ void sim_pipes_clear(void);
 bool sim_network_can_call(int from, int to);
 void sim_disk_lose_power(void); /* once rank 0 is dead */
 void sim_disk_clear(void);
+bool sim_disk_has_used_slate(void); /* under any seed so far */
 
 /* node.c: brokers, which start again whenever they have ended. */
 

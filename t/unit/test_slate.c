@@ -14,6 +14,23 @@
 
 #define BYTES "\n\0\xff"
 
+static int failing_syncs;
+
+/* These stand in for the C library's, in SQLite too. */
+int fdatasync(int fd)
+{
+    if (failing_syncs == 0)
+        return 0;
+    failing_syncs--;
+    errno = EIO;
+    return -1;
+}
+
+int fsync(int fd)
+{
+    return fdatasync(fd);
+}
+
 /* Returns how many there were.  All must have gone well. */
 static int finish(struct work *list)
 {
@@ -87,16 +104,20 @@ static struct clerk *create(const char *dir)
     return clerk;
 }
 
-/* Leaves the folder of a process that died with 2 and then 3 on its slate. */
-static void die_with_slate(const char *dir)
+static void slate_2_and_3(struct clerk *clerk)
+{
+    clerk_do(clerk, write_value(2, true));
+    clerk_do(clerk, write_value(3, true));
+}
+
+/* Leaves the folder of a process that was killed after those deeds. */
+static void die_after(const char *dir, void (*deeds)(struct clerk *clerk))
 {
     pid_t pid = fork();
     int status;
 
     if (pid == 0) {
-        struct clerk *clerk = create(dir);
-        clerk_do(clerk, write_value(2, true));
-        clerk_do(clerk, write_value(3, true));
+        deeds(create(dir));
         raise(SIGKILL);
     }
     assert_int_equal(waitpid(pid, &status, 0), pid);
@@ -145,14 +166,14 @@ static void a_clean_end_commits_it(void **state)
 
 static void it_outlasts_its_process(void **state)
 {
-    die_with_slate("killed");
+    die_after("killed", slate_2_and_3);
     assert_reopens_with("killed", 3);
 }
 
 /* As after a death between a commit and the wipe. */
 static void what_was_committed_is_not_done_again(void **state)
 {
-    die_with_slate("stale");
+    die_after("stale", slate_2_and_3);
     AUTO(fd) int fd = open("stale/store.sqlite-slate", O_RDWR);
     char text[1024];
     ssize_t size = read(fd, text, sizeof(text));
@@ -162,6 +183,24 @@ static void what_was_committed_is_not_done_again(void **state)
     clerk_destroy(clerk);
     assert_int_equal(pwrite(fd, text, size, 0), size);
     assert_reopens_with("stale", 4);
+}
+
+static void have_2_refused_and_slate_3(struct clerk *clerk)
+{
+    struct work *refused = write_value(2, false);
+
+    refused->keep = false;
+    failing_syncs = 1;
+    if (!clerk_do(clerk, refused)->failure)
+        _exit(EXIT_FAILURE);
+    clerk_do(clerk, write_value(3, true));
+}
+
+/* A commit whose sync has failed may yet be found in the log. */
+static void a_refused_commit_does_not_hide_what_follows(void **state)
+{
+    die_after("refused", have_2_refused_and_slate_3);
+    assert_reopens_with("refused", 3);
 }
 
 static void on_a_full_disk_a_flush_waits_for_the_commit(void **state)
@@ -189,6 +228,7 @@ int main(void)
         cmocka_unit_test(a_clean_end_commits_it),
         cmocka_unit_test(it_outlasts_its_process),
         cmocka_unit_test(what_was_committed_is_not_done_again),
+        cmocka_unit_test(a_refused_commit_does_not_hide_what_follows),
         cmocka_unit_test(on_a_full_disk_a_flush_waits_for_the_commit),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);

@@ -107,10 +107,7 @@ static void store_attempt(struct jobs *jobs, struct job *job,
     if (job->refused)
         return;
     struct msg *put = record_put(jobs, job);
-    /* The list's end will commit it.  A spool is synced only by a commit of the
-     * broker that wrote it. */
-    if (jobs->shortlist.issued && job->history.state == JOB_INACTIVE &&
-        job->spooled == 0)
+    if (shortlist_covers_end(jobs, job))
         store_slate(put);
     await_store(jobs, job, put, key,
                 launched ? idset_to_json(&job->run->ranks) : NULL,

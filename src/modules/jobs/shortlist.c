@@ -93,6 +93,14 @@ bool shortlist_note_start(struct jobs *jobs, const struct job *job)
     return false;
 }
 
+/* The list's withdrawal sees to the commit.  A job with retries would run again
+ * if its end were lost, and a spool is synced only by the broker that wrote it.
+ */
+bool shortlist_covers_end(const struct jobs *jobs, const struct job *job)
+{
+    return jobs->shortlist.issued && job_retries(job) == 0 && job->spooled == 0;
+}
+
 void shortlist_inherit(struct jobs *jobs, const json_t *row)
 {
     const json_t *ids = json_object_get(row, "ids");

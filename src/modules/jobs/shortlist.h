@@ -32,6 +32,9 @@ struct shortlist {
  * enough for it.  If not, a new list may join that commit. */
 bool shortlist_note_start(struct jobs *jobs, const struct job *job);
 
+/* Whether the slate is enough for the record of an attempt that is over. */
+bool shortlist_covers_end(const struct jobs *jobs, const struct job *job);
+
 /* Removes any list from the store, and so commits what is on the slate. */
 void shortlist_withdraw(struct jobs *jobs);
 

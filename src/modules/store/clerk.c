@@ -60,6 +60,8 @@ void clerk_destroy(struct clerk *clerk)
 {
     if (!clerk)
         return;
+    for (struct work *work; (work = clerk->slated); work_destroy(work))
+        DL_DELETE(clerk->slated, work);
     slate_close(clerk->slate);
     database_close(clerk->db);
     spools_destroy(clerk->spools);
@@ -158,14 +160,28 @@ static void open_scratch(struct clerk *clerk)
     run(clerk, clerk->writes);
 }
 
-/* Commits, or else undoes the transaction. */
-static int commit(struct clerk *clerk)
+static int sync_and_commit(struct clerk *clerk)
 {
     if (!clerk->standing_in && !clerk->appends &&
         spools_sync(clerk->spools, &clerk->trouble) == 0)
         return database_commit(clerk->db, &clerk->trouble);
     database_undo(clerk->db);
     return -1;
+}
+
+/* Commits, or else undoes the transaction.  One that was undone may yet be
+ * found in the log after a crash, and would make later lines of the slate seem
+ * old. */
+static int commit(struct clerk *clerk)
+{
+    int64_t before = database_progress(clerk->db);
+    int result = sync_and_commit(clerk);
+
+    if (clerk->slate && result < 0)
+        slate_suspend(clerk->slate);
+    else if (clerk->slate && database_progress(clerk->db) > before)
+        slate_wipe(clerk->slate);
+    return result;
 }
 
 static bool is_refusable(struct clerk *clerk, const struct work *work)
@@ -251,8 +267,6 @@ static void try_disk(struct clerk *clerk, struct work *batch)
         DL_CONCAT(clerk->finished, clerk->writes);
         DL_CONCAT(clerk->finished, batch);
         clerk->writes = NULL;
-        if (clerk->slate)
-            slate_wipe(clerk->slate);
         return;
     }
     keep_writes(clerk, batch);

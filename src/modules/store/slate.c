@@ -11,7 +11,7 @@
 struct slate {
     int fd;
     char *heading;
-    size_t end; /* 0 unless we know the file to be whole up to there */
+    size_t end; /* of the last line; 0 while writes are to fail */
 };
 
 struct slate *slate_open(const char *store_path)
@@ -128,6 +128,11 @@ int slate_write(struct slate *slate, int64_t progress, const struct work *batch)
     AUTO(free) char *line =
         xasprintf("[%lld,%s]\n", (long long)progress, writes);
     return put(slate, line, slate->end) ? 0 : -1;
+}
+
+void slate_suspend(struct slate *slate)
+{
+    slate->end = 0;
 }
 
 void slate_wipe(struct slate *slate)

@@ -34,5 +34,8 @@ bool slate_recover(struct slate *slate, int64_t progress, struct work **list);
 int slate_write(struct slate *slate, int64_t progress,
                 const struct work *batch);
 
+/* Makes writes fail until the next wipe. */
+void slate_suspend(struct slate *slate);
+
 /* All that it has is committed. */
 void slate_wipe(struct slate *slate);
