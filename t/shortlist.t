@@ -52,6 +52,16 @@ test_expect_success 'so it does if the slate is lost, or damaged' '
 	only_these_fail 10 23
 '
 
+# The commit of the list took the progress from 48 to 50.
+test_expect_success 'a mark from before the list shows that cached writes are gone' '
+	unpack $this_boot &&
+	echo 48 >state/store.sqlite-mark &&
+	only_these_fail 11 12 &&
+	unpack $this_boot &&
+	echo 47 >state/store.sqlite-mark &&
+	only_these_fail 11 23
+'
+
 test_expect_success 'a clean shutdown amid a burst leaves no job in doubt' '
 	start_instance -Sstatedir=closed &&
 	flux queue stop &&

@@ -31,13 +31,21 @@ struct clerk {
 
 DEFINE_AUTO(clerk, struct clerk *, clerk_destroy)
 
-/* A shortlist names the jobs whose starts may be on the slate alone. */
+/* A shortlist names the jobs whose starts may be on the slate alone, and is in
+ * doubt unless that is whole.  Since the mark is not synced either, one from
+ * before the list shows that the file system has dropped what it had cached. */
 static void open_slate(struct clerk *clerk)
 {
+    int64_t progress = database_progress(clerk->db);
+
     clerk->slate = slate_open(clerk->path);
-    if (!slate_recover(clerk->slate, database_progress(clerk->db),
-                       &clerk->slated)) {
-        struct work *doubt = work_create_write("shortlist.doubt", NULL, NULL);
+    json_int_t whole_until =
+        slate_recover(clerk->slate, progress, &clerk->slated)
+            ? database_first_mark(clerk->db)
+            : -1;
+    if (whole_until < progress) {
+        struct work *doubt = work_create_write("shortlist.doubt",
+                                               xpack("[I]", whole_until), NULL);
         DL_APPEND(clerk->slated, doubt);
     }
 }

@@ -24,6 +24,7 @@ struct database {
     int64_t inbox, inbox_committed; /* how many rows it has */
     int64_t added;                  /* to it, in this transaction */
     int64_t progress;               /* see mark.h */
+    int64_t first_mark;             /* as it was found */
     int mark;
 };
 
@@ -144,7 +145,8 @@ static int check_mark(struct database *db, int version, struct error *err)
 {
     if (read_progress(db, version, err) < 0)
         return -1;
-    if (db->progress >= mark_read(db->path))
+    db->first_mark = mark_read(db->path);
+    if (db->progress >= db->first_mark)
         return 0;
     return fail(err,
                 "%s is damaged: it or its -wal file has lost the last "
@@ -182,6 +184,7 @@ static struct database *connect_to(const char *path, struct error *err)
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
     db->path = xstrdup(path);
     db->prepared = xcalloc(schema_statement_count, sizeof(sqlite3_stmt *));
+    db->first_mark = INT64_MAX;
     db->mark = -1;
     if (sqlite3_open_v2(path, &db->sqlite,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
@@ -400,6 +403,9 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
         sqlite3_bind_blob64(statement,
                             sqlite3_bind_parameter_index(statement, ":bulk"),
                             bulk->data, bulk->size, SQLITE_STATIC);
+    int progress_index = sqlite3_bind_parameter_index(statement, ":progress");
+    if (progress_index > 0)
+        sqlite3_bind_int64(statement, progress_index, db->progress);
     json_t *rows = json_array();
     int result;
     errno = 0;
@@ -419,6 +425,11 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
 int64_t database_progress(const struct database *db)
 {
     return db->progress;
+}
+
+int64_t database_first_mark(const struct database *db)
+{
+    return db->first_mark;
 }
 
 bool database_writes(struct database *db, const char *name)

@@ -28,8 +28,10 @@ json_t *database_run(struct database *db, const char *name, const json_t *args,
                      const struct blob *bulk, struct blob **bulk_out,
                      struct error *err);
 
-/* How far its commits have come (mark.h). */
+/* How far its commits have come, which is also the parameter ":progress"; and
+ * how far the mark of a durable one said they had, as it was opened. */
 int64_t database_progress(const struct database *db);
+int64_t database_first_mark(const struct database *db);
 
 /* Whether the named statement changes anything. */
 bool database_writes(struct database *db, const char *name);

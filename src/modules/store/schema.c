@@ -21,7 +21,7 @@
  *
  * The shortlist is at most one row (jobs/shortlist.h).  It has the kernel's
  * boot id for as long as the slate can be trusted to say which of its jobs
- * began.
+ * began, and the progress just before its commit.
  *
  * The count of commits, with the inbox's rows, is the progress (mark.h).
  *
@@ -118,7 +118,8 @@ const char *const schema_migrations[] = {
     "CREATE TABLE inbox (id, spec, environment, cc, log, R, t_inactive,"
     "  spooled, userid, name, queue, result, output);",
 
-    "CREATE TABLE shortlist (boot TEXT, ids " JSON_COLUMN " NOT NULL);",
+    "CREATE TABLE shortlist ("
+    "  boot TEXT, ids " JSON_COLUMN " NOT NULL, progress INTEGER NOT NULL);",
 };
 
 #define JOB_COLUMNS                                                            \
@@ -233,10 +234,11 @@ const struct statement schema_statements[] = {
      "  WHERE key >= ?1 AND key < ?1 || x'ff' ORDER BY key"},
 
     {"shortlist.put",
-     "INSERT OR REPLACE INTO shortlist (rowid, boot, ids) VALUES (1, ?, ?)",
-     INBOX_IGNORES},
+     "INSERT OR REPLACE INTO shortlist (rowid, boot, ids, progress)"
+     "  VALUES (1, ?, ?, :progress)", INBOX_IGNORES},
     {"shortlist.get", "SELECT boot, ids FROM shortlist", INBOX_IGNORES},
-    {"shortlist.doubt", "UPDATE shortlist SET boot = NULL", INBOX_IGNORES},
+    {"shortlist.doubt", "UPDATE shortlist SET boot = NULL WHERE progress > ?",
+     INBOX_IGNORES},
     {"shortlist.clear", "DELETE FROM shortlist", INBOX_IGNORES},
 
     {"inbox.move",
