@@ -3,6 +3,7 @@
 test_description='Short jobs that share a commit, and what a crash makes of them'
 . "$(dirname "$0")/lib.sh"
 
+# shellcheck disable=SC2034
 this_boot=$(cat /proc/sys/kernel/random/boot_id)
 
 # unpack BOOT: the folder of an instance that was killed amid `echo {cc}`, from 1
