@@ -42,7 +42,7 @@ static sqlite3 *database;
 
 static struct spools disk;
 static int slate = -1;
-static char boot_id[16] = "first";
+static int boots;
 static bool has_used_slate;
 static bool crashing; /* no commit succeeds */
 
@@ -63,6 +63,7 @@ void sim_disk_clear(void)
         buffer_clear(&disk.files[i].bytes);
     disk = (struct spools){0};
     auto_fd(&slate);
+    boots = 0;
 }
 
 void sim_disk_lose_power(void)
@@ -75,7 +76,7 @@ void sim_disk_lose_power(void)
     while (kept < text.size && sim_chance(0.7))
         kept += strcspn(buffer_string(&text) + kept, "\n") + 1;
     (void)!ftruncate(slate, (off_t)kept);
-    snprintf(boot_id, sizeof(boot_id), "%x", sim_pick(0, 1 << 30));
+    boots++;
 }
 
 bool sim_disk_has_used_slate(void)
@@ -85,7 +86,10 @@ bool sim_disk_has_used_slate(void)
 
 const char *process_boot_id(void)
 {
-    return boot_id;
+    static char id[16];
+
+    snprintf(id, sizeof(id), "%d", boots);
+    return id;
 }
 
 /* The thread */
