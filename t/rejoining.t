@@ -59,6 +59,15 @@ test_expect_success CLUSTER 'a quorum need not be all, and the rest may come lat
 	stop_instance && eventually nothing_left
 '
 
+test_expect_success CLUSTER 'a job that waits for a late node runs as that joins' '
+	lead -Sbroker.quorum=1 -Stbon.timeout=10m &&
+	two=$(flux submit -N2 hostname) &&
+	three=$(flux submit -N3 hostname) &&
+	follow node1 && prints_sorted "node0 node1" flux job attach $two &&
+	follow node2 && prints_sorted "node0 node1 node2" flux job attach $three &&
+	stop_instance && eventually nothing_left
+'
+
 test_expect_success CLUSTER 'a parent that dies as it is called is waited for' '
 	lead -Sbroker.quorum=1 && kill -STOP $instance && follow node1 &&
 	called() { ss -Htn "sport = :8050" | grep ESTAB; } && eventually called &&

@@ -1,5 +1,6 @@
 /* node.c - each node's broker: started as under [bootstrap], and again whenever
  * it has ended, as by systemd. */
+#include <math.h>
 #include <signal.h>
 
 #include "broker/attrs.h"
@@ -273,7 +274,9 @@ void sim_nodes_boot(void)
 {
     for (int rank = 0; rank < sim.size; rank++) {
         machines[rank] = (struct machine){rank};
-        sim_after(sim.loop, &machines[rank].boot, rank * sim_between(0, 0.1),
+        bool late = rank >= sim.quorum && sim_chance(0.3);
+        double most_s = late ? fmin(sim.busy_s, SIM_TIMEOUT_S) : rank * 0.1;
+        sim_after(sim.loop, &machines[rank].boot, sim_between(0, most_s),
                   on_boot, &machines[rank]);
     }
 }

@@ -130,6 +130,7 @@ static int on_add_node(void *self, struct msg *msg, struct error *err)
     }
     add_node(inventory, found, graph);
     if (idset_has(&inventory->members, rank) &&
+        idset_has(&inventory->joined, rank) &&
         !idset_has(&inventory->online, rank)) {
         idset_add(&inventory->online, rank);
         tell_of_online(inventory);
@@ -180,7 +181,9 @@ static int on_online(void *self, struct msg *event, struct error *err)
         return -1;
     inventory->may_return =
         json_is_true(json_object_get(msg_json(event), "may-return"));
+    idset_unite(&inventory->joined, &joined);
     idset_assign(&inventory->online, &inventory->members);
+    idset_intersect(&inventory->online, &inventory->joined);
     idset_intersect(&inventory->online, &inventory->known);
     tell_of_online(inventory);
     /* A report goes ahead of its broker's joining, unless it was lost. */
@@ -252,6 +255,7 @@ static void unload(void *self)
     drains_destroy(inventory->drains);
     layout_clear(&inventory->layout);
     idset_clear(&inventory->members);
+    idset_clear(&inventory->joined);
     idset_clear(&inventory->online);
     idset_clear(&inventory->known);
     json_decref(inventory->tables);

@@ -10,7 +10,8 @@ struct inventory {
     struct layout layout; /* completed by what the nodes report */
     struct drains *drains;
     struct idset members; /* of the instance */
-    struct idset online;  /* those of them that are known */
+    struct idset joined; /* at any time; until then a member is only expected */
+    struct idset online; /* the members that have joined, and are known */
     bool may_return;
     struct idset known; /* the ranks whose hardware has been reported */
     struct call *restoring;
