@@ -88,13 +88,24 @@ static void isolate(int rank, double seconds)
     harm_if_long(rank > 0 ? 1U << rank : EVERY_NODE, seconds);
 }
 
+/* A parent gives up a child that it cannot hear, whichever is with rank 0. */
+static unsigned with_children(unsigned ranks)
+{
+    unsigned all = ranks;
+
+    for (int rank = 1; rank < sim.size; rank++)
+        if (ranks & 1U << (rank - 1) / sim.fanout)
+            all |= 1U << rank;
+    return all;
+}
+
 static void partition(int rank, double seconds)
 {
     unsigned side = sim_pick(0, (1 << sim.size) - 1) & ~1U;
 
     sim_trace("the ranks in the mask %#x are apart", side);
     cut_off(side, seconds);
-    harm_if_long(side, seconds);
+    harm_if_long(with_children(side), seconds);
 }
 
 static void break_links(int rank, double seconds)

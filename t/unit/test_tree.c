@@ -23,6 +23,7 @@ static struct node {
     struct tree *tree;
     uint32_t rank;
     enum { ALIVE, SILENT, GONE } life;
+    bool disowns;        /* whoever welcomes it next */
     struct msg *request; /* the last one that was for it */
     struct buffer log;
     uint32_t epoch;
@@ -82,7 +83,7 @@ static bool on_welcomed(void *arg, json_t *facts)
     assert_json(json_incref(facts), "{'fact':1}");
     if (!idset_has(tree_online(node->tree), (int)node->rank))
         tree_set_ready(node->tree);
-    return true;
+    return !node->disowns;
 }
 
 static void on_dismissed(void *arg, bool stranded)
@@ -396,6 +397,18 @@ static void orphans_are_known_above_and_get_the_events_they_missed(void **state)
     assert_log(3, "answer;");
 }
 
+/* Or its exit would pass for a death, which ends its jobs. */
+static void an_orphan_that_finds_another_instance_does_not_join(void **state)
+{
+    start("123456");
+    crash(1);
+    nodes[3].disowns = true;
+    tree_lose_parent(nodes[3].tree);
+    settle();
+    assert_census("{'ranks':'0,2-6','joined':'','dead':''}");
+    assert_false(idset_has(tree_online(nodes[0].tree), 3));
+}
+
 static void an_orphan_that_does_not_come_back_is_given_up(void **state)
 {
     start("123456");
@@ -507,6 +520,7 @@ int main(void)
         FRESH(heartbeats_keep_idle_links_and_silence_loses_them),
         FRESH(a_child_that_was_given_up_joins_again_when_it_speaks),
         FRESH(orphans_are_known_above_and_get_the_events_they_missed),
+        FRESH(an_orphan_that_finds_another_instance_does_not_join),
         FRESH(an_orphan_that_does_not_come_back_is_given_up),
         FRESH(a_broker_that_wakes_cannot_claim_the_children_it_had),
         FRESH(with_no_ancestor_left_a_broker_is_stranded),

@@ -36,8 +36,9 @@ struct tree {
     struct changes changes;
     json_t *keys; /* of those that have joined, by rank */
     bool changed;
-    bool reported;        /* at least once */
-    int held_ticks;       /* it may wait this long for the children's */
+    bool estranged; /* there will be none: the parent is of another instance */
+    bool reported;  /* at least once */
+    int held_ticks; /* it may wait this long for the children's */
     struct census census; /* rank 0's */
 };
 

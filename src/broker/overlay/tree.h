@@ -48,7 +48,8 @@ struct tree_ops {
     bool (*send)(void *arg, struct peer peer, struct msg *msg);
     /* Takes a message for the router. */
     void (*deliver)(void *arg, struct msg *msg);
-    /* Returns false to keep the facts from the children. */
+    /* Returns false if they are another instance's.  Then the children do not
+     * get them, and the parent gets no report. */
     bool (*welcomed)(void *arg, json_t *facts);
     void (*dismissed)(void *arg, bool stranded);
     /* Of a child.  why is NULL if it said goodbye. */

@@ -155,6 +155,8 @@ static void take_welcome(struct tree *tree, struct msg *msg)
         start_afresh(tree);
     if (tree->ops->welcomed(tree->arg, facts))
         tree_set_facts(tree, facts);
+    else
+        tree->estranged = true;
 }
 
 void parent_hear(struct tree *tree, struct msg *msg)
@@ -170,7 +172,7 @@ void parent_hear(struct tree *tree, struct msg *msg)
 
 static bool report_is_due(const struct tree *tree)
 {
-    if (!tree->changed || tree->dismissal || tree->calling)
+    if (!tree->changed || tree->dismissal || tree->calling || tree->estranged)
         return false;
     for (size_t i = 0; tree->held_ticks > 0 && i < tree->nchildren; i++)
         if (tree->children[i]->awaited)
