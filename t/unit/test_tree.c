@@ -435,6 +435,25 @@ static void a_broker_that_wakes_cannot_claim_the_children_it_had(void **state)
     assert_ids(&tree_child(nodes[0].tree, 0)->reach, "1");
 }
 
+static void a_late_report_by_its_old_parent_does_not_hide_a_child(void **state)
+{
+    AUTO(msg) struct msg *late = msg_notice(
+        0, "overlay.report",
+        parse("{'online':'1,3-4','health':1,'joined':'3','lost':'','dead':'',"
+              "'keys':{}}"));
+
+    start("123456");
+    nodes[1].life = GONE;
+    tree_lose_parent(nodes[3].tree);
+    settle();
+    tree_receive(nodes[0].tree, (struct peer){1, EPOCH}, late);
+    crash(1);
+    assert_ids(tree_online(nodes[0].tree), "0,2-3,5-6");
+    ask(0, 3, 0);
+    answer(3);
+    assert_log(0, "lost 1: its connection closed;answer;");
+}
+
 static void with_no_ancestor_left_a_broker_is_stranded(void **state)
 {
     start("123456");
@@ -523,6 +542,7 @@ int main(void)
         FRESH(an_orphan_that_finds_another_instance_does_not_join),
         FRESH(an_orphan_that_does_not_come_back_is_given_up),
         FRESH(a_broker_that_wakes_cannot_claim_the_children_it_had),
+        FRESH(a_late_report_by_its_old_parent_does_not_hide_a_child),
         FRESH(with_no_ancestor_left_a_broker_is_stranded),
         FRESH(a_new_process_may_follow_a_broker_but_not_rival_it),
         FRESH(a_child_waits_any_time_for_a_parent_that_has_not_started),

@@ -142,12 +142,25 @@ static void take_keys(struct tree *tree, json_t *keys)
         json_object_update(tree->keys, keys);
 }
 
+/* A report that claims a child of ours may be older than that child's coming.
+ * If the child is still there, this has it and its subtree join anew. */
+static void yield_to(struct tree *tree, struct link *child,
+                     const struct link *claimant, const struct idset *joined)
+{
+    int rank = (int)child->peer.rank;
+
+    if (child != claimant && idset_has(&child->reach, rank) &&
+        idset_has(joined, rank))
+        tree_tell(tree, child->peer, "overlay.stranger", NULL);
+    idset_subtract(&child->reach, joined);
+}
+
 static void take_reach(struct tree *tree, struct link *child,
                        const struct idset *online, struct changes *changes)
 {
     idset_intersect(&changes->joined, online);
     for (size_t i = 0; i < tree->nchildren; i++)
-        idset_subtract(&tree->children[i]->reach, &changes->joined);
+        yield_to(tree, tree->children[i], child, &changes->joined);
     idset_subtract(&tree->online, &child->reach);
     /* What has moved elsewhere is no longer for this child to lose. */
     idset_subtract(&changes->lost, &tree->online);
