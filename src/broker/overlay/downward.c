@@ -57,13 +57,30 @@ void tree_dismiss_children(struct tree *tree, bool stranded)
     children_greet(tree);
 }
 
+/* A report by a rank's old route may come after that by its new one, and take
+ * the rank from the child that truly has it.  That shows once the old route
+ * has dropped it.  Then that child's subtree is made to join anew. */
+static void recall_ceded(struct tree *tree)
+{
+    for (size_t i = 0; !tree->dismissal && i < tree->nchildren; i++) {
+        struct link *child = tree->children[i];
+        if (idset_count_common(&child->ceded, &tree->online) ==
+            idset_count(&child->ceded))
+            continue;
+        idset_clear(&child->ceded);
+        tree_tell(tree, child->peer, "overlay.stranger", NULL);
+    }
+}
+
 static void cut_off(struct tree *tree, struct link *child)
 {
     idset_subtract(&tree->online, &child->reach);
     idset_clear(&child->reach);
+    idset_clear(&child->ceded);
     child->awaited = false;
     tree->changed = true;
     link_break(tree, child);
+    recall_ceded(tree);
 }
 
 void child_lose(struct tree *tree, struct link *child, const char *why,
@@ -142,17 +159,14 @@ static void take_keys(struct tree *tree, json_t *keys)
         json_object_update(tree->keys, keys);
 }
 
-/* A report that claims a child of ours may be older than that child's coming.
- * If the child is still there, this has it and its subtree join anew. */
-static void yield_to(struct tree *tree, struct link *child,
-                     const struct link *claimant, const struct idset *joined)
+static void yield(struct link *child, const struct idset *ranks)
 {
-    int rank = (int)child->peer.rank;
+    AUTO(idset) struct idset ceded = {0};
 
-    if (child != claimant && idset_has(&child->reach, rank) &&
-        idset_has(joined, rank))
-        tree_tell(tree, child->peer, "overlay.stranger", NULL);
-    idset_subtract(&child->reach, joined);
+    idset_assign(&ceded, ranks);
+    idset_intersect(&ceded, &child->reach);
+    idset_unite(&child->ceded, &ceded);
+    idset_subtract(&child->reach, ranks);
 }
 
 static void take_reach(struct tree *tree, struct link *child,
@@ -160,7 +174,9 @@ static void take_reach(struct tree *tree, struct link *child,
 {
     idset_intersect(&changes->joined, online);
     for (size_t i = 0; i < tree->nchildren; i++)
-        yield_to(tree, tree->children[i], child, &changes->joined);
+        yield(tree->children[i], &changes->joined);
+    idset_intersect(&child->ceded, online);
+    idset_subtract(&child->ceded, &changes->joined);
     idset_subtract(&tree->online, &child->reach);
     /* What has moved elsewhere is no longer for this child to lose. */
     idset_subtract(&changes->lost, &tree->online);
@@ -191,6 +207,7 @@ static int take_report(struct tree *tree, struct link *child, struct msg *msg)
         return -1;
     take_keys(tree, keys);
     take_reach(tree, child, &online, &changes);
+    recall_ceded(tree);
     child->health = health;
     child->awaited = false;
     tree->changed = true;

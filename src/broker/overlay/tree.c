@@ -41,6 +41,7 @@ static void clear_link(struct link *link)
     for (struct held *held; (held = requests_any(&link->unanswered));)
         held_release(held);
     idset_clear(&link->reach);
+    idset_clear(&link->ceded);
 }
 
 void tree_destroy(struct tree *tree)

@@ -38,6 +38,7 @@ struct link {
     struct peer peer;
     enum health health;
     struct idset reach; /* the ranks that are online through a child */
+    struct idset ceded; /* that it still reports, but a sibling has claimed */
     int silent_ticks;
     bool awaited;               /* a child has yet to answer a new lineage */
     struct requests unanswered; /* sent across it */
