@@ -259,13 +259,14 @@ void sim_broker_kill(int rank, double down_s)
 
 void sim_broker_stop(int rank, double seconds)
 {
+    const double rest_of_start_s = 10; /* on a disk that stalls */
     struct machine *machine = &machines[rank];
 
     if (!machine->broker.loop)
         return;
     sim_loop_stop_until(machine->broker.loop, sim.now + seconds);
     machine->stalled |=
-        sim.now + seconds >=
+        sim.now + seconds + rest_of_start_s >=
         machine->started +
             attrs_duration(&machine->broker, "broker.phase-timeout");
 }
