@@ -51,12 +51,14 @@ static void set_deadline(struct launcher *launcher, double seconds)
     ev_timer_start(launcher->loop, &launcher->deadline);
 }
 
-/* The first time it asks, and the second it kills. */
+/* The first time it asks, and the second it kills.  A needless SIGCONT would
+ * hang a broker that a leak checker is stopping as it exits. */
 static void end_all(struct launcher *launcher)
 {
     for (int rank = 0; rank < launcher->plan->size; rank++) {
         pid_t pid = launcher->brokers[rank].pid;
-        if (pid > 0 && kill(pid, launcher->ending ? SIGKILL : SIGTERM) == 0)
+        if (pid > 0 && kill(pid, launcher->ending ? SIGKILL : SIGTERM) == 0 &&
+            process_look_up(pid).stopped)
             kill(pid, SIGCONT);
     }
     launcher->ending = true;
