@@ -75,6 +75,13 @@ static void add_node(struct inventory *inventory, const struct rset_node *found,
     idset_add(&inventory->known, found->rank);
 }
 
+static void derive_online(struct inventory *inventory)
+{
+    idset_assign(&inventory->online, &inventory->members);
+    idset_intersect(&inventory->online, &inventory->joined);
+    idset_intersect(&inventory->online, &inventory->known);
+}
+
 static void tell_of_online(struct inventory *inventory)
 {
     AUTO(idset) struct idset absent = {0};
@@ -129,12 +136,11 @@ static int on_add_node(void *self, struct msg *msg, struct error *err)
         node->host = xstrdup(host);
     }
     add_node(inventory, found, graph);
-    if (idset_has(&inventory->members, rank) &&
-        idset_has(&inventory->joined, rank) &&
-        !idset_has(&inventory->online, rank)) {
-        idset_add(&inventory->online, rank);
+    if (idset_has(&inventory->online, rank))
+        return 0;
+    derive_online(inventory);
+    if (idset_has(&inventory->online, rank))
         tell_of_online(inventory);
-    }
     return 0;
 }
 
@@ -182,9 +188,7 @@ static int on_online(void *self, struct msg *event, struct error *err)
     inventory->may_return =
         json_is_true(json_object_get(msg_json(event), "may-return"));
     idset_unite(&inventory->joined, &joined);
-    idset_assign(&inventory->online, &inventory->members);
-    idset_intersect(&inventory->online, &inventory->joined);
-    idset_intersect(&inventory->online, &inventory->known);
+    derive_online(inventory);
     tell_of_online(inventory);
     /* A report goes ahead of its broker's joining, unless it was lost. */
     idset_subtract(&joined, &inventory->known);
